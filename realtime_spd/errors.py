@@ -1,0 +1,14 @@
+"""Errors that are the user's to fix."""
+
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """Bad input or a bad set-up. The message gives the cause and the remedy."""
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Join items for a message, cutting a long list short."""
+    texts = [str(item) for item in items]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more if texts else "none"

@@ -1,0 +1,24 @@
+"""Sizes and rates past which input is refused. docs/settings.md lists them."""
+
+from .errors import UserError
+
+STREAM_CHANNELS = 1024
+MODEL_CHANNELS = 256
+RATE_HZ = 32_768
+WINDOW_SECONDS = 30
+HOPS_PER_WINDOW = 1000
+HOP_SAMPLES = 2048
+CLASSES = 16
+NAME_CHARACTERS = 64
+MARKER_CHARACTERS = 1024
+MODEL_BYTES = 256 * 2**20
+TOML_BYTES = 2**20
+REQUEST_BYTES = 64 * 2**10
+CALIBRATION_SECONDS = 2 * 3600
+CALIBRATION_BYTES = 4 * 2**30
+RECORDER_QUEUE_BYTES = 256 * 2**20
+
+
+def require_at_most(value: float, limit: float, what: str, remedy: str = "") -> None:
+    if not value <= limit:
+        raise UserError(f"{what}: {value:,.10g} is over the limit of {limit:,.10g}. {remedy}".strip())
