@@ -1,0 +1,153 @@
+"""What all decoders share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from ..geometry import Array, logm
+from .held_out import fit_temperature, trial_folds
+
+
+class Decoder(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier on (count, n, n) SPD matrices. Classes have equal priors.
+
+    A subclass gives `_fit`, `_scores` and `centroids_`, and lists its fitted arrays in `stored`.
+    Scores are log-probabilities up to a constant and the temperature.
+    """
+
+    stored: ClassVar[tuple[str, ...]]
+    adapts: ClassVar[bool] = True
+    folds: ClassVar[int] = 5
+
+    centroids_: Array
+    step: float
+
+    @abstractmethod
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
+        """Fit on labels 0 to K - 1."""
+
+    @abstractmethod
+    def _scores(self, matrices: Array) -> Array:
+        """(count, K) scores."""
+
+    def _learn(self, matrix: Array, label: int, step: float) -> None:
+        raise NotImplementedError(f"{type(self).__name__} cannot adapt its classes; fit it again instead.")
+
+    def _prepare(self) -> None:  # noqa: B027
+        """Derive what scoring needs from the stored arrays."""
+
+    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+        return self._scores(matrix[None])[0]
+
+    def _held_out_scores(self, matrices: Array, labels: Array, trials: Array, folds: list[Array]) -> Array:
+        scores = np.zeros((len(labels), len(self.classes_)))
+        for held in folds:
+            other = self._fold_estimator()
+            other._fit(matrices[~held], labels[~held], trials[~held])
+            other._prepare()
+            scores[held] = other._scores(matrices[held])
+        return scores
+
+    def _fold_estimator(self) -> Self:
+        return clone(self)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit on matrices `X` and labels `y`.
+
+        `groups` gives each matrix's trial. With it, regularisation and the temperature of the
+        probabilities are chosen on held-out trials, as overlapping windows require.
+        """
+        matrices = _checked(X)
+        self.classes_, labels = np.unique(_one_each(y, matrices), return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("Fitting needs two or more classes.")
+        trials = None if groups is None else np.unique(_one_each(groups, matrices), return_inverse=True)[1]
+        self.n_channels_ = matrices.shape[-1]
+        self._fit(matrices, labels, trials)
+        self._prepare()
+        self.temperature_ = 1.0
+        if trials is not None and (folds := list(trial_folds(labels, trials, self.folds))):
+            scores = self._held_out_scores(matrices, labels, trials, folds)
+            self.temperature_ = fit_temperature(scores, labels, trials)
+        return self
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, step: float | None = None
+    ) -> Self:
+        """Move each matrix's class a share `step` of the way towards it. Unfitted, this is `fit`."""
+        if not hasattr(self, "classes_"):
+            if classes is not None and len(np.setdiff1d(np.asarray(classes), np.asarray(y))):
+                raise ValueError("The first call to partial_fit needs an example of every class.")
+            return self.fit(X, y)
+        matrices = self._matching(X)
+        names = _one_each(y, matrices)
+        if len(unknown := np.setdiff1d(names, self.classes_)):
+            raise ValueError(f"Unknown classes {unknown.tolist()}; the fitted ones are {self.classes_.tolist()}.")
+        for matrix, label in zip(matrices, np.searchsorted(self.classes_, names), strict=True):
+            self._learn(matrix, int(label), self.step if step is None else step)
+        self._prepare()
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        matrices = self._matching(X)
+        return softmax(self._scores(matrices) / self.temperature_, axis=1)
+
+    def predict(self, X: ArrayLike) -> Array:
+        matrices = self._matching(X)
+        return self.classes_[self._scores(matrices).argmax(axis=1)]
+
+    def window_probabilities(self, matrix: Array, logarithm: Array | None = None) -> list[float]:
+        """`predict_proba` for one matrix without checks, reusing its logarithm if the caller has it."""
+        scores = self._window_scores(matrix, logm(matrix) if logarithm is None else logarithm).tolist()
+        top = max(scores)
+        weights = [math.exp((score - top) / self.temperature_) for score in scores]
+        total = sum(weights)
+        return [weight / total for weight in weights]
+
+    def to_arrays(self) -> dict[str, Array]:
+        names = ("classes_", "n_channels_", "temperature_", *self.stored)
+        return {name.rstrip("_"): np.asarray(getattr(self, name)) for name in names}
+
+    def restore(self, arrays: Mapping[str, Array]) -> Self:
+        """Take on the fitted state that `to_arrays` gave."""
+        for name in ("classes_", "n_channels_", "temperature_", *self.stored):
+            array = arrays[name.rstrip("_")]
+            setattr(self, name, np.array(array, order="C") if array.ndim else array.item())
+        self._prepare()
+        return self
+
+    def _matching(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        matrices = _checked(X)
+        if matrices.shape[-1] != self.n_channels_:
+            raise ValueError(f"Fitted on {self.n_channels_} channels, but given {matrices.shape[-1]}.")
+        return matrices
+
+
+def _checked(X: ArrayLike) -> Array:
+    matrices = np.asarray(X, dtype=float)
+    if matrices.ndim != 3 or matrices.shape[1] != matrices.shape[2] or not matrices.size:
+        raise ValueError(f"Expected covariance matrices of shape (count, n, n); got {matrices.shape}.")
+    if not np.isfinite(matrices).all():
+        raise ValueError("The matrices hold NaN or infinity.")
+    if np.abs(matrices - matrices.mT).max() > 1e-4 * np.abs(matrices).max():
+        raise ValueError("The matrices must be symmetric.")
+    try:
+        np.linalg.cholesky(matrices)
+    except np.linalg.LinAlgError:
+        raise ValueError("The matrices must be positive definite; shrink rank-deficient covariances.") from None
+    return matrices
+
+
+def _one_each(values: ArrayLike, matrices: Array) -> Array:
+    array = np.asarray(values)
+    if array.shape != (len(matrices),):
+        raise ValueError(f"Expected one value for each of {len(matrices)} matrices; got shape {array.shape}.")
+    return array

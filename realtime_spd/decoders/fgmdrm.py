@@ -1,0 +1,58 @@
+"""MDRM after geodesic filtering."""
+
+import numpy as np
+from scipy.linalg import orth
+
+from ..geometry import (
+    Array,
+    expm,
+    from_upper,
+    geodesic,
+    invsqrtm,
+    sqrtm,
+    squared_distance_to_identity,
+    tangent_vectors,
+    upper,
+    whiten,
+)
+from .discriminant import discriminant
+from .mdrm import class_means
+from .tangent import TangentDecoder
+
+
+class FgMDRM(TangentDecoder):
+    """Keeps only the discriminant directions of each tangent vector, then picks the nearest class mean.
+
+    See `TangentDecoder` for the arguments. `partial_fit` moves the centroids; the filter stays as fitted.
+    """
+
+    stored = ("reference_", "shrinkage_", "sharpen_", "directions_", "centroids_")
+
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
+        vectors, means, scatter = self._fit_statistics(matrices, labels, trials)
+        weights, _ = discriminant(means, scatter, self.shrinkage_, self.sharpen_)
+        self.directions_ = np.ascontiguousarray(orth(weights.T, rcond=1e-8).T)
+        root = sqrtm(self.reference_)
+        self.centroids_ = root @ class_means(self._filtered(vectors), labels) @ root
+
+    def _prepare(self) -> None:
+        self._whiteners = invsqrtm(whiten(self.centroids_, self.reference_))
+
+    def _filtered(self, vectors: Array) -> Array:
+        """Filtered matrices, whitened by the reference."""
+        return expm(from_upper(vectors @ self.directions_.T @ self.directions_))
+
+    def _vector_scores(self, vectors: Array) -> Array:
+        filtered = self._filtered(vectors)[..., None, :, :]
+        return -squared_distance_to_identity(self._whiteners @ filtered @ self._whiteners)
+
+    def _scores(self, matrices: Array) -> Array:
+        return self._vector_scores(tangent_vectors(matrices, self.reference_))
+
+    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+        return self._vector_scores(upper(logarithm) if self.centered else tangent_vectors(matrix, self.reference_))
+
+    def _learn(self, matrix: Array, label: int, step: float) -> None:
+        root = sqrtm(self.reference_)
+        filtered = root @ self._filtered(tangent_vectors(matrix, self.reference_)) @ root
+        self.centroids_[label] = geodesic(self.centroids_[label], filtered, step)

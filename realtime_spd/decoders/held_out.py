@@ -1,0 +1,40 @@
+"""Choices made on held-out trials: the folds, and the temperature of the probabilities."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from ..geometry import Array
+
+
+def trial_folds(labels: Array, trials: Array, most: int) -> Iterator[Array]:
+    """Masks of held-out windows: consecutive whole trials from every class. None if a class has one trial."""
+    by_class = [np.unique(trials[labels == label]) for label in np.unique(labels)]
+    count = min(most, *map(len, by_class))
+    for fold in range(count if count > 1 else 0):
+        yield np.isin(trials, np.concatenate([np.array_split(own, count)[fold] for own in by_class]))
+
+
+def losses(scores: Array, labels: Array, trials: Array, temperature: float) -> Array:
+    """Each window's cross-entropy.
+
+    The targets are softened by the number of trials (Laplace's rule), or a calibration without a single
+    error would claim certainty.
+    """
+    classes = scores.shape[1]
+    doubt = 1 / (len(np.unique(trials)) + classes)
+    targets = np.eye(classes)[labels] * (1 - classes * doubt) + doubt
+    return -(targets * log_softmax(scores / temperature, axis=1)).sum(axis=1)
+
+
+def fit_temperature(scores: Array, labels: Array, trials: Array) -> float:
+    """The divisor of held-out scores under which their softmax is best calibrated."""
+    spread = float((scores - scores.mean(axis=1, keepdims=True)).std()) or 1.0
+    best = minimize_scalar(
+        lambda exponent: losses(scores, labels, trials, spread * np.exp(exponent)).mean(),
+        bounds=(-4, 4),
+        method="bounded",
+    )
+    return float(spread * np.exp(best.x))

@@ -1,0 +1,37 @@
+"""Minimum distance to the Riemannian mean."""
+
+import numpy as np
+
+from ..geometry import Array, geodesic, invsqrtm, riemannian_mean, squared_distance_to_identity
+from .base import Decoder
+
+
+class MDRM(Decoder):
+    """Picks the class whose Riemannian mean is nearest (Barachant et al. 2012).
+
+    `step` is the share of the geodesic that a centroid moves for each matrix in `partial_fit`.
+    """
+
+    stored = ("centroids_",)
+
+    def __init__(self, step: float = 0.03) -> None:
+        self.step = step
+
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
+        self.centroids_ = class_means(matrices, labels)
+
+    def _prepare(self) -> None:
+        self._whiteners = invsqrtm(self.centroids_)
+
+    def _scores(self, matrices: Array) -> Array:
+        return -np.stack([squared_distance_to_identity(w @ matrices @ w) for w in self._whiteners], axis=1)
+
+    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+        return -squared_distance_to_identity(self._whiteners @ matrix @ self._whiteners)
+
+    def _learn(self, matrix: Array, label: int, step: float) -> None:
+        self.centroids_[label] = geodesic(self.centroids_[label], matrix, step)
+
+
+def class_means(matrices: Array, labels: Array) -> Array:
+    return np.array([riemannian_mean(matrices[labels == k], tolerance=1e-8) for k in range(labels.max() + 1)])

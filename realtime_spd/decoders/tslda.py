@@ -1,0 +1,37 @@
+"""Linear discriminant analysis in the tangent space."""
+
+from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors
+from .discriminant import Scatter, discriminant
+from .tangent import TangentDecoder
+
+
+class TSLDA(TangentDecoder):
+    """Regularised LDA on tangent vectors (Barachant et al. 2012). See `TangentDecoder` for the arguments.
+
+    `partial_fit` moves the class means and solves the discriminant again. The within-class covariance
+    stays as fitted.
+    """
+
+    stored = ("reference_", "shrinkage_", "sharpen_", "means_", "deviations_", "axes_", "variances_")
+
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
+        _, self.means_, scatter = self._fit_statistics(matrices, labels, trials)
+        self.deviations_, self.axes_, self.variances_ = scatter.deviations, scatter.axes, scatter.variances
+
+    def _prepare(self) -> None:
+        scatter = Scatter(self.deviations_, self.axes_, self.variances_)
+        self.coef_, self.intercept_ = discriminant(self.means_, scatter, self.shrinkage_, self.sharpen_)
+        self.centroids_ = from_tangent_vectors(self.means_, self.reference_)
+        # In matrix form the weights apply to a window's logarithm as it is.
+        self._matrix_weights = from_upper(self.coef_).reshape(len(self.coef_), -1)
+
+    def _scores(self, matrices: Array) -> Array:
+        return tangent_vectors(matrices, self.reference_) @ self.coef_.T + self.intercept_
+
+    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+        if not self.centered:
+            return super()._window_scores(matrix, logarithm)
+        return self._matrix_weights @ logarithm.ravel() + self.intercept_
+
+    def _learn(self, matrix: Array, label: int, step: float) -> None:
+        self.means_[label] += step * (tangent_vectors(matrix, self.reference_) - self.means_[label])
