@@ -1,0 +1,1 @@
+"""The streaming steps. Each keeps its own state and is driven by samples alone."""

@@ -1,0 +1,66 @@
+"""Faults that show in raw samples: values that are missing, and channels that stand still."""
+
+import numpy as np
+
+from ..geometry import Array
+from .framing import Framing
+
+_LARGEST_SAMPLE = 1e15  # Beyond any amplifier's counts, and safe to square.
+_DEAD_AFTER_SECONDS = 0.1
+_SETTLING_SECONDS = 0.25
+_MOST_MISSING = 0.25
+_RAILED_MICROVOLTS = 1000.0
+
+
+class ContactWatch:
+    """Bridges missing samples and names the channels that cannot be trusted in the current window."""
+
+    def __init__(self, framing: Framing, channels: int) -> None:
+        self._dead_after = max(framing.hops_in(_DEAD_AFTER_SECONDS), -(-8 // framing.hop))
+        self._quarantine = framing.hops_in(framing.window_seconds + _SETTLING_SECONDS) + 1
+        self._memory = framing.hop / framing.window
+        self._last = np.full(channels, np.nan)
+        self._still_hops = np.zeros(channels, dtype=int)
+        self._any_still = False
+        self._missing_share = np.zeros(channels)
+        self._share_updated = 0
+        self._hops = 0
+        self._faults: dict[int, tuple[str, int]] = {}
+
+    def push(self, hop: Array) -> dict[int, str]:
+        """Repair `hop` in place. Returns each faulty channel's fault: missing, flat or railed."""
+        self._hops += 1
+        missing = None if np.abs(hop).max() < _LARGEST_SAMPLE else self._bridge(hop)
+        moving = (hop != self._last).any(axis=0)
+        self._last[:] = hop[-1]
+        if self._any_still or not moving.all():
+            self._still_hops = np.where(moving, 0, self._still_hops + 1)
+            self._any_still = not moving.all()
+            for channel in np.flatnonzero(self._still_hops >= self._dead_after).tolist():
+                if missing is not None and missing[-1, channel]:
+                    self._condemn(channel, "missing")
+                else:
+                    self._condemn(channel, "railed" if abs(self._last[channel]) > _RAILED_MICROVOLTS else "flat")
+        if not self._faults:
+            return {}
+        self._faults = {channel: fault for channel, fault in self._faults.items() if fault[1] > self._hops}
+        return {channel: fault for channel, (fault, _) in self._faults.items()}
+
+    def _condemn(self, channel: int, fault: str) -> None:
+        # It stays out until its last bad sample, and the filter's ringing, have left the window.
+        self._faults[channel] = (fault, self._hops + self._quarantine)
+
+    def _bridge(self, hop: Array) -> Array:
+        """Hold each channel's last good value over missing samples."""
+        missing = ~(np.abs(hop) < _LARGEST_SAMPLE)
+        first_good = np.where(missing.all(axis=0), 0.0, hop[missing.argmin(axis=0), np.arange(hop.shape[1])])
+        held = np.vstack([np.where(np.isnan(self._last), first_good, self._last), hop])
+        rows = np.where(missing, 0, np.arange(1, len(hop) + 1)[:, None])
+        hop[:] = np.take_along_axis(held, np.maximum.accumulate(rows, axis=0), axis=0)
+
+        self._missing_share *= (1 - self._memory) ** (self._hops - self._share_updated)
+        self._missing_share += self._memory * missing.mean(axis=0)
+        self._share_updated = self._hops
+        for channel in np.flatnonzero(self._missing_share > _MOST_MISSING).tolist():
+            self._condemn(channel, "missing")
+        return missing
