@@ -1,0 +1,1 @@
+"""Files, LSL and ZeroMQ."""

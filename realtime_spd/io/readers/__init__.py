@@ -1,0 +1,51 @@
+"""One reader for each family of files."""
+
+from pathlib import Path
+
+from ... import limits
+from ...channels import declared_eeg, names_of
+from ...errors import UserError, listing
+from ..files import require_file
+from ..recording import Recording
+
+_MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
+_SHORTEST_SECONDS = 1.0
+
+
+def read_recording(
+    path: Path, stream: str | None = None, markers: str | None = None, rate: float | None = None
+) -> Recording:
+    """`stream` and `markers` choose streams in XDF, or `markers` a channel elsewhere; `rate` is for CSV."""
+    require_file(path)
+    if (header := _COMPANIONS.get(path.suffix.lower())) and path.with_suffix(header).is_file():
+        path = path.with_suffix(header)
+    name = path.name.lower()
+    if name.endswith(".xdf"):
+        from .xdf_file import read_xdf
+
+        recording = read_xdf(path, stream, markers)
+    elif name.endswith(_TABLE_SUFFIXES):
+        from .csv_file import read_csv
+
+        recording = read_csv(path, markers, rate)
+    elif name.endswith(_MNE_SUFFIXES):
+        from .mne_file import read_with_mne
+
+        recording = read_with_mne(path, markers)
+    else:
+        known = listing((*_MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
+        raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
+    _check(recording, path)
+    return recording
+
+
+def _check(recording: Recording, path: Path) -> None:
+    source, samples = recording.source, len(recording.times)
+    limits.require_at_most(len(source.channels), limits.STREAM_CHANNELS, f"Channels in {path}")
+    limits.require_at_most(source.rate, limits.RATE_HZ, f"The rate of {path} in Hz", "Downsample it first.")
+    if samples < _SHORTEST_SECONDS * source.rate:
+        raise UserError(f"{path} holds no usable EEG: only {samples} samples at {source.rate:g} Hz.")
+    if not any(map(declared_eeg, source.channels)):
+        raise UserError(f"{path} holds no usable EEG: its channels are {listing(names_of(source))}.")

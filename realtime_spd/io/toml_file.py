@@ -1,0 +1,23 @@
+"""Reading the TOML that users write."""
+
+import tomllib
+from pathlib import Path
+
+from .. import limits
+from ..errors import UserError
+from ..settings import TableT, override
+from .files import require_file
+
+
+def read_toml(path: Path, base: TableT) -> TableT:
+    """`base` with the file's settings applied."""
+    require_file(path)
+    limits.require_at_most(path.stat().st_size, limits.TOML_BYTES, f"Bytes in {path}")
+    try:
+        return override(base, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
