@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import limits
 from .errors import UserError, listing
 from .geometry import Array
 from .records import Channel, Source
@@ -44,6 +45,10 @@ def declared_eeg(channel: Channel) -> bool:
     return channel.kind.strip().casefold() in _EEG_KINDS and not _NOT_EEG_NAME.search(canonical(channel.name))
 
 
+def eeg_names(source: Source) -> list[str]:
+    return [name for name, channel in zip(names_of(source), source.channels, strict=True) if declared_eeg(channel)]
+
+
 def steps_like_a_counter(samples: Array) -> Array:
     """Per channel: whether it mostly repeats one step, as triggers, counters and dead inputs do."""
     if len(samples) < 16:
@@ -52,10 +57,26 @@ def steps_like_a_counter(samples: Array) -> Array:
         return (np.diff(samples.astype(float), n=2, axis=0) == 0).mean(axis=0) > 0.8
 
 
-def default_selection(names: Sequence[str]) -> list[str]:
-    """The sensorimotor channels where the names show enough of them, else all."""
-    motor = [name for name in names if _SENSORIMOTOR.fullmatch(canonical(name))]
-    return motor if len(motor) >= _ENOUGH_SENSORIMOTOR else list(names)
+def select_channels(where: str, names: Sequence[str], choice: str | list[str], unusable: dict[str, str]) -> list[str]:
+    """Apply the `channels` setting. `unusable` gives the reason for each name that no model may use."""
+    keyword = choice.strip().lower() if isinstance(choice, str) else None
+    if keyword in ("auto", "all"):
+        chosen = [name for name in names if name not in unusable]
+        motor = [name for name in chosen if _SENSORIMOTOR.fullmatch(canonical(name))]
+        chosen = motor if keyword == "auto" and len(motor) >= _ENOUGH_SENSORIMOTOR else chosen
+    else:
+        by_key = {canonical(name): name for name in names}
+        wanted = [name.strip() for name in (choice.split(",") if isinstance(choice, str) else choice) if name.strip()]
+        if unknown := [name for name in wanted if canonical(name) not in by_key]:
+            raise UserError(f"{where} has no channel {listing(unknown)}. It has {listing(names, 80)}.")
+        chosen = list(dict.fromkeys(by_key[canonical(name)] for name in wanted))
+        if refused := [f"{name} ({unusable[name]})" for name in chosen if name in unusable]:
+            raise UserError(f"These channels cannot be part of a model: {listing(refused)}.")
+    if len(chosen) < 2:
+        left_out = listing(f"{name} ({why})" for name, why in unusable.items())
+        raise UserError(f"Two or more EEG channels are needed; {len(chosen)} can be used. Left out: {left_out}.")
+    limits.require_at_most(len(chosen), limits.MODEL_CHANNELS, "Channels in a model", "Choose with --channels.")
+    return chosen
 
 
 def same_rate(first: float, second: float) -> bool:

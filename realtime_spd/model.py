@@ -56,7 +56,7 @@ class Model:
 
     @cached_property
     def id(self) -> str:
-        digest = hashlib.sha256(msgspec.json.encode([self.channels, self.rate, self.classes]))
+        digest = hashlib.sha256(msgspec.json.encode([self.channels, float(self.rate), self.classes]))
         for _, array in sorted(self.arrays().items()):
             digest.update(np.ascontiguousarray(array, dtype="<f8").tobytes())
         return digest.hexdigest()[:6]

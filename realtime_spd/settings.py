@@ -17,6 +17,7 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1000)]
+MarkerTable = dict[str, str | int | list[str | int]]
 
 REST = "rest"
 
@@ -129,7 +130,7 @@ class Settings(DecodingSettings, frozen=True):
     """A whole settings file."""
 
     version: Literal[1] = 1
-    classes: dict[str, str | int | list[str | int]] = {}
+    classes: MarkerTable = {}
     channels: str | list[str] = "auto"
     stream: str | None = None
     markers: str | None = None
@@ -146,7 +147,7 @@ TableT = TypeVar("TableT", bound=Table)
 def override(base: TableT, changes: Mapping[str, Any]) -> TableT:
     """`base` with nested `changes` applied and checked. A change to None is no change."""
     try:
-        return msgspec.convert(_merged(base, changes, ""), type(base), strict=False)
+        return msgspec.convert(merged(msgspec.to_builtins(base), normalized(base, changes)), type(base), strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         place = place.rstrip("`")
@@ -155,24 +156,31 @@ def override(base: TableT, changes: Mapping[str, Any]) -> TableT:
         raise UserError(f"Bad setting{f' {place}' if place else ''}: {problem.rstrip('.')}.") from None
 
 
-def _merged(base: Table, changes: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    merged = msgspec.to_builtins(base)
-    seen = set()
+def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Two sets of changes as one, the second winning. Classes and markers are replaced whole."""
+    both = dict(first)
+    for key, value in second.items():
+        nested = isinstance(value, Mapping) and isinstance(both.get(key), Mapping) and key not in ("classes", "markers")
+        both[key] = merged(both[key], value) if nested else value
+    return both
+
+
+def normalized(base: Table, changes: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`changes` with names and choices spelled as `base` spells them, and without those that are None."""
+    clean: dict[str, Any] = {}
     for typed, value in changes.items():
         key = re.sub(r"[-\s]", "_", typed.strip().lower())
-        if key not in merged:
+        if key not in base.__struct_fields__:
             raise UserError(f"Unknown setting {prefix}{typed}. {_suggestion(key, base, prefix)}")
-        if key in seen:
+        if key in clean:
             raise UserError(f"The setting {prefix}{key} is given twice.")
-        seen.add(key)
-        current = getattr(base, key)
-        if isinstance(current, Table) and isinstance(value, Mapping):
-            merged[key] = _merged(current, value, f"{prefix}{key}.")
+        if isinstance(table := getattr(base, key), Table) and isinstance(value, Mapping):
+            clean[key] = normalized(table, value, f"{prefix}{key}.")
         elif isinstance(value, str) and _choices(type(base), key):
-            merged[key] = value.strip().lower()
+            clean[key] = value.strip().lower()
         elif value is not None:
-            merged[key] = value
-    return merged
+            clean[key] = value
+    return clean
 
 
 def _suggestion(key: str, table: Table, prefix: str) -> str:

@@ -1,11 +1,13 @@
 """From markers to trials: the one rule for training, scoring and supervised adaptation."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from .errors import UserError, listing
 from .geometry import Array
 from .records import Marker
-from .settings import TrainingSettings
+from .settings import MarkerTable, TrainingSettings, check_class_names
 
 # Files give a pulse the duration of a sample or a few; that says nothing about the cue's length.
 _SHORTEST_REAL_DURATION = 0.2
@@ -32,10 +34,20 @@ def marker_key(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
-def labels_by_marker(class_markers: Mapping[str, Sequence[str]]) -> dict[str, int]:
+def class_markers(classes: MarkerTable) -> dict[str, tuple[str, ...]]:
+    """Each class's markers as text, checked."""
+    check_class_names(classes)
+    given = {name: tuple(map(str, value if isinstance(value, list) else [value])) for name, value in classes.items()}
+    owners = Counter(key for markers in given.values() for key in set(map(marker_key, markers)))
+    if shared := [key for key, count in owners.items() if count > 1]:
+        raise UserError(f"The marker {listing(shared)} is given to more than one class.")
+    return given
+
+
+def labels_by_marker(classes: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """The class number for each marker. A class's own name is a cue too, unless another class claims it."""
-    labels = {marker_key(name): label for label, name in enumerate(class_markers)}
-    for label, markers in enumerate(class_markers.values()):
+    labels = {marker_key(name): label for label, name in enumerate(classes)}
+    for label, markers in enumerate(classes.values()):
         labels.update({marker_key(marker): label for marker in markers})
     return labels
 

@@ -40,7 +40,7 @@ class Decoder(ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, matrix: Array, label: int, step: float) -> None:
         raise NotImplementedError(f"{type(self).__name__} cannot adapt its classes; fit it again instead.")
 
-    def _prepare(self) -> None:  # noqa: B027
+    def _prepare(self) -> None:
         """Derive what scoring needs from the stored arrays."""
 
     def _window_scores(self, matrix: Array, logarithm: Array) -> Array:

@@ -15,7 +15,7 @@ class Subscription:
     """The feed's messages in order, as (topic, JSON)."""
 
     def __init__(self, address: str, topics: Iterable[str], keys: Path | None = None) -> None:
-        self._socket = zmq.Context.instance().socket(zmq.SUB)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         for topic in topics:
             self._socket.subscribe(f"{topic} ")
         try:
@@ -40,7 +40,8 @@ def request(address: str, message: dict[str, Any], timeout: float, keys: Path | 
     Each request has a socket of its own, so one that timed out is never delivered to a service that
     starts later.
     """
-    with zmq.Context.instance().socket(zmq.REQ) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+    with socket:
         connect(socket, address, keys)
         socket.send(msgspec.json.encode(message))
         if not socket.poll(round(timeout * 1000)):

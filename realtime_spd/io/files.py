@@ -1,11 +1,25 @@
-"""Writing files without ever losing one."""
+"""Naming and writing files without ever losing one."""
 
 import os
+import re
 import tempfile
 from itertools import count
 from pathlib import Path
 
+from .. import limits
 from ..errors import UserError
+
+_NAME = re.compile(rf"\w[\w .-]{{0,{limits.NAME_CHARACTERS - 1}}}(?<![ .])")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def checked_name(name: str, what: str) -> str:
+    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise UserError(
+            f"{name[:80]!r} cannot be a {what}'s name. Use up to {limits.NAME_CHARACTERS} letters, digits, "
+            "spaces, dots and dashes; paths are not accepted."
+        )
+    return name
 
 
 def unused_path(path: Path) -> Path:

@@ -63,7 +63,9 @@ class Inlet:
 
     def pull_markers(self) -> list[tuple[float, str]]:
         """The markers that wait, with their own timestamps."""
-        values, stamps = self._inlet.pull_chunk(0.0, max(1, min(self._inlet.samples_available(), _MOST_MARKERS_PER_PULL)))
+        values, stamps = self._inlet.pull_chunk(
+            0.0, max(1, min(self._inlet.samples_available(), _MOST_MARKERS_PER_PULL))
+        )
         texts = (marker_text(value)[: limits.MARKER_CHARACTERS] for value in values[:, 0].tolist())
         return list(zip(stamps.tolist(), texts, strict=True))
 

@@ -71,8 +71,7 @@ def _assemble(arrays: dict[str, Array]) -> Model:
         raise ValueError("its header names another format")
     if header.version > FORMAT_VERSION:
         raise UserError(
-            f"It has format version {header.version}, newer than this program's {FORMAT_VERSION}. "
-            "Upgrade realtime-spd."
+            f"It has format version {header.version}, newer than this program's {FORMAT_VERSION}. Upgrade realtime-spd."
         )
     info = msgspec.json.decode(header.model, type=ModelInfo)
     check_class_names(info.class_markers)

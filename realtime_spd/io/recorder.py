@@ -55,7 +55,11 @@ class Recorder:
         self._closing = threading.Event()
         self._thread = None
         file = create_exclusively(path) if path else None
-        header = {"version": "1.0", journal.VERSION_TAG: journal.FORMAT_VERSION, "writer": f"realtime-spd {__version__}"}
+        header = {
+            "version": "1.0",
+            journal.VERSION_TAG: journal.FORMAT_VERSION,
+            "writer": f"realtime-spd {__version__}",
+        }
         self._put(xdf.MAGIC + xdf.chunk(xdf.FILE_HEADER, xml_document("info", header)), 0)
         self.streams = {name: self.add_text_stream(name, "realtime-spd") for name in journal.TEXT_STREAMS}
         for stream in self.streams.values():

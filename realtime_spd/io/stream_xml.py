@@ -47,7 +47,9 @@ def source_of(info: ElementTree.Element) -> Source:
     """Drivers may describe fewer channels than they send; the rest are left unnamed."""
     count = int(info.findtext("channel_count", "0"))
     described = [
-        Channel(each.findtext("label") or each.findtext("name", ""), each.findtext("type", ""), each.findtext("unit", ""))
+        Channel(
+            each.findtext("label") or each.findtext("name", ""), each.findtext("type", ""), each.findtext("unit", "")
+        )
         for each in info.iterfind("desc/channels/channel")
     ]
     channels = (*described[:count], *[Channel()] * (count - len(described)))

@@ -49,9 +49,11 @@ class StreamSupervisor:
             self._markers = None
         self._wake.set()
 
-    def close(self) -> None:
+    def stop(self) -> None:
         self._stop.set()
         self._wake.set()
+
+    def join(self) -> None:
         self._thread.join(_DISCOVERY_SECONDS + 0.2)
 
     def _run(self) -> None:

@@ -1,21 +1,17 @@
 """From recordings and the user's choices to channels, classes and trials."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .. import limits
-from ..channels import canonical, declared_eeg, default_selection, map_channels, names_of, steps_like_a_counter
+from ..channels import canonical, declared_eeg, map_channels, names_of, select_channels, steps_like_a_counter
 from ..errors import UserError, listing
 from ..io.recording import Recording
 from ..settings import DecodingSettings, Settings, TrainingSettings, check_class_names
 from ..stages.framing import Framing
-from ..trials import Trial, find_trials, labels_by_marker, marker_key
-
-log = logging.getLogger(__name__)
+from ..trials import Trial, class_markers, find_trials, labels_by_marker, marker_key
 
 _PROTOCOL_MARKERS = {"ready", "fixation", "pause", "break", "end"}
 _CLASS_WORDS = {"left", "right", "hand", "hands", "fist", "fists", "foot", "feet", "tongue", "up", "down", "rest"}
@@ -57,28 +53,19 @@ def build_dataset(recordings: Sequence[Recording], settings: Settings) -> Datase
     first = recordings[0].source
     framing = Framing.of(settings.signal, first.rate)
     counts = Counter(marker.text.strip() for recording in recordings for marker in recording.markers)
-    class_markers = _given_classes(settings.classes) if settings.classes else _infer_classes(counts, settings.training)
-    labels = labels_by_marker(class_markers)
+    classes = class_markers(settings.classes) if settings.classes else _infer_classes(counts, settings.training)
+    labels = labels_by_marker(classes)
     runs = [Span(each, 0, len(each.times), _whole_trials(each, labels, settings, framing)) for each in recordings]
-    _require_trials(runs, class_markers, counts, settings)
+    _require_trials(runs, classes, counts, settings)
     channels, left_out = _select_channels(recordings, settings.channels)
     for recording in recordings:
         map_channels(recording.source, channels, first.rate)
     other = {text: count for text, count in counts.most_common() if marker_key(text) not in labels}
-    return Dataset(settings.decoding(), runs, channels, first.rate, class_markers, left_out, other)
+    return Dataset(settings.decoding(), runs, channels, first.rate, classes, left_out, other)
 
 
 def describe_markers(counts: Mapping[str, int]) -> str:
     return listing((f"{text[:60]!r} ({count})" for text, count in Counter(counts).most_common()), 20)
-
-
-def _given_classes(classes: Mapping[str, str | int | list[str | int]]) -> dict[str, tuple[str, ...]]:
-    check_class_names(classes)
-    given = {name: tuple(map(str, value if isinstance(value, list) else [value])) for name, value in classes.items()}
-    owners = Counter(key for markers in given.values() for key in set(map(marker_key, markers)))
-    if shared := [key for key, count in owners.items() if count > 1]:
-        raise UserError(f"The marker {listing(shared)} is given to more than one class.")
-    return given
 
 
 def _infer_classes(counts: Counter[str], training: TrainingSettings) -> dict[str, tuple[str, ...]]:
@@ -100,7 +87,9 @@ def _infer_classes(counts: Counter[str], training: TrainingSettings) -> dict[str
     )
 
 
-def _whole_trials(recording: Recording, labels: dict[str, int], settings: Settings, framing: Framing) -> tuple[Trial, ...]:
+def _whole_trials(
+    recording: Recording, labels: dict[str, int], settings: Settings, framing: Framing
+) -> tuple[Trial, ...]:
     """The trials that hold at least one window of this recording."""
     trials = find_trials(recording.markers, labels, settings.training)
     needed = framing.window + framing.hop - 1
@@ -108,11 +97,11 @@ def _whole_trials(recording: Recording, labels: dict[str, int], settings: Settin
 
 
 def _require_trials(
-    runs: list[Span], class_markers: dict[str, tuple[str, ...]], counts: Counter[str], settings: Settings
+    runs: list[Span], classes: dict[str, tuple[str, ...]], counts: Counter[str], settings: Settings
 ) -> None:
     found = Counter(trial.label for run in runs for trial in run.trials)
-    labels = labels_by_marker(class_markers)
-    for label, (name, markers) in enumerate(class_markers.items()):
+    labels = labels_by_marker(classes)
+    for label, (name, markers) in enumerate(classes.items()):
         cues = sum(count for text, count in counts.items() if labels.get(marker_key(text)) == label)
         if not cues:
             raise UserError(
@@ -148,22 +137,7 @@ def _select_channels(recordings: Sequence[Recording], choice: str | list[str]) -
     reasons = [{canonical(name): why for name, why in _not_eeg(recording).items()} for recording in recordings]
     # A channel that is dead in only some files is for training to judge, fold by fold.
     left_out = {by_key[key]: why for key, why in reasons[0].items() if all(other.get(key) for other in reasons[1:])}
-    keyword = choice.strip().lower() if isinstance(choice, str) else None
-    if keyword in ("auto", "all"):
-        for recording in recordings[1:]:
-            present = set(map(canonical, names_of(recording.source)))
-            left_out |= {name: f"not in {recording.source.name}" for key, name in by_key.items() if key not in present}
-        channels = [name for name in names if name not in left_out]
-        channels = default_selection(channels) if keyword == "auto" else channels
-    else:
-        wanted = [name.strip() for name in (choice.split(",") if isinstance(choice, str) else choice) if name.strip()]
-        if unknown := [name for name in wanted if canonical(name) not in by_key]:
-            raise UserError(f"{source.name} has no channel {listing(unknown)}. It has {listing(names, 80)}.")
-        channels = list(dict.fromkeys(by_key[canonical(name)] for name in wanted))
-        if refused := [f"{name} ({left_out[name]})" for name in channels if name in left_out]:
-            raise UserError(f"These channels cannot be part of a model: {listing(refused)}.")
-    if len(channels) < 2:
-        unusable = listing(f"{name} ({why})" for name, why in left_out.items())
-        raise UserError(f"Two or more EEG channels are needed; {len(channels)} can be used. Left out: {unusable}.")
-    limits.require_at_most(len(channels), limits.MODEL_CHANNELS, "Channels in a model", "Choose with --channels.")
-    return channels, left_out
+    for recording in recordings[1:]:
+        present = set(map(canonical, names_of(recording.source)))
+        left_out |= {name: f"not in {recording.source.name}" for key, name in by_key.items() if key not in present}
+    return select_channels(source.name, names, choice, left_out), left_out

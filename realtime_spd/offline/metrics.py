@@ -92,7 +92,9 @@ def _calibration_error(probabilities: Array, truth: Array) -> float:
 def _timeline(trials: list[TrialOutcome]) -> list[tuple[float, float]]:
     delays, right = np.concatenate([trial.timeline for trial in trials]).T
     bins = (delays / _TIMELINE_SECONDS).astype(int)
-    return [((index + 0.5) * _TIMELINE_SECONDS, float(right[bins == index].mean())) for index in np.unique(bins).tolist()]
+    return [
+        ((index + 0.5) * _TIMELINE_SECONDS, float(right[bins == index].mean())) for index in np.unique(bins).tolist()
+    ]
 
 
 def command_scores(outcomes: Sequence[Outcome], classes: list[str]) -> CommandScores:

@@ -1,5 +1,6 @@
 """Decisions for a recording, through the live code."""
 
+import logging
 from collections.abc import Iterator
 
 import msgspec
@@ -10,16 +11,22 @@ from ..io.recording import Recording
 from ..io.xdf import XdfFile
 from ..messages import AdaptMode, Command, Decision
 from ..model import Model
-from ..pipeline import Pipeline
+from ..pipeline import LivePipeline, Pipeline
 from ..records import Chunk
 from ..session import Adapting, Session, map_to_model
+
+log = logging.getLogger(__name__)
 
 Output = tuple[list[Decision], list[Command]]
 
 
-def stream_recording(pipeline: Pipeline, recording: Recording, start: int = 0, stop: int | None = None) -> Iterator[Output]:
+def stream_recording(
+    pipeline: Pipeline, recording: Recording, start: int = 0, stop: int | None = None
+) -> Iterator[Output]:
     """The pipeline gets each marker in time. It learns from a cue only under `supervised`, after the trial."""
-    markers = [marker for marker in reversed(recording.markers) if not start or marker.time >= recording.times[start] - 1e-6]
+    markers = [
+        marker for marker in reversed(recording.markers) if not start or marker.time >= recording.times[start] - 1e-6
+    ]
     second = round(recording.source.rate)
     for block in recording.chunks(map_to_model(recording.source, pipeline.model), start, stop):
         for first in range(0, len(block.times), second):
@@ -28,6 +35,17 @@ def stream_recording(pipeline: Pipeline, recording: Recording, start: int = 0, s
                 marker = markers.pop()
                 pipeline.mark(marker.text, marker.time, marker.duration)
             yield pipeline.push(chunk), pipeline.commands
+
+
+def replay_recording(recording: Recording, model: Model, adapt: AdaptMode | None = None) -> Iterator[Output]:
+    """Decode any recording, and log what the service would put in its status."""
+    if notice := map_to_model(recording.source, model).notice:
+        log.warning("%s", notice)
+    pipeline, logged = LivePipeline(model, adapt), None
+    for output in stream_recording(pipeline, recording):
+        if pipeline.notice != logged:
+            log.warning("%s", logged := pipeline.notice)
+        yield output
 
 
 def replay_session(file: XdfFile, model: Model | None = None, adapt: AdaptMode | None = None) -> Iterator[Output]:

@@ -87,7 +87,7 @@ def _unusable_channels(background: list[Kept]) -> dict[int, str]:
     # What hits every channel at once, such as a dropout, says nothing about any one of them.
     shared = min(counts.values()) if len(counts) == power.shape[1] else 0
     allowed = _MOST_FAULTY_SHARE * (len(background) - shared)
-    unusable = {}
+    unusable: dict[int, str] = {}
     for fault, hits in (("flat", power < _POWER_RANGE[0] * level), ("noisy", power > _POWER_RANGE[1] * level)):
         unusable |= dict.fromkeys(np.flatnonzero(hits.sum(axis=0) > allowed).tolist(), fault)
     return unusable | {index: faults[index] for index, count in counts.items() if count - shared > allowed}
@@ -95,7 +95,9 @@ def _unusable_channels(background: list[Kept]) -> dict[int, str]:
 
 def _restricted(windows: list[Kept], channels: list[int]) -> Iterable[Kept]:
     for kept in windows:
-        faults = {new: kept.faults[old] for new, old in enumerate(channels) if old in kept.faults} if kept.faults else {}
+        faults = (
+            {new: kept.faults[old] for new, old in enumerate(channels) if old in kept.faults} if kept.faults else {}
+        )
         yield Kept(kept.covariance[np.ix_(channels, channels)], faults, kept.trial)
 
 

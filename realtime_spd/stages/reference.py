@@ -35,7 +35,7 @@ class Reference:
         """Replace the bad channels by their regression on the good ones, plus its usual residual."""
         bad = sorted(bad_channels)
         if self._regression is None or self._regression[0] != bad:
-            good = np.delete(np.arange(len(self.mean)), bad)
+            good = np.delete(np.arange(len(self.mean)), bad).tolist()
             weights = np.zeros((len(bad), len(self.mean)))
             weights[:, good] = np.linalg.solve(self.mean[np.ix_(good, good)], self.mean[np.ix_(good, bad)]).T
             self._regression = (bad, weights, self.mean[np.ix_(bad, bad)] - weights @ self.mean[:, bad])

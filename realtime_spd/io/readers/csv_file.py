@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _DECLARED_RATE = re.compile(r"sampl\w*[ _]?rate\W+(\d+(?:\.\d+)?)", re.IGNORECASE)
-_TIME = re.compile(r"(lsl[ _]?|unix[ _]?)?(time[ _]?stamps?|times?|t|seconds|secs?|date[ _]?time)([ _]?[(\[]?m?s[)\]]?)?")
+_TIME = re.compile(
+    r"(lsl[ _]?|unix[ _]?)?(time[ _]?stamps?|times?|t|seconds|secs?|date[ _]?time)([ _]?[(\[]?m?s[)\]]?)?"
+)
 _MARKER = re.compile(r"(markers?|events?|triggers?|trg|stim|labels?|class|cues?|annotations?)([ _]?(channel|\d+))?")
 _UNIT = re.compile(r"(.*?)\s*[(\[]\s*([munµμ]?v)\s*[)\]]", re.IGNORECASE)
 _USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024, 2000, 2048)
@@ -181,5 +183,7 @@ def _clock(stamps: Array | None, rate: float | None, rows: int, path: Path) -> t
 def _markers(column: pd.Series, layout: _Layout, times: Array) -> list[Marker]:
     codes, values = pd.factorize(column.fillna(0) if pd.api.types.is_numeric_dtype(column) else column.fillna(""))
     texts = [str(value).strip() for value in values]
-    texts = [marker_text(float(text.replace(layout.decimal, "."))) if _NUMBER.fullmatch(text) else text for text in texts]
+    texts = [
+        marker_text(float(text.replace(layout.decimal, "."))) if _NUMBER.fullmatch(text) else text for text in texts
+    ]
     return markers_from_trigger(np.array(texts, dtype=object)[codes], times)

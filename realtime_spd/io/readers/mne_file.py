@@ -36,7 +36,8 @@ def read_with_mne(path: Path, trigger: str | None) -> Recording:
         raise UserError(f"Cannot read {path}: {str(error) or type(error).__name__}") from None
     kinds = raw.get_channel_types()
     channels = tuple(
-        Channel(name, kind, "microvolts" if kind == "eeg" else "") for name, kind in zip(raw.ch_names, kinds, strict=True)
+        Channel(name, kind, "microvolts" if kind == "eeg" else "")
+        for name, kind in zip(raw.ch_names, kinds, strict=True)
     )
     rate = float(raw.info["sfreq"])
     times = np.arange(raw.n_times) / rate

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...channels import canonical, declared_eeg, map_channels, names_of, same_rate, steps_like_a_counter
+from ...channels import canonical, eeg_names, map_channels, same_rate, steps_like_a_counter
 from ...errors import UserError, listing
 from ...geometry import Array
 from ...records import Channel, Marker, Source
@@ -51,7 +51,9 @@ def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
     ]
     found = found or _from_trigger_channel(source, samples, times)
     if found and not any(times[0] - 60 <= marker.time <= times[-1] + 60 for marker in found):
-        log.warning("%s: the markers and the EEG are on different clocks, %.0f s apart.", path, found[0].time - times[0])
+        log.warning(
+            "%s: the markers and the EEG are on different clocks, %.0f s apart.", path, found[0].time - times[0]
+        )
     source = msgspec.structs.replace(source, name=path.name)
     return Recording(source, samples, times, sorted(found, key=lambda marker: marker.time))
 
@@ -71,7 +73,7 @@ def _joined(parts: list[tuple[Source, Array, Array]], path: Path) -> tuple[Sourc
     if len(parts) == 1:
         return parts[0]
     longest = max(parts, key=lambda part: len(part[2]))[0]
-    names = [name for name, channel in zip(names_of(longest), longest.channels, strict=True) if declared_eeg(channel)]
+    names = eeg_names(longest)
     blocks, times = [], []
     for source, samples, stamps in parts:
         if same_rate(source.rate, longest.rate):

@@ -1,0 +1,121 @@
+"""Commands that look at amplifiers, or stand in for one."""
+
+import math
+from typing import Annotated
+
+from typer import Exit, Option
+
+from .. import limits
+from . import options as o
+from .terminal import log, progress, say, say_table, stop_on_signal
+
+_SECONDS_TO_FIND = 4.0
+
+
+def streams() -> None:
+    """List the LSL streams on the network."""
+    from ..io.lsl import discover, use_config
+
+    use_config()
+    found = sorted({*discover(0.6), *discover(0.6)}, key=lambda stream: stream.name)
+    if not found:
+        say("No LSL streams were found. Start the amplifier's LSL program, or try `realtime-spd simulate`.")
+        return
+    say_table(
+        ["Name", "Type", "Channels", "Rate", "Format", "Host", "source_id"],
+        (
+            [
+                s.name,
+                s.kind,
+                s.channel_count,
+                f"{s.rate:g} Hz" if s.rate else "irregular",
+                s.sample_format,
+                s.host,
+                s.source_id,
+            ]
+            for s in found
+        ),
+    )
+
+
+def check(
+    stream: o.Stream = None,
+    markers: o.Markers = None,
+    seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
+) -> None:
+    """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
+    from ..io.lsl import use_config
+    from ..service.checkup import run_checkup
+
+    use_config()
+    with progress("Listening"):
+        checkup = run_checkup(stream, markers, seconds, _SECONDS_TO_FIND)
+    signal = checkup.signal
+    say_table(
+        ["Channel", "1-40 Hz (µV)", "Mains (µV)", "State"],
+        ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", each.fault or "ok"] for each in signal.electrodes),
+    )
+    say()
+    for line in (*checkup.facts, *signal.warnings, *signal.problems):
+        say(line)
+    if signal.problems:
+        say("Verdict: not ready.")
+    else:
+        say("Verdict: usable, but see to the points above first." if signal.warnings else "Verdict: ready.")
+    raise Exit(1 if signal.problems or signal.warnings else 0)
+
+
+def simulate(
+    name: Annotated[str, Option("--name", metavar="NAME", help="The stream's name.")] = "Simulated",
+    channels: Annotated[int, Option(min=2, max=limits.MODEL_CHANNELS, metavar="N")] = 22,
+    rate: Annotated[float, Option(min=100, max=20_000, metavar="HZ")] = 250,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Which simulated person.")] = 0,
+    session: Annotated[int, Option(min=0, metavar="N", help="Which of that person's days.")] = 0,
+    classes: Annotated[
+        str, Option(metavar="A,B", help="Cues to give: left, right, hands, feet, tongue, rest.")
+    ] = "left,right",
+    no_cues: Annotated[bool, Option("--no-cues", help="Rest, except when a service gives cues.")] = False,
+    fault: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KIND[:CHANNELS][@START[+SECONDS]]",
+            help="nan, flat, rail, noise, artifact, gap, freeze, restart, shift or volts; repeat for more.",
+        ),
+    ] = None,
+    speed: o.Speed = 1.0,
+    seconds: o.Seconds = None,
+) -> None:
+    """Be a simulated amplifier, with a marker stream beside it."""
+    from ..io.lsl import use_config
+    from ..simulation import amplifier
+    from ..simulation.participant import SimulatedParticipant
+    from ..simulation.sessions import endless_trials
+
+    use_config()
+    participant = SimulatedParticipant(seed, channels, rate, session)
+    schedule = None if no_cues else endless_trials([each.strip() for each in classes.split(",")], session)
+    stop = stop_on_signal()
+    log.info("Sending simulated EEG as %s: %d channels at %g Hz. Stop with Ctrl-C.", name, channels, rate)
+    amplifier.simulate(participant, name, schedule, stop, fault or (), speed, math.inf if seconds is None else seconds)
+
+
+def play(
+    file: o.File,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The stream's name. Default: the file's.")
+    ] = None,
+    speed: o.Speed = 1.0,
+    loop: Annotated[bool, Option("--loop", help="Start again at the end.")] = False,
+    wait: Annotated[bool, Option("--wait", help="Start only once a program has connected.")] = False,
+    stream: o.Stream = None,
+    markers: o.Markers = None,
+    rate: o.Rate = None,
+) -> None:
+    """Be an amplifier that plays a recording, with its markers."""
+    from ..io.lsl import use_config
+    from ..io.readers import read_recording
+    from ..simulation import amplifier
+
+    use_config()
+    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate)
+    amplifier.play(recording, name or file.stem, speed, loop, wait, stop_on_signal())

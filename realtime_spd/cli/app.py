@@ -1,0 +1,52 @@
+"""The table of commands."""
+
+from typing import Annotated
+
+import typer
+
+from ..version import __version__
+from . import amplifiers, clients, demo, recordings, serving
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"realtime-spd {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A real-time Riemannian BCI decoder: EEG in over LSL, labels out over ZeroMQ.
+
+    Start with `realtime-spd demo`.
+    """
+
+
+for _command in (
+    demo.demo,
+    amplifiers.streams,
+    amplifiers.check,
+    serving.calibrate,
+    recordings.train,
+    recordings.evaluate,
+    serving.serve,
+    recordings.replay,
+    clients.listen,
+    clients.send,
+    clients.console,
+    amplifiers.simulate,
+    amplifiers.play,
+    clients.keys,
+    clients.schema,
+):
+    app.command()(_command)

@@ -1,0 +1,1 @@
+"""The browser console: one more client of the public ZeroMQ interface."""

@@ -1,0 +1,77 @@
+"""The service's two sockets, and who may use them."""
+
+import logging
+from pathlib import Path
+
+import msgspec
+import zmq
+from zmq.auth.thread import ThreadAuthenticator
+
+from .. import limits
+from ..errors import UserError
+from ..io.keys import ALLOWED, read_key
+from ..io.publisher import Publisher
+from ..io.sockets import bind, is_loopback
+from ..settings import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+_MOST_ENVELOPE_FRAMES = 3  # The peer's id, a correlation id, and the empty delimiter.
+_MOST_QUEUED_REQUESTS = 32
+
+Envelope = list[bytes]
+
+
+class Endpoints:
+    def __init__(self, settings: ServiceSettings) -> None:
+        keys = Path(settings.keys) if settings.keys else None
+        feed_keys = None if settings.plain_feed else keys
+        if not keys and not is_loopback(settings.control):
+            raise UserError(
+                f"Control on {settings.control} would be open to the network, so it needs keys. "
+                "Make them with `realtime-spd keys keys` and add --keys keys."
+            )
+        if not feed_keys and not is_loopback(settings.pub):
+            log.warning("The feed on %s is not encrypted: anyone on the network can read it.", settings.pub)
+        self._context = zmq.Context()
+        self._authenticator: ThreadAuthenticator | None = None
+        try:
+            if keys:
+                self._allow_only(keys / ALLOWED)
+            self.feed = Publisher(self._context, settings.pub, feed_keys)
+            self._control = self._context.socket(zmq.ROUTER)
+            self._control.maxmsgsize = limits.REQUEST_BYTES
+            self._control.rcvhwm = _MOST_QUEUED_REQUESTS
+            self.control_address = bind(self._control, settings.control, "--control", keys)
+        except UserError:
+            self.close()
+            raise
+
+    def _allow_only(self, folder: Path) -> None:
+        if not [read_key(path) for path in folder.glob("*.key")]:
+            raise UserError(f"{folder} holds no client keys. Make one with `realtime-spd keys {folder.parent}`.")
+        self._authenticator = ThreadAuthenticator(self._context)
+        self._authenticator.start()
+        self._authenticator.configure_curve(location=folder)
+
+    def wait_for_request(self, seconds: float) -> None:
+        self._control.poll(round(seconds * 1000))
+
+    def next_request(self) -> tuple[Envelope, bytes] | None:
+        """The address to reply to and the request, if one waits."""
+        if not int(self._control.get(zmq.EVENTS)) & zmq.POLLIN:
+            return None
+        *envelope, frame = self._control.recv_multipart()
+        if len(envelope) > _MOST_ENVELOPE_FRAMES or (len(envelope) > 1 and envelope[-1]):
+            head = envelope[: envelope.index(b"") + 1] if b"" in envelope[:_MOST_ENVELOPE_FRAMES] else envelope[:1]
+            self.reply(head, {"ok": False, "error": "A request is one frame of JSON."})
+            return None
+        return envelope, frame
+
+    def reply(self, envelope: Envelope, content: dict[str, object]) -> None:
+        self._control.send_multipart([*envelope, msgspec.json.encode(content)], zmq.NOBLOCK)
+
+    def close(self) -> None:
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.destroy(linger=0)

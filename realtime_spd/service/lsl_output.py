@@ -1,0 +1,51 @@
+"""The LSL streams that the service offers beside its feed, each named after the amplifier."""
+
+import math
+import uuid
+from typing import Any
+
+from ..io.outlets import open_marker_outlet, open_outlet
+from ..io.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
+from ..messages import Command, Decision
+from ..records import Channel, Source
+
+
+class LslOutput:
+    """Cues always; probabilities and commands if `decisions` is set."""
+
+    def __init__(self, decisions: bool) -> None:
+        self._wants_decisions = decisions
+        self._id = f"{OUTPUT_ID_PREFIX}-{uuid.uuid4().hex[:8]}"
+        self._name: str | None = None
+        self._classes: list[str] = []
+        self._cues: Any = None
+        self._commands: Any = None
+        self._probabilities: Any = None
+
+    def describe(self, name: str, classes: list[str]) -> None:
+        """Open outlets as needed. Those that still fit stay, so that their readers stay connected."""
+        if name != self._name:
+            self._cues = open_marker_outlet(name + CUES_SUFFIX, f"{self._id}-cues")
+            if self._wants_decisions:
+                self._commands = open_marker_outlet(f"{name}-commands", f"{self._id}-commands")
+        if self._wants_decisions and (name, classes) != (self._name, self._classes):
+            source = Source(f"{name}-probabilities", 0.0, tuple(Channel(each, "Probability") for each in classes))
+            # A new id, or a reader that recovers by itself would keep the old class names.
+            unique = f"{self._id}-{uuid.uuid4().hex[:8]}"
+            self._probabilities = open_outlet(source, "Probabilities", unique) if classes else None
+        self._name, self._classes = name, classes
+
+    def cue(self, text: str, time: float) -> None:
+        if self._cues:
+            self._cues.push_sample([text], time)
+
+    def decision(self, decision: Decision) -> None:
+        if self._probabilities:
+            values = (
+                list(decision.probabilities.values()) if decision.probabilities else [math.nan] * len(self._classes)
+            )
+            self._probabilities.push_sample(values, decision.time)
+
+    def command(self, command: Command) -> None:
+        if self._commands:
+            self._commands.push_sample([command.label], command.time)

@@ -1,0 +1,1 @@
+"""Amplifiers without hardware: a simulated participant, injected faults, and a file player."""

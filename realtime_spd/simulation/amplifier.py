@@ -1,0 +1,160 @@
+"""Sending a signal over LSL in real time, as an amplifier's driver would."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from ..channels import names_of
+from ..errors import UserError
+from ..io.inlet import Inlet
+from ..io.lsl import LslError, clock, discover
+from ..io.outlets import open_marker_outlet, open_outlet
+from ..io.recording import Recording
+from ..io.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX
+from ..records import Marker, Source
+from .faults import Fault, inject
+from .participant import SimulatedParticipant
+
+log = logging.getLogger(__name__)
+
+_CHUNK_SECONDS = 0.025
+_LINGER_SECONDS = 0.3  # An outlet destroyed straight after a push loses it.
+_OBEY_SECONDS = 15.0
+
+
+class Amplifier:
+    """An EEG outlet, and a marker outlet named after it. At `speed` 1, timestamps are the LSL clock's."""
+
+    def __init__(self, source: Source, name: str, speed: float, stop: threading.Event) -> None:
+        self._source = msgspec.structs.replace(source, name=name, sample_format="float32")
+        self._speed, self._stop = speed, stop
+        self._markers = open_marker_outlet(name + MARKERS_SUFFIX, f"realtime-spd-{uuid.uuid4().hex[:8]}")
+        self._outlet = None
+        self.set_power(True)
+        self.chunk = max(1, round(_CHUNK_SECONDS * source.rate * max(1.0, speed)))
+        self.start = clock()
+
+    def set_power(self, on: bool) -> None:
+        if not on:
+            self._outlet = None
+        elif self._outlet is None:
+            self._outlet = open_outlet(self._source, "EEG", f"realtime-spd-{uuid.uuid4().hex[:8]}")
+
+    def wait_for_listener(self) -> None:
+        while self._outlet and not self._stop.is_set() and not self._outlet.wait_for_consumers(0.1):
+            pass
+        self._stop.wait(0.5)  # The listener is still measuring the clock offset.
+        self.start = clock()
+
+    def wait_until(self, seconds: float) -> bool:
+        """Wait for the moment when this much signal has been sampled. False once told to stop."""
+        return not self._stop.wait(max(0.0, self.start + seconds / self._speed - clock()))
+
+    def send(self, samples: np.ndarray, seconds: np.ndarray) -> None:
+        if self._outlet and len(seconds):
+            self._outlet.push_chunk(samples, (self.start + seconds).tolist())
+
+    def mark(self, text: str, seconds: float) -> None:
+        self._markers.push_sample([text], self.start + seconds)
+
+
+def play(recording: Recording, name: str, speed: float, loop: bool, wait: bool, stop: threading.Event) -> None:
+    amplifier = Amplifier(recording.source, name, speed, stop)
+    if wait:
+        log.info("Waiting for a program to connect to %s.", name)
+        amplifier.wait_for_listener()
+    rate, first = recording.source.rate, recording.times[0]
+    seconds = recording.times - first
+    block = amplifier.chunk * max(1, round(5 * rate / amplifier.chunk))
+    log.info("Playing %s as %s: %.0f s.", recording.source.name, name, seconds[-1])
+    elapsed = 0.0
+    while True:
+        markers = list(reversed(recording.markers))
+        for start in range(0, len(seconds), amplifier.chunk):
+            if start % block == 0:
+                samples = recording.samples[start : min(start + block, len(seconds))]
+            times = seconds[start : start + amplifier.chunk]
+            if not amplifier.wait_until(elapsed + times[-1]):
+                return
+            while markers and markers[-1].time - first <= times[-1]:
+                marker = markers.pop()
+                amplifier.mark(marker.text, elapsed + marker.time - first)
+            amplifier.send(samples[start % block :][: amplifier.chunk], elapsed + times)
+        elapsed += seconds[-1] + 1 / rate
+        if not loop:
+            stop.wait(_LINGER_SECONDS)
+            return
+
+
+class _CueListener:
+    """Hears the cues that a service publishes for this amplifier."""
+
+    def __init__(self, name: str, stop: threading.Event) -> None:
+        self._name, self._stop = name + CUES_SUFFIX, stop
+        self._inlet: Inlet | None = None
+        self.thread = threading.Thread(target=self._search, name="cue-listener", daemon=True)
+        self.thread.start()
+
+    def _search(self) -> None:
+        while not self._stop.is_set():
+            if self._inlet is not None:
+                self._stop.wait(0.1)
+                continue
+            try:
+                for listing, handle in discover(0.25).items():
+                    if listing.name == self._name:
+                        self._inlet = Inlet(listing, handle, self._stop)
+            except (UserError, LslError, UnicodeError):
+                self._stop.wait(0.25)
+
+    def heard(self) -> list[str]:
+        try:
+            return [text for _, text in self._inlet.pull_markers()] if self._inlet else []
+        except LslError:
+            self._inlet = None
+            return ["end"]
+
+
+def simulate(
+    participant: SimulatedParticipant,
+    name: str,
+    schedule: Iterator[tuple[str, float]] | None,
+    stop: threading.Event,
+    faults: Sequence[str] = (),
+    speed: float = 1.0,
+    duration: float = np.inf,
+    on_cue: Callable[[Marker], None] = lambda marker: None,
+) -> None:
+    """The participant follows `schedule`, except while a service gives cues of its own."""
+    parsed = [Fault.parse(spec, names_of(participant.source)) for spec in faults]
+    finished = threading.Event()
+    amplifier = Amplifier(participant.source, name, speed, stop)
+    listener = _CueListener(name, finished)
+    rng = np.random.default_rng(0)
+    rate, sent, next_cue, calibrating = participant.source.rate, 0, 0.0, False
+    while (now := sent / rate) < duration:
+        for text in listener.heard():
+            participant.cue(text)
+            calibrating = text == "ready" or (calibrating and text != "end")
+            next_cue = np.inf if calibrating else now + (0.0 if text == "end" else _OBEY_SECONDS)
+        if now >= next_cue:
+            text, seconds = next(schedule) if schedule else ("", np.inf)
+            participant.cue(text)
+            next_cue = now + seconds
+            if text:
+                amplifier.mark(text, now)
+                on_cue(Marker(amplifier.start + now, text, seconds))
+        times = (sent + np.arange(amplifier.chunk)) / rate
+        samples = participant.generate(amplifier.chunk)
+        delivered = inject(parsed, samples, times, rng)
+        sent += amplifier.chunk
+        if not amplifier.wait_until(times[-1]):
+            break
+        amplifier.set_power(not any(fault.kind == "restart" and fault.active(times[-1:])[0] for fault in parsed))
+        amplifier.send(samples[delivered], times[delivered])
+    finished.set()
+    listener.thread.join(0.5)
