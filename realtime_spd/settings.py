@@ -66,7 +66,7 @@ class AdaptationSettings(Table, frozen=True):
 
 class CommandSettings(Table, frozen=True):
     smoothing: NonNegative = 0.25
-    threshold: Share = 0.8
+    threshold: Share = 0.7
     dwell: NonNegative = 0.5
     hysteresis: Share = 0.2
     refractory: NonNegative = 1.0

@@ -103,7 +103,7 @@ class SimulatedParticipant:
     def cue(self, text: str) -> None:
         """Start imagining what the text names. Any other text means rest."""
         words = set(re.findall(r"[a-z]+", text.lower()))
-        depth = self._trial_rng.uniform(0.35, 0.7)
+        depth = self._trial_rng.uniform(0.25, 0.6)
         self._target = np.array([1 - depth if words & cues else 1.0 for _, cues in _MOTOR_AREAS])
 
     def generate(self, size: int) -> Array:

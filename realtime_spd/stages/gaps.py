@@ -39,7 +39,7 @@ class GapDetector:
         lead = max(leads) - elapsed
         jump = lead - highest
         if jump <= self._shortest_gap:
-            fall = leads[-1] - elapsed - highest
+            fall = leads[-1] - elapsed - (self._leads[-1] if self._leads else highest)
             if fall > -_CLOCK_RESET_SECONDS:
                 self._leads.append(lead)
                 return 0.0

@@ -1,0 +1,120 @@
+"""Running the real commands as processes, and waiting on what they do."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+import time
+import uuid
+
+import psutil
+
+from realtime_spd.io.feed import Subscription, request
+
+ANY_PORT = "tcp://127.0.0.1:*"
+
+
+def wait_for(condition, what, timeout=40.0):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+class Programs:
+    """Starts commands in a folder, and ends those that it started."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.stream = f"amp-{uuid.uuid4().hex[:6]}"
+        self._started = []
+        self._services = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for service in self._services:
+            service.stop_listening()
+        for process in self._started:
+            if process.poll() is None:
+                for child in psutil.Process(process.pid).children(recursive=True):
+                    child.kill()
+                process.kill()
+            process.communicate()
+
+    def spawn(self, *command, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", **options}
+        self._started.append(process := subprocess.Popen([*map(str, command)], cwd=self.folder, **options))
+        return process
+
+    def start(self, *arguments, **options):
+        return self.spawn(sys.executable, "-m", "realtime_spd", *arguments, **options)
+
+    def run(self, *arguments):
+        process = self.start(*arguments)
+        output, errors = process.communicate(timeout=120)
+        assert "Traceback" not in errors, errors
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def simulate(self, *arguments):
+        return self.start("simulate", "--name", self.stream, "--session", "1", *arguments)
+
+    def serve(self, *arguments, pub=ANY_PORT, control=ANY_PORT, keys=None, **options):
+        process = self.start("serve", "--pub", pub, "--control", control, *arguments, **options)
+        self._services.append(service := RunningService(process, keys))
+        return service
+
+
+class RunningService:
+    """Keeps every message of the feed, with the time at which it came."""
+
+    def __init__(self, process, keys):
+        self.process, self._keys = process, keys
+        greeting = process.stdout.readline()
+        assert greeting, process.stderr.read()
+        self.pub, self.control = re.findall(r"tcp://\S+", greeting)
+        self.messages = {topic: [] for topic in ("decision", "command", "status", "cue")}
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._listen)
+        self._thread.start()
+
+    def _listen(self):
+        feed = Subscription(self.pub, self.messages, self._keys)
+        while not self._stop.is_set():
+            if message := feed.receive(0.05):
+                self.messages[message[0]].append(json.loads(message[1]) | {"heard": time.monotonic()})
+        feed.close()
+
+    def stop_listening(self):
+        self._stop.set()
+        self._thread.join()
+
+    def send(self, cmd, **fields):
+        return request(self.control, {"cmd": cmd, **fields}, 20.0, self._keys)
+
+    def do(self, cmd, **fields):
+        reply = self.send(cmd, **fields)
+        assert reply["ok"], reply
+        return reply
+
+    def next(self, topic, matches=lambda message: True, **fields):
+        """The first message from now on that fits."""
+        seen = len(self.messages[topic])
+
+        def found():
+            assert self.process.poll() is None, self.process.stderr.read()
+            return next((m for m in self.messages[topic][seen:] if fields.items() <= m.items() and matches(m)), None)
+
+        try:
+            return wait_for(found, f"{topic} {fields}")
+        except AssertionError as error:
+            raise AssertionError(f"{error}; last status: {self.messages['status'][-1:]}") from None
+
+    def end(self):
+        self.process.terminate()
+        errors = self.process.communicate(timeout=20)[1]
+        assert self.process.returncode == 0 and "Traceback" not in errors, errors
+        return errors

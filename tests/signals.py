@@ -1,0 +1,52 @@
+"""Simulated signals and matrices for the tests."""
+
+import numpy as np
+
+from realtime_spd import Chunk, Pipeline
+from realtime_spd.geometry import expm, symmetrize
+from realtime_spd.offline.dataset import build_dataset
+from realtime_spd.settings import Settings, override
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.sessions import record_trials
+
+RATE = 250
+
+
+def simulated_dataset(classes=("left", "right"), trials=40, electrodes=22, **changes):
+    recording = record_trials(SimulatedParticipant(channels=electrodes), classes, trials)
+    return build_dataset([recording], override(Settings(), {"channels": "all", **changes}))
+
+
+def decode(model, samples, times=None, adapt=None):
+    times = np.arange(len(samples)) / RATE if times is None else times
+    return Pipeline(model, adapt).push(Chunk(samples, times))
+
+
+def between(decisions, start, stop=np.inf):
+    found = [decision for decision in decisions if start <= decision.time < stop]
+    assert found, f"no decisions between {start} and {stop} s"
+    return found
+
+
+def states(decisions, start, stop=np.inf):
+    return {decision.state for decision in between(decisions, start, stop)}
+
+
+def accuracy(decisions, markers, start=0.0):
+    """Over the 2 s windows that lie 0.5 to 4 s after a cue."""
+    cues = [marker for marker in markers if marker.text != "pause" and marker.time >= start]
+    return np.mean([d.label == cue.text for cue in cues for d in between(decisions, cue.time + 2.5, cue.time + 4)])
+
+
+def rows(start, stop):
+    return slice(round(start * RATE), round(stop * RATE))
+
+
+def random_spd(rng, count, size, spread=0.5):
+    return symmetrize(expm(symmetrize(rng.normal(0, spread, (count, size, size)))))
+
+
+def labelled_matrices(rng, classes=3, count=30, size=6, noise=0.15):
+    centres = symmetrize(np.random.default_rng(0).normal(0, 0.3, (classes, size, size)))
+    labels = np.tile(np.arange(classes), count)
+    return symmetrize(expm(centres[labels] + symmetrize(rng.normal(0, noise, (len(labels), size, size))))), labels

@@ -1,0 +1,142 @@
+import json
+import re
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from processes import ANY_PORT, wait_for
+
+from realtime_spd import load_model
+from realtime_spd.channels import names_of
+
+ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
+
+
+@pytest.fixture
+def table(programs, run):
+    frame = pd.DataFrame(run.samples, columns=names_of(run.source)).assign(time=run.times, marker="")
+    for marker in run.markers:
+        frame.loc[run.index_at(marker.time), "marker"] = marker.text
+    frame.to_csv(programs.folder / "run.csv", index=False, float_format="%.3f")
+    return "run.csv"
+
+
+def test_demo(programs):
+    result = programs.run("demo", "--seconds", "7")
+    assert result.returncode == 0, result.stderr
+    assert re.search(r"cue \w+ +label (left|right)", result.stdout)
+    assert float(re.search(r"Accuracy on simulated EEG: ([\d.]+) over", result.stdout)[1]) > 0.5
+    assert "Latency" in result.stdout and "\r" not in result.stdout
+    assert not list(programs.folder.iterdir())
+
+
+def test_train_evaluate_and_replay(programs, table):
+    (programs.folder / "settings.toml").write_text('decoder = "fgmdrm"\nchannels = "C3,Cz,C4"\n[signal]\nwindow = 1.5')
+    trained = programs.run("train", table, "-o", "m.npz", "--config", "settings.toml", "--decoder", "mdrm")
+    assert "held-out" in trained.stdout
+    model = load_model(programs.folder / "m.npz")
+    assert (model.settings.decoder, model.settings.signal.window, model.channels) == ("mdrm", 1.5, ["C3", "Cz", "C4"])
+
+    scores = json.loads(programs.run("evaluate", table, "--json", "--adapt", "off,self", "--report", "r.html").stdout)
+    assert 0.5 < scores["accuracy"] == scores["results"][0]["accuracy"] and len(scores["results"]) == 2
+    assert "Confusion matrix" in (programs.folder / "r.html").read_text("utf-8")
+
+    decisions = [json.loads(line) for line in programs.run("replay", table, "--model", "m.npz").stdout.splitlines()]
+    assert [decision["sample"] for decision in decisions] == list(range(12, 20126, 12))
+    assert list(decisions[-1]) == "v seq time sample state label probabilities bad_channels reason model".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train nothing.edf -o m.npz", "nothing.edf does not exist"),
+        ("train run.csv -o run.csv", "is not a .npz file"),
+        ("train run.csv run.csv -o m.npz", "same recording"),
+        ("train run.csv -o m.npz --channels C3,C9", "no channel C9"),
+        ("evaluate run.csv --adapt always", "choices are off, recenter"),
+        ("replay run.csv", "--model"),
+        ("serve run.csv", "is not a model file"),
+        ("simulate --fault fire", "kinds: nan, flat"),
+        ("send adapt off", "KEY=VALUE"),
+        ("listen nonsense://", "Cannot connect"),
+    ],
+)
+def test_a_mistake_gets_one_plain_message(programs, table, arguments, message):
+    result = programs.run(*arguments.split())
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr.splitlines()[-1]
+
+
+def test_the_client_and_the_light_commands_load_no_heavy_library():
+    code = "import sys, realtime_spd.cli.app; from realtime_spd import Client; print(*sys.modules)"
+    loaded = set(
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    )
+    assert "zmq" in loaded and not loaded & {"numpy", "scipy", "mne", "pylsl", "sklearn"}
+
+
+def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):
+    (programs.folder / "liblsl.so").write_text("not a library")
+    monkeypatch.setenv("PYLSL_LIB", str(programs.folder / "liblsl.so"))
+    assert "conda-forge liblsl" in programs.run("streams").stderr
+
+
+def test_streams_and_check(programs):
+    assert "No EEG stream was found" in programs.run("check").stderr
+    amplifier = programs.simulate()
+    wait_for(lambda: programs.stream in programs.run("streams").stdout, "the stream to be listed")
+    sound = programs.run("check", "--seconds", "3")
+    assert sound.returncode == 0 and "Verdict: ready" in sound.stdout
+    amplifier.kill()
+    programs.simulate("--fault", "flat:C4@0+99")
+    faulty = programs.run("check", "--seconds", "2")
+    assert faulty.returncode == 1 and re.search(r"C4 +0 +0 +flat", faulty.stdout)
+
+
+def test_real_eeg_from_play_through_serve_to_listen(programs, data):
+    runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
+    assert programs.run("train", *runs[:2], "--class", "fists=T1", "--class", "feet=T2", "-o", "m.npz").returncode == 0
+    service = programs.serve("m.npz", "--no-record")
+    with (programs.folder / "heard.txt").open("w") as output:
+        listener = programs.start("listen", service.pub, "--topic", "decision", "--count", 2490, stdout=output)
+        assert programs.run("play", runs[2], "--speed", 15, "--wait").returncode == 0
+        assert listener.wait(30) == 0
+    heard = [
+        json.loads(line.removeprefix("decision ")) for line in (programs.folder / "heard.txt").read_text().splitlines()
+    ]
+    assert [decision["sample"] for decision in heard] == list(range(8, 2491 * 8, 8))
+
+    import mne
+
+    cues = [cue for cue in mne.read_annotations(runs[2]) if cue["description"] != "T0"]
+    right = [
+        decision["label"] == {"T1": "fists", "T2": "feet"}[cue["description"]]
+        for cue in cues
+        for decision in heard
+        if 2.5 <= decision["sample"] / 160 - cue["onset"] <= 4
+    ]
+    assert np.mean(right) >= 0.9
+    assert json.loads(programs.run("send", "adapt", "mode=off", "--control", service.control).stdout) == {"ok": True}
+
+
+def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
+    programs.simulate("--speed", "12")
+    result = programs.run("calibrate", "--trials", 8, "--participant", "p 1", "-o", "m.npz", *ANY_PORTS)
+    assert result.returncode == 0 and "of 16 trials" in result.stdout, result.stderr
+    assert "no better than chance" not in result.stdout
+    assert load_model(programs.folder / "m.npz").classes == ["left", "right"]
+    assert (programs.folder / "m.html").is_file()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_an_interrupted_calibration_keeps_its_trials(programs):
+    programs.simulate("--speed", "12")
+    process = programs.start("calibrate", "--record", "a.xdf", "-o", "m.npz", *ANY_PORTS)
+    next(line for line in process.stderr if "Trial 9/40" in line)
+    process.send_signal(signal.SIGINT)
+    assert "realtime-spd train a.xdf --class left=left --class right=right" in process.stderr.read()
+    assert process.wait(10) == 130
+    assert re.search("Trained on [89] trials", programs.run("train", "a.xdf", "-o", "m.npz").stdout)

@@ -1,0 +1,84 @@
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from realtime_spd import UserError
+from realtime_spd.io.toml_file import read_toml
+from realtime_spd.service.protocol import Protocol
+from realtime_spd.settings import Settings, SignalSettings, override
+from realtime_spd.stages.framing import Framing
+
+ROOT = Path(__file__).parents[1]
+
+
+def read(tmp_path, text, base=None):
+    (tmp_path / "file.toml").write_bytes(text.encode())
+    return read_toml(tmp_path / "file.toml", base or Settings())
+
+
+def test_settings_as_people_type_them(tmp_path):
+    typed = '\ufeffDecoder = "MDRM"\r\n[Adaptation]\r\nHalf-Life = "60"\r\nmode = "Off"\r\n[classes]\r\nLeft = 1\r\n'
+    clean = {"decoder": "mdrm", "adaptation": {"half_life": 60.0, "mode": "off"}, "classes": {"Left": 1}}
+    assert read(tmp_path, typed) == override(Settings(), clean) != Settings()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[signal]\nwindwo = 1", "signal.windwo. Did you mean window"),
+        ("threshold = 0.9", r"threshold under \[commands\]"),
+        ('decoder = "lda"', "choices are fgmdrm, mdrm"),
+        ("[signal]\nband = [30, 8]", "low under high"),
+        ("[signal]\nwindow = 100", "signal.window.*<= 30"),
+        ("[signal]\nwindow = nan", "signal.window"),
+        ("[signal]\nwindow = 5", "does not fit"),
+        ("[signal]\nwindow = 1,5", "line 2"),
+        ("version = 2", "version"),
+        ("#" * 2_000_000, "over the limit"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_bad_setting_is_named(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, text)
+
+
+@pytest.mark.parametrize(("rate", "message"), [(50, "too low"), (1e6, "over the limit")])
+def test_unusable_rates_are_refused(rate, message):
+    with pytest.raises(UserError, match=message):
+        Framing.of(SignalSettings(), rate)
+
+
+def test_the_settings_page_shows_the_defaults():
+    shown = tomllib.loads(re.search(r"```toml\n(.*?)```", (ROOT / "docs/settings.md").read_text("utf-8"), re.S)[1])
+    assert override(Settings(), shown) == Settings()
+    for name in ("signal", "training", "quality", "adaptation", "commands", "rjdrdl"):
+        assert set(shown[name]) == set(getattr(Settings(), name).__struct_fields__)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "calibration").glob("*.toml")), ids=lambda path: path.stem)
+def test_ready_protocols_are_balanced_and_seeded(path):
+    protocol = read_toml(path, Protocol())
+    protocol.check_fits(Settings())
+    order = [phase.label for phase in protocol.phases() if phase.phase == "cue"]
+    assert Counter(order) == dict.fromkeys(protocol.classes, protocol.trials)
+    assert set(Counter(order[: 2 * len(protocol.classes)]).values()) == {2}
+    assert protocol.phases() == protocol.phases() != override(protocol, {"seed": 1}).phases()
+    assert (protocol == Protocol()) == (path.stem == "left-right")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('classes = ["left"]', "Two or more"),
+        ('classes = ["left", "pause"]', "name of a phase"),
+        ("trials = 1000\nimagery = 60", "over the limit"),
+        ("trails = 10", "Did you mean trials"),
+    ],
+)
+def test_a_bad_protocol_is_refused(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, text, Protocol())
