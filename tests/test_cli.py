@@ -11,6 +11,7 @@ from processes import ANY_PORT, wait_for
 
 from realtime_spd import load_model
 from realtime_spd.channels import names_of
+from realtime_spd.io.lsl import discover
 
 ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
 
@@ -91,7 +92,9 @@ def test_streams_and_check(programs):
     sound = programs.run("check", "--seconds", "3")
     assert sound.returncode == 0 and "Verdict: ready" in sound.stdout
     amplifier.kill()
+    amplifier.wait()
     programs.simulate("--fault", "flat:C4@0+99")
+    wait_for(discover, "the second amplifier")
     faulty = programs.run("check", "--seconds", "2")
     assert faulty.returncode == 1 and re.search(r"C4 +0 +0 +flat", faulty.stdout)
 

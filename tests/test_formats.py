@@ -82,7 +82,7 @@ def test_a_recording_cut_at_any_byte_gives_whole_chunks_only(tmp_path):
         size = path.stat().st_size
         recorder.samples(eeg, samples[part], stamps[part])
         recorder.text(recorder.streams[journal.CUES], 100.0, "a long marker")
-        recorder.clock_offset(eeg, 100.0, 0.5)
+        recorder.clock_offset(eeg, 100.0 + part.start, 0.5)
         wait_for(lambda size=size: path.stat().st_size > size and not recorder._queue, "a flush")
     recorder.close(wait=10)
     content, lengths = path.read_bytes(), []

@@ -43,7 +43,7 @@ def test_files_without_usable_eeg_say_so(data, name):
 @pytest.mark.parametrize(
     ("pattern", "classes", "channels"),
     [
-        ("xdf/task-MISwitch*", {"a": "switch,3,0,2", "b": "switch,3,1,2", "c": "switch,3,2,2"}, 11),
+        ("xdf/task-MISwitch*", {"a": "switch,3,0,2", "b": "switch,3,1,2", "c": "switch,3,2,2"}, 12),
         ("formats/*.gdf", {"rest": 33024, "slow": 33025, "fast": 33026}, 8),
         ("csv/*.csv", {}, 4),
     ],

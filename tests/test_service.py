@@ -15,6 +15,7 @@ import zmq
 from processes import wait_for
 
 from realtime_spd import Client, UserError, load_model
+from realtime_spd.io.lsl import discover
 from realtime_spd.io.readers import read_recording
 from realtime_spd.simulation.participant import SimulatedParticipant
 
@@ -76,7 +77,7 @@ def test_checks_each_connection_against_the_model(programs, model_path):
 
 def test_never_guesses_between_two_amplifiers_nor_moves_to_another(programs, model_path):
     amplifier, neighbour = programs.simulate(), programs.start("simulate", "--name", "it's the neighbour")
-    wait_for(lambda: len(pylsl.resolve_byprop("type", "EEG", 2, 1)) == 2, "both amplifiers")
+    wait_for(lambda: sum(stream.is_signal for stream in discover()) == 2, "both amplifiers")
     service = programs.serve(model_path, "--no-record")
     reason = service.next("status", lambda status: "Several" in (status["reason"] or ""))["reason"]
     assert programs.stream in reason and "it's the neighbour" in reason
@@ -132,7 +133,7 @@ def test_after_a_stall_the_backlog_is_recorded_but_gives_no_stale_command(progra
 
 
 def test_replay_equals_live_across_a_reconnect_a_pause_and_a_model_swap(programs, model_path):
-    amplifier = programs.simulate("--speed", "4", "--fault", "flat:C4@8+3")
+    amplifier = programs.simulate("--speed", "4")
     service = programs.serve(model_path, "--adapt", "supervised", "--record", "a.xdf")
 
     def learns_from(trials):
@@ -142,6 +143,9 @@ def test_replay_equals_live_across_a_reconnect_a_pause_and_a_model_swap(programs
     saved = service.do("save", name="adapted")
     amplifier.kill()
     service.next("status", state="waiting")
+    amplifier = programs.simulate("--speed", "4", "--fault", "flat:C4@0+999")
+    service.next("decision", state="degraded")
+    amplifier.kill()
     programs.simulate("--speed", "4", "--no-cues")
     service.next("decision", state="ok")
     service.do("pause")

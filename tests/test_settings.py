@@ -28,7 +28,7 @@ def test_settings_as_people_type_them(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[signal]\nwindwo = 1", "signal.windwo. Did you mean window"),
+        ("[signal]\nwindwo = 1", "signal.windwo. Did you mean signal.window"),
         ("threshold = 0.9", r"threshold under \[commands\]"),
         ('decoder = "lda"', "choices are fgmdrm, mdrm"),
         ("[signal]\nband = [30, 8]", "low under high"),

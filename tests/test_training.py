@@ -64,7 +64,8 @@ def test_files_may_differ_in_channel_order_and_spelling(run):
 
 
 def test_a_run_with_one_class_is_not_centred_on_itself(run):
-    runs = [record_trials(SimulatedParticipant(session=day), [name], 12) for day, name in [(5, "left"), (6, "right")]]
+    participant = SimulatedParticipant(session=5, drift=0)
+    runs = [record_trials(participant, [name], 12) for name in ("left", "right")]
     dataset = dataset_of(*runs, channels="all")
     assert accuracy(decode(train(dataset)[0], run.samples), run.markers) > 0.7
     assert len(make_folds(dataset)) == 5

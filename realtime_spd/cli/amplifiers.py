@@ -17,7 +17,7 @@ def streams() -> None:
     from ..io.lsl import discover, use_config
 
     use_config()
-    found = sorted({*discover(0.6), *discover(0.6)}, key=lambda stream: stream.name)
+    found = sorted({*discover(), *discover()}, key=lambda stream: stream.name)
     if not found:
         say("No LSL streams were found. Start the amplifier's LSL program, or try `realtime-spd simulate`.")
         return

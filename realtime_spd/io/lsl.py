@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,9 @@ LslError = RuntimeError  # pylsl's LostError, TimeoutError and the rest all deri
 clock = pylsl.local_clock
 
 _QUIET = "\n[log]\nlevel = -3\n"
+# liblsl asks by multicast at once and its known peers after half a second. A shorter search misses streams,
+# and one that ends just as a wave of queries starts can block for five seconds.
+_SEARCH_SECONDS = 0.7
 _FORMATS = {1: "float32", 2: "double64", 3: "string", 4: "int32", 5: "int16", 6: "int8", 7: "int64"}
 
 
@@ -49,8 +53,10 @@ def use_config(path: Path | None = None) -> None:
     pylsl.set_config_content(text if has_level else text + _QUIET)
 
 
-def discover(seconds: float) -> dict[StreamListing, Any]:
+def discover(stop: threading.Event | None = None) -> dict[StreamListing, Any]:
     """Every stream that answers, with its handle. Names are matched in Python, never put into a query."""
+    resolver = pylsl.ContinuousResolver()  # Unlike a single search, it can be given up at any moment.
+    (stop or threading.Event()).wait(_SEARCH_SECONDS)
     return {
         StreamListing(
             info.uid(),
@@ -62,5 +68,5 @@ def discover(seconds: float) -> dict[StreamListing, Any]:
             info.source_id(),
             info.hostname(),
         ): info
-        for info in pylsl.resolve_streams(seconds)
+        for info in resolver.results()
     }

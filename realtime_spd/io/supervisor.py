@@ -9,8 +9,8 @@ from .inlet import Inlet
 from .lsl import LslError, discover
 from .stream_choice import StreamListing, choose_eeg, choose_markers
 
-_DISCOVERY_SECONDS = 0.5
 _REST_SECONDS = 2.0
+_STOP_SECONDS = 0.4
 
 
 class StreamSupervisor:
@@ -54,16 +54,16 @@ class StreamSupervisor:
         self._wake.set()
 
     def join(self) -> None:
-        self._thread.join(_DISCOVERY_SECONDS + 0.2)
+        self._thread.join(_STOP_SECONDS)
 
     def _run(self) -> None:
         while not self._stop.is_set():
             self._wake.clear()
             try:
-                streams = discover(_DISCOVERY_SECONDS)
+                streams = discover(self._stop)
             except (LslError, UnicodeError) as error:
                 streams, self.eeg_problem = {}, f"LSL discovery failed: {error}"
-                self._stop.wait(_DISCOVERY_SECONDS)
+                self._stop.wait(_REST_SECONDS)
             else:
                 self._connect(streams)
             if not self.needs_eeg:

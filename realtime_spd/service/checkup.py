@@ -41,9 +41,8 @@ def run_checkup(stream: str | None, markers: str | None, seconds: float, patienc
     else:
         problem = clock_problem(acquisition.recent.usual_age, acquisition.marker_age)
         same_clock = "" if problem else ", on the EEG's clock"
-        facts.append(
-            f"Markers from {acquisition.markers.listing.name}{same_clock}: {describe_markers(acquisition.markers_seen)}."
-        )
+        seen = describe_markers(acquisition.markers_seen)
+        facts.append(f"Markers from {acquisition.markers.listing.name}{same_clock}: {seen}.")
         signal.problems.extend(filter(None, [problem]))
     return Checkup(signal, facts)
 

@@ -105,7 +105,7 @@ class _CueListener:
                 self._stop.wait(0.1)
                 continue
             try:
-                for listing, handle in discover(0.25).items():
+                for listing, handle in discover(self._stop).items():
                     if listing.name == self._name:
                         self._inlet = Inlet(listing, handle, self._stop)
             except (UserError, LslError, UnicodeError):
