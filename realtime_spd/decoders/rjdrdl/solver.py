@@ -38,7 +38,7 @@ def solve(objective: Objective, labels: Array, dimension: int) -> Solution:
         codes = _improve_codes(objective, projection, atoms, codes)
         projection, atoms = _improve_dictionary(objective, projection, atoms, codes)
         history.append(objective.total(projection, atoms, codes))
-        log.debug("R-JDRDL alternation %d of %d: %.6g", alternation + 1, settings.alternations, history[-1])
+        log.info("R-JDRDL alternation %d of %d: objective %.6g", alternation + 1, settings.alternations, history[-1])
         if history[-2] - history[-1] < _RELATIVE_TOLERANCE * abs(history[-1]):
             break
     return Solution(projection, atoms, codes, np.array(history))
