@@ -109,6 +109,11 @@ def test_csv_as_people_save_it(tmp_path, form):
     assert [(round(marker.time, 3), marker.text) for marker in recording.markers] == [(0.2, "left")]
 
 
+def test_a_row_of_units_under_the_header_is_applied(tmp_path):
+    recording = read_text(tmp_path, CLEAN.replace("\n", "\n[s],[mV],[µV],-\n", 1))
+    assert_allclose(map_channels(recording.source, ["C3", "C4"], 250).apply(recording.samples), VALUES * [1000, 1])
+
+
 @pytest.mark.parametrize("header", [True, False])
 def test_openbci_gui_files(tmp_path, header):
     names = "Sample Index, " + ", ".join(f"EXG Channel {index}" for index in range(4))

@@ -108,6 +108,14 @@ def test_markers_on_another_clock_are_reported_before_a_calibration(programs):
     assert "caf\\\\xe9" in check.stdout and "''" in check.stdout and "\x1b" not in check.stdout
 
 
+def test_clocks_that_run_fast_together_are_not_reported(programs):
+    programs.simulate("--speed", "8")
+    service = programs.serve("--no-record")
+    service.next("status", lambda status: status["sample"] > 10_000)
+    notices = {notice for status in service.messages["status"] for notice in status["notices"]}
+    assert any("LSL clock" in notice for notice in notices) and not any("different" in notice for notice in notices)
+
+
 @posix_only
 def test_after_a_stall_the_backlog_is_recorded_but_gives_no_stale_command(programs, model_path):
     (programs.folder / "eager.toml").write_text(

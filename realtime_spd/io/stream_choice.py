@@ -33,6 +33,10 @@ class StreamListing:
     def is_signal(self) -> bool:
         return self.sample_format != "string" and self.rate > 0
 
+    @property
+    def is_our_output(self) -> bool:
+        return self.source_id.startswith(OUTPUT_ID_PREFIX)
+
 
 def choose_eeg(streams: Sequence[StreamListing], wanted: str | None, rate: float | None = None) -> StreamListing:
     """The one stream that fits. `wanted` is a name or a source_id; `rate` is the model's, if there is one."""
@@ -46,7 +50,8 @@ def choose_eeg(streams: Sequence[StreamListing], wanted: str | None, rate: float
         fitting = [stream for stream in fitting if rate and same_rate(stream.rate, rate)] or fitting
     if not fitting:
         what = "No EEG stream" if wanted is None else f"No EEG stream named {wanted}"
-        raise UserError(f"{what} was found. Streams seen: {listing(streams)}.")
+        seen = listing(stream for stream in streams if not stream.is_our_output)
+        raise UserError(f"{what} was found. Streams seen: {seen}.")
     if len(fitting) > 1:
         raise UserError(f"Several streams fit: {listing(fitting)}. Give one's name or source_id with --stream.")
     return fitting[0]
@@ -65,7 +70,7 @@ def choose_markers(streams: Sequence[StreamListing], wanted: str | None, eeg_nam
             stream
             for stream in streams
             if (stream.sample_format == "string" or (not stream.rate and stream.channel_count == 1))
-            and not stream.source_id.startswith(OUTPUT_ID_PREFIX)
+            and not stream.is_our_output
         ]
         amplifiers = {stream.name + MARKERS_SUFFIX for stream in streams if stream.is_signal}
         others = [stream for stream in candidates if stream.name not in amplifiers]

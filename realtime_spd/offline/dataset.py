@@ -30,7 +30,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`left_out` gives the reason for each channel that is not EEG; `other_markers` counts the unused markers."""
+    """`left_out` gives the reason for each channel that is not EEG; `other_markers` counts the unknown markers."""
 
     settings: DecodingSettings
     runs: list[Span]
@@ -60,7 +60,8 @@ def build_dataset(recordings: Sequence[Recording], settings: Settings) -> Datase
     channels, left_out = _select_channels(recordings, settings.channels)
     for recording in recordings:
         map_channels(recording.source, channels, first.rate)
-    other = {text: count for text, count in counts.most_common() if marker_key(text) not in labels}
+    expected = {*labels, *_PROTOCOL_MARKERS}
+    other = {text: count for text, count in counts.most_common() if marker_key(text) not in expected}
     return Dataset(settings.decoding(), runs, channels, first.rate, classes, left_out, other)
 
 

@@ -78,7 +78,8 @@ def _tangent_view(model: Model, screened: Screened) -> Figure:
         axes.scatter(*points[screened.labels[firsts] == label].T, marker=_SHAPES[label % len(_SHAPES)], alpha=0.75)
         for label in range(len(model.classes))
     ]
-    axes.legend(handles, [f" {name}" for name in model.classes], frameon=False)
+    names = [f" {name}" for name in model.classes]
+    axes.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
     axes.set(xlabel="First principal component", ylabel="Second principal component")
     return figure
 

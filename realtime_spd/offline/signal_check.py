@@ -118,13 +118,3 @@ def _stamped_rate(times: Array) -> float | None:
         return None
     period = np.polyfit(np.flatnonzero(known), times[known] - times[known][0], 1)[0]
     return float(1 / period) if period > 1e-9 else None
-
-
-def clock_problem(eeg_age: float, marker_age: float) -> str | None:
-    """Cues are placed by timestamp, so both streams must look equally old on arrival."""
-    if abs(eeg_age - marker_age) <= CLOCK_TOLERANCE_SECONDS:
-        return None
-    return (
-        f"The markers and the EEG are on different clocks, {abs(eeg_age - marker_age):,.0f} s apart. "
-        "Stamp both with LSL's local_clock()."
-    )

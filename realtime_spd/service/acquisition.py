@@ -9,7 +9,7 @@ from ..geometry import Array
 from ..io.inlet import Inlet
 from ..io.lsl import LslError, clock
 from ..io.supervisor import StreamSupervisor
-from ..offline.signal_check import SignalCheck, check_signal
+from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class Acquisition:
         self.markers: Inlet | None = None
         self.recent = RecentSignal(1.0)
         self.flowing = False
-        self.marker_age: float | None = None
+        self.marker_skew: float | None = None
         self.markers_seen: Counter[str] = Counter()
         self._silent_seconds = 0.0
         self._trouble: str | None = None
@@ -104,7 +104,7 @@ class Acquisition:
     def take_new_markers(self) -> Inlet | None:
         if self.supervisor.new_markers.empty():
             return None
-        self.markers, self.marker_age = self.supervisor.new_markers.get(), None
+        self.markers, self.marker_skew = self.supervisor.new_markers.get(), None
         log.info("Reading markers from %s.", self.markers.listing.name)
         return self.markers
 
@@ -139,10 +139,23 @@ class Acquisition:
             self.markers = None
             return []
         for stamp, text in markers:
-            self.marker_age = clock() - stamp - self.markers.clock_offset
+            # The closest marker counts: on one clock some may be late, but on two clocks none is on time.
+            skew = abs(clock() - stamp - self.markers.clock_offset - self.recent.usual_age)
+            if skew < (np.inf if self.marker_skew is None else self.marker_skew):
+                self.marker_skew = skew
             if len(self.markers_seen) < 100 or text in self.markers_seen:
                 self.markers_seen[text] += 1
         return markers
+
+    def clock_problem(self) -> str | None:
+        """Cues are placed by timestamp. Until a marker has come, its stream is taken to be on LSL's clock."""
+        if self.markers is None or not self.recent.seconds:
+            return None
+        skew = abs(self.recent.usual_age) if self.marker_skew is None else self.marker_skew
+        if skew <= CLOCK_TOLERANCE_SECONDS:
+            return None
+        remedy = "Stamp both with LSL's local_clock()."
+        return f"The markers and the EEG are on different clocks, {skew:,.0f} s apart. {remedy}"
 
     def signal_time(self) -> float:
         """Now, on the EEG's clock."""
@@ -153,5 +166,5 @@ class Acquisition:
         return check_signal(self.eeg.source, *self.recent.arrays(), self.recent.arrival_rate, self.recent.usual_age)
 
     def _fall_silent(self) -> None:
-        self.flowing = False
+        self.flowing, self.marker_skew = False, None
         self.recent = RecentSignal(self.eeg.source.rate if self.eeg else 1.0)

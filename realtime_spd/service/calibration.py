@@ -14,7 +14,6 @@ from ..errors import UserError
 from ..geometry import Array
 from ..messages import CalibrationStatus, Cue
 from ..model import Model
-from ..offline.signal_check import clock_problem
 from ..records import Channel, Marker, Source
 from ..settings import Settings, override
 from ..stages.framing import Framing
@@ -175,9 +174,7 @@ class Calibration:
             self._next_phase()
 
     def _clock_problem(self) -> str | None:
-        if self._acquisition.markers is None or self.plan.force or not self._acquisition.recent.seconds:
-            return None
-        return clock_problem(self._acquisition.recent.usual_age, self._acquisition.marker_age or 0.0)
+        return None if self.plan.force else self._acquisition.clock_problem()
 
     def _next_phase(self) -> None:
         while self._upcoming:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..errors import UserError, listing
 from ..io.lsl import clock
 from ..offline.dataset import describe_markers
-from ..offline.signal_check import SignalCheck, clock_problem
+from ..offline.signal_check import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
 
 
@@ -34,12 +34,12 @@ def run_checkup(stream: str | None, markers: str | None, seconds: float, patienc
         signal.warnings.append(problem)
     elif acquisition.markers is None:
         facts.append("Markers: no stream. `calibrate` needs none, as it gives its own cues.")
-    elif acquisition.marker_age is None:
+    elif acquisition.marker_skew is None:
         facts.append(
             f"Markers: none came from {acquisition.markers.listing.name} in {seconds:g} s. Its clock is unchecked."
         )
     else:
-        problem = clock_problem(acquisition.recent.usual_age, acquisition.marker_age)
+        problem = acquisition.clock_problem()
         same_clock = "" if problem else ", on the EEG's clock"
         seen = describe_markers(acquisition.markers_seen)
         facts.append(f"Markers from {acquisition.markers.listing.name}{same_clock}: {seen}.")

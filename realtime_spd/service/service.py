@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..io.lsl import clock
 from ..messages import Cue, Latency, ServiceState, Status
 from ..model import Model
-from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS, clock_problem
+from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS
 from ..pipeline import check_mode
 from ..records import Marker
 from ..session import Paused, map_to_model
@@ -173,7 +173,7 @@ class Service:
                 )
             if abs(recent.usual_age) > CLOCK_TOLERANCE_SECONDS:
                 notices.append("The EEG's timestamps are not on this machine's LSL clock, so latency is unknown.")
-            if acquisition.marker_age is not None and clock_problem(recent.usual_age, acquisition.marker_age):
+            if acquisition.marker_skew is not None and acquisition.clock_problem():
                 notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
         return [notice for notice in notices if notice]
 

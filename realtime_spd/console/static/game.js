@@ -17,6 +17,7 @@ export class Game {
     if (JSON.stringify(lanes) === JSON.stringify(this.#lanes)) return;
     this.#lanes = lanes;
     this.caught = this.dropped = 0;
+    this.#basket = -1;
     this.#newStar();
   }
 
@@ -52,10 +53,11 @@ export class Game {
     );
   }
 
-  /** The basket starts between the lanes, so every catch takes a command. */
+  /** Never over the basket: every catch takes a command, and a class that is still held would not fire again. */
   #newStar() {
-    this.#star = Math.floor(Math.random() * this.#lanes.length);
-    this.#basket = -1;
+    if (this.#lanes.length < 2) this.#basket = -1;
+    const free = [...this.#lanes.keys()].filter((lane) => lane !== this.#basket);
+    this.#star = free[Math.floor(Math.random() * free.length)];
     this.#height = 0;
   }
 }

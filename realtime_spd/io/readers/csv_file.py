@@ -4,8 +4,6 @@ import csv
 import logging
 import re
 import warnings
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +15,10 @@ from ...geometry import Array
 from ...records import Channel, Marker, Source
 from ..recording import Recording, markers_from_trigger
 from ..stream_choice import marker_text
+from .csv_layout import NUMBER, Layout, find_layout
 
 log = logging.getLogger(__name__)
 
-_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
-_DECLARED_RATE = re.compile(r"sampl\w*[ _]?rate\W+(\d+(?:\.\d+)?)", re.IGNORECASE)
 _TIME = re.compile(
     r"(lsl[ _]?|unix[ _]?)?(time[ _]?stamps?|times?|t|seconds|secs?|date[ _]?time)([ _]?[(\[]?m?s[)\]]?)?"
 )
@@ -31,18 +28,9 @@ _USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 102
 _MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
 
 
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    decimal: str
-    first_row: int
-    names: list[str]
-    declared_rate: float | None
-
-
 def read_csv(path: Path, marker_column: str | None, rate: float | None) -> Recording:
     try:
-        layout = _layout(path)
+        layout = find_layout(path)
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             table = pd.read_csv(
                 path,
@@ -87,54 +75,14 @@ def read_csv(path: Path, marker_column: str | None, rate: float | None) -> Recor
     return Recording(source, np.column_stack(columns), times, sorted(markers, key=lambda marker: marker.time))
 
 
-def _layout(path: Path) -> _Layout:
-    """Find the separator and the header: the last row of text above the first row of numbers."""
-    with path.open(encoding="utf-8-sig") as file:
-        lines = list(islice(file, 200))
-
-    def numbers_in(row: list[str]) -> int:
-        return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
-
-    splits = {
-        separator: [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
-        for separator in ";\t|,"
-    }
-    # Decimal commas split into numbers too, so the comma is the last resort.
-    separator = next((mark for mark, rows in splits.items() if sum(numbers_in(row) > 1 for row in rows) > 2), None)
-    if separator is None:
-        raise UserError(f"{path} holds no usable EEG: no rows of numbers separated by commas, semicolons or tabs.")
-    rows = splits[separator]
-    usual = np.median([count for row in rows if (count := numbers_in(row)) > 1])
-    first = next(index for index, row in enumerate(rows) if numbers_in(row) >= max(2, usual / 2))
-    preamble = "".join(lines[:first])
-    above = [row for row in rows[:first] if sum(map(bool, row)) >= usual and not row[0].startswith("%")]
-    width = max(map(len, rows[first:]))
-    if above:
-        names = [cell.strip(" #") for cell in above[-1]]
-    elif preamble.startswith("%OpenBCI"):
-        names = _old_openbci_names(rows[first])
-    else:
-        raise UserError(f"{path} has no header row. Add one that names each column, such as time,C3,Cz,C4,marker.")
-    comma = separator != "," and any("," in cell and _NUMBER.fullmatch(cell) for row in rows[first:] for cell in row)
-    declared = _DECLARED_RATE.search(preamble)
-    names += [""] * (width - len(names))
-    return _Layout(separator, "," if comma else ".", first, names, float(declared[1]) if declared else None)
-
-
-def _old_openbci_names(row: list[str]) -> list[str]:
-    """Before version 5 the GUI wrote no header: an index, 4, 8 or 16 EEG channels, then at least three others."""
-    count = next((count for count in (16, 8) if len(row) >= count + 4), 4)
-    return ["Sample Index", *(f"EXG Channel {index}" for index in range(count))]
-
-
-def _as_numbers(column: pd.Series, layout: _Layout) -> pd.Series:
+def _as_numbers(column: pd.Series, layout: Layout) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = column.astype(str).str.strip().str.replace(layout.decimal, ".").str.replace("\u2212", "-")
     return pd.to_numeric(text, errors="coerce")
 
 
-def _numbers(column: pd.Series, layout: _Layout, strict_for: Path | None) -> Array | None:
+def _numbers(column: pd.Series, layout: Layout, strict_for: Path | None) -> Array | None:
     """None for a column of text. Stray text among the numbers of an EEG column is an error."""
     numbers = _as_numbers(column, layout)
     if not numbers.notna().any():
@@ -146,14 +94,14 @@ def _numbers(column: pd.Series, layout: _Layout, strict_for: Path | None) -> Arr
     return numbers.to_numpy(dtype=float)
 
 
-def _stamps(column: pd.Series, layout: _Layout, path: Path) -> Array:
+def _stamps(column: pd.Series, layout: Layout, path: Path) -> Array:
     stamps = _numbers(column, layout, path)
     if stamps is None:
         dates = pd.to_datetime(column, errors="coerce", format="mixed", utc=True)
         stamps = (dates - dates.min()).dt.total_seconds().to_numpy(dtype=float)
     if np.isnan(stamps).mean() > 0.5:
         raise UserError(f"{path}: the time column holds neither numbers nor dates, but {column.iloc[0]!r}.")
-    return pd.Series(stamps).interpolate(limit_direction="both").to_numpy()
+    return pd.Series(np.where(np.isfinite(stamps), stamps, np.nan)).interpolate(limit_direction="both").to_numpy()
 
 
 def _clock(stamps: Array | None, rate: float | None, rows: int, path: Path) -> tuple[float, Array]:
@@ -180,10 +128,10 @@ def _clock(stamps: Array | None, rate: float | None, rows: int, path: Path) -> t
     return rate, np.arange(rows) / rate
 
 
-def _markers(column: pd.Series, layout: _Layout, times: Array) -> list[Marker]:
+def _markers(column: pd.Series, layout: Layout, times: Array) -> list[Marker]:
     codes, values = pd.factorize(column.fillna(0) if pd.api.types.is_numeric_dtype(column) else column.fillna(""))
     texts = [str(value).strip() for value in values]
     texts = [
-        marker_text(float(text.replace(layout.decimal, "."))) if _NUMBER.fullmatch(text) else text for text in texts
+        marker_text(float(text.replace(layout.decimal, "."))) if NUMBER.fullmatch(text) else text for text in texts
     ]
     return markers_from_trigger(np.array(texts, dtype=object)[codes], times)
