@@ -36,12 +36,14 @@ def test_a_visit_in_the_browser(programs, browser):
     (programs.folder / "calibration").mkdir()
     protocol = 'classes = ["left", "<b>x</b>"]\ntrials = 6\nready = 10\nfixation = 0.5\npause = 0.5'
     (programs.folder / "calibration" / "quick.toml").write_text(protocol)
+    # So short a calibration may give a timid model, and this test is about the pages.
+    (programs.folder / "eager.toml").write_text("[commands]\nthreshold = 0.5\nhysteresis = 0")
     amplifier = programs.simulate("--speed", "5")
-    service = programs.serve()
+    service = programs.serve("--config", "eager.toml")
     url, errors = start_console(programs, service), []
     operator, participant = browser.new_page(), browser.new_page()
     for page, address in ((operator, url), (participant, url + "participant")):
-        page.on("pageerror", errors.append)
+        page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: request.url.startswith((url, "data:")) or errors.append(request.url))
         page.goto(address)
     expect(operator.locator("#state")).to_contain_text("No model")
