@@ -103,7 +103,7 @@ class SimulatedParticipant:
     def cue(self, text: str) -> None:
         """Start imagining what the text names. Any other text means rest."""
         words = set(re.findall(r"[a-z]+", text.lower()))
-        depth = self._trial_rng.uniform(0.25, 0.6)
+        depth = self._trial_rng.uniform(0.15, 0.55)
         self._target = np.array([1 - depth if words & cues else 1.0 for _, cues in _MOTOR_AREAS])
 
     def generate(self, size: int) -> Array:
@@ -112,7 +112,7 @@ class SimulatedParticipant:
         decay = np.exp(-np.arange(1, size + 1) / (0.25 * rate))[:, None]
         strength = self._target + (self._strength - self._target) * decay
         self._strength = strength[-1]
-        rhythms = (7 * self._mu.next(size) + 4 * self._beta.next(size)) * np.exp(0.15 * self._waxing.next(size))
+        rhythms = (7 * self._mu.next(size) + 4 * self._beta.next(size)) * np.exp(0.18 * self._waxing.next(size))
         brain = (rhythms * strength) @ self._motor_mixing + self._alpha.next(size) @ self._alpha_mixing
         brain += self._background.next(size) @ self._background_mixing
 
