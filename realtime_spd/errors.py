@@ -7,6 +7,10 @@ class UserError(ValueError):
     """Bad input or a bad set-up. The message gives the cause and the remedy."""
 
 
+class EmptyRecording(UserError):
+    """A sound file without samples, as a service leaves when no amplifier comes."""
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Join items for a message, cutting a long list short."""
     texts = [str(item) for item in items]

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from . import limits
-from .errors import UserError
+from .errors import UserError, listing
 from .messages import AdaptMode
 
 
@@ -93,7 +93,13 @@ def parse_request(frame: bytes) -> Request:
     try:
         return msgspec.json.decode(frame, type=Request, strict=False)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise UserError(
-            f'Bad request: {str(error)[:200]}. Send JSON such as {{"cmd":"status"}}; '
-            f"the commands are {', '.join(COMMANDS)}."
-        ) from None
+        raise UserError(f"Bad request: {str(error)[:200]}. {_remedy(frame)}") from None
+
+
+def _remedy(frame: bytes) -> str:
+    try:
+        kind = COMMANDS[cmd := msgspec.json.decode(frame)["cmd"]]
+    except (ValueError, msgspec.DecodeError, RecursionError, KeyError, TypeError):
+        return f'Send JSON such as {{"cmd":"status"}}; the commands are {listing(COMMANDS, 20)}.'
+    modes = f" The modes are {listing(get_args(AdaptMode))}." if kind is Adapt else ""
+    return f"The fields of {cmd} are: {listing(kind.__struct_fields__)}.{modes}"

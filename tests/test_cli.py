@@ -12,6 +12,7 @@ from processes import ANY_PORT, wait_for
 from realtime_spd import load_model
 from realtime_spd.channels import names_of
 from realtime_spd.io.lsl import discover
+from realtime_spd.io.recorder import Recorder
 
 ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
 
@@ -36,8 +37,9 @@ def test_demo(programs):
 
 def test_train_evaluate_and_replay(programs, table):
     (programs.folder / "settings.toml").write_text('decoder = "fgmdrm"\nchannels = "C3,Cz,C4"\n[signal]\nwindow = 1.5')
-    trained = programs.run("train", table, "-o", "m.npz", "--config", "settings.toml", "--decoder", "mdrm")
-    assert "held-out" in trained.stdout
+    Recorder(programs.folder / "empty.xdf").close(wait=10)
+    trained = programs.run("train", table, "empty.xdf", "-o", "m.npz", "--config", "settings.toml", "--decoder", "mdrm")
+    assert "held-out" in trained.stdout and "empty.xdf holds no usable EEG" in trained.stderr
     model = load_model(programs.folder / "m.npz")
     assert (model.settings.decoder, model.settings.signal.window, model.channels) == ("mdrm", 1.5, ["C3", "Cz", "C4"])
 

@@ -59,6 +59,10 @@ def test_a_visit_in_the_browser(programs, browser):
     expect(participant.locator("#game .lane")).to_have_count(2)
     assert operator.locator("b").count() == participant.locator("b").count() == 0
 
+    for name in ("p2", "p1"):
+        service.do("participant", name=name)
+        expect(operator.get_by_label("Participant")).to_have_value(name)
+
     amplifier.kill()
     expect(participant.locator("#trouble")).to_contain_text("No signal")
     programs.simulate("--fault", "flat:C3@0+999")

@@ -17,6 +17,8 @@ from processes import wait_for
 from realtime_spd import Client, UserError, load_model
 from realtime_spd.io.lsl import discover
 from realtime_spd.io.readers import read_recording
+from realtime_spd.offline.dataset import build_dataset
+from realtime_spd.settings import Settings
 from realtime_spd.simulation.participant import SimulatedParticipant
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and resource limits")
@@ -142,13 +144,14 @@ def test_after_a_stall_the_backlog_is_recorded_but_gives_no_stale_command(progra
 
 def test_replay_equals_live_across_a_reconnect_a_pause_and_a_model_swap(programs, model_path):
     amplifier = programs.simulate("--speed", "4")
-    service = programs.serve(model_path, "--adapt", "supervised", "--record", "a.xdf")
+    service = programs.serve(model_path, "--adapt", "supervised", "--record", "a.xdf", "--participant", "p1")
 
     def learns_from(trials):
         service.next("status", lambda status: status["adaptation"]["trials_learned"] >= trials)
 
     learns_from(2)
     saved = service.do("save", name="adapted")
+    assert load_model(programs.folder / "calibration/p1/adapted.npz").info.participant == "p1"
     amplifier.kill()
     service.next("status", state="waiting")
     amplifier = programs.simulate("--speed", "4", "--fault", "flat:C4@0+999")
@@ -332,3 +335,28 @@ def test_clients_get_every_command_while_another_subscriber_is_frozen(programs, 
         assert sum(probabilities.pull_chunk(1, 1000)[0][-1]) == pytest.approx(1, abs=1e-6)
         service.process.kill()
         wait_for(lambda: not client.alive and client.decision() is None, "the client to notice")
+
+
+def test_a_calibration_keeps_its_trials_when_the_amplifier_s_clock_starts_again(programs):
+    amplifier = programs.simulate("--speed", "12", "--no-cues")
+    service = programs.serve("--record", "a.xdf", "--participant", "p1")
+    service.next("status", lambda status: status["sample"] > 1000)
+    service.do("calibrate", trials=6)
+    service.next("cue", phase="pause", trial=7)
+    amplifier.kill()
+    programs.simulate("--speed", "12", "--no-cues")  # The first one's clock had run far ahead of this one's.
+    verdict = service.next("status", lambda status: status["calibration"]["verdict"])["calibration"]["verdict"]
+    assert verdict["trials"] >= 12
+    service.end()
+    recording = read_recording(programs.folder / "a.xdf")
+    assert np.diff(recording.times).min() > 0
+    assert len(build_dataset([recording], Settings()).runs[0].trials) == verdict["trials"]
+
+
+def test_cues_that_match_no_class_are_pointed_out_early(programs):
+    odd_amplifier(programs, markers=[769, 770])
+    service = programs.serve("--no-record")
+    service.next("status", state="idle")
+    service.do("calibrate", follow=True)
+    service.next("status", lambda status: "'769'" in " ".join(status["calibration"]["warnings"]), state="calibrating")
+    assert "No marker so far is a class's cue" in service.end()

@@ -6,8 +6,9 @@ from signals import random_spd
 
 from realtime_spd.geometry import distance, invsqrtm, logm
 from realtime_spd.records import Marker
-from realtime_spd.settings import CommandSettings, SignalSettings, TrainingSettings
+from realtime_spd.settings import CommandSettings, Settings, SignalSettings, TrainingSettings
 from realtime_spd.stages.bandpass import BandPass
+from realtime_spd.stages.centroids import CueTeacher
 from realtime_spd.stages.commands import CommandTrigger
 from realtime_spd.stages.covariance import SlidingCovariance
 from realtime_spd.stages.framing import Framing
@@ -109,3 +110,12 @@ def test_trials_end_with_their_cue():
     trials = find_trials(markers, {"a": 0, "b": 1}, TrainingSettings())
     expected = [(0, 0.5, 4), (1, 10.5, 13), (0, 20.5, 22.8), (0, 30.5, 33), (1, 33.5, 37)]
     assert [(trial.label, trial.start, trial.stop) for trial in trials] == expected
+
+
+def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
+    def lessons(times_before):
+        teacher = CueTeacher(Settings(), Framing.of(SignalSettings(), 250), {"left": 0})
+        teacher.mark(Marker(10.0, "left"))
+        return [each for time in [*times_before, *np.arange(0, 20, 0.048)] for each in teacher.push(time, np.eye(2))]
+
+    assert len(lessons([])) == 1 and not lessons([10.5])

@@ -87,15 +87,18 @@ def simulate(
 ) -> None:
     """Be a simulated amplifier, with a marker stream beside it."""
     from ..io.lsl import use_config
+    from ..settings import is_rest
     from ..simulation import amplifier
-    from ..simulation.participant import SimulatedParticipant
+    from ..simulation.participant import SimulatedParticipant, is_imagined
     from ..simulation.sessions import endless_trials
 
     use_config()
     participant = SimulatedParticipant(seed, channels, rate, session)
-    schedule = None if no_cues else endless_trials([each.strip() for each in classes.split(",")], session)
+    cues = [each.strip() for each in classes.split(",")]
+    for unknown in (cue for cue in cues if not (is_imagined(cue) or is_rest(cue))):
+        log.warning("The simulated participant does not know %s, and rests on that cue.", unknown)
+    schedule = None if no_cues else endless_trials(cues, session)
     stop = stop_on_signal()
-    log.info("Sending simulated EEG as %s: %d channels at %g Hz. Stop with Ctrl-C.", name, channels, rate)
     amplifier.simulate(participant, name, schedule, stop, fault or (), speed, math.inf if seconds is None else seconds)
 
 

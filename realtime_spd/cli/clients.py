@@ -41,7 +41,7 @@ def listen(
         while shown != count and time.monotonic() < deadline:
             if (message := feed.receive(0.2)) is None:
                 if time.monotonic() - heard > _SILENCE_SECONDS:
-                    log.warning("Nothing is coming from %s. Is the service running?", address)
+                    log.warning("Nothing is coming from %s. Is the service running, with the same keys?", address)
                     heard, last_state = math.inf, None
                 continue
             heard, (name, body) = time.monotonic(), message
@@ -87,7 +87,8 @@ def send(
         raise UserError(f"Give each field as KEY=VALUE, as in `send adapt mode=off`; got {listing(bare)}.")
     message = {"cmd": cmd} | dict(field.split("=", 1) for field in fields or [])
     reply = request(control or DEFAULT_CONTROL, message, timeout, keys)
-    say_json([msgspec.json.encode(reply)])
+    if reply["ok"] or not sys.stdout.isatty():
+        say_json([msgspec.json.encode(reply)])
     if not reply["ok"]:
         raise UserError(reply["error"])
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Option
 
-from ..errors import UserError, listing
+from ..errors import EmptyRecording, UserError, listing
 from . import options as o
 from .terminal import log, progress, say, say_json, say_table
 
@@ -21,12 +21,18 @@ def _dataset(files: list[Path], settings: "Settings") -> "Dataset":
     from ..io.readers import read_recording
     from ..offline.dataset import build_dataset
 
-    recordings = []
+    recordings, used = [], []
     with progress("Reading") as advance:
-        for path in files:
-            recordings.append(read_recording(path, settings.stream, settings.markers, settings.rate))
-            advance(len(recordings), len(files))
-    for first, second in combinations(files, 2):
+        for done, path in enumerate(files, 1):
+            try:
+                recordings.append(read_recording(path, settings.stream, settings.markers, settings.rate))
+                used.append(path)
+            except EmptyRecording as error:
+                if done == len(files) and not recordings:
+                    raise
+                log.warning("%s It is left out.", error)
+            advance(done, len(files))
+    for first, second in combinations(used, 2):
         if filecmp.cmp(first, second, shallow=False):
             raise UserError(f"{first} and {second} are the same recording, which would be tested on itself.")
     return build_dataset(recordings, settings)

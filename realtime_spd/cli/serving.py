@@ -1,7 +1,6 @@
 """Commands that run the service."""
 
-import sys
-import threading
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from ..errors import UserError
-from ..messages import Cue
 from . import options as o
-from .terminal import bar, log, printable, say, stop_on_signal
+from .narration import Narrator, show_cue
+from .terminal import log, say, stop_on_signal
 
 if TYPE_CHECKING:
+    from ..service.loop import LiveLoop
     from ..service.service import Service
 
 _STREAM_WAIT_SECONDS = 10.0
-_PROMPTS = {"ready": "Get ready", "fixation": "+", "pause": "", "break": "Take a break", "end": "Done. Thank you."}
 
 
 def _service_flags(record: Path | None, no_record: bool, **flags: object) -> dict[str, Any]:
@@ -67,7 +66,7 @@ def serve(
     with closing(_start(changes, model)) as service, LiveLoop(service) as loop:
         stop = stop_on_signal()
         say(f"Feed on {service.endpoints.feed.address} and control on {service.endpoints.control_address}")
-        loop.run(stop.is_set)
+        _run(loop, Narrator(service), stop.is_set)
 
 
 def calibrate(
@@ -103,6 +102,8 @@ def calibrate(
     from ..settings import override
 
     table = o.class_table(classes)
+    if protocol and protocol.suffix.lower() == ".npz":
+        raise UserError(f"{protocol} is not a protocol. To name the new model, give -o {protocol}.")
     chosen = read_toml(protocol, Protocol()) if protocol else Protocol()
     chosen = override(chosen, {"trials": trials, "classes": table and list(table), "markers": table})
     if output:
@@ -111,52 +112,24 @@ def calibrate(
     changes = o.changes(config, stream=stream, markers=markers, decoder=decoder, channels=channels, service=flags)
     with closing(_start(changes, None)) as service, LiveLoop(service) as loop:
         stop = stop_on_signal()
-        service.on_cue = _show_cue
+        service.on_cue, narrator = show_cue, Narrator(service)
         calibration = service.start_calibration(chosen, output or service.workspace.new_model(None), follow, force)
         deadline = clock() + _STREAM_WAIT_SECONDS
-        loop.run(lambda: stop.is_set() or service.acquisition.flowing or clock() > deadline)
+        _run(loop, narrator, lambda: stop.is_set() or service.acquisition.flowing or clock() > deadline)
         if not stop.is_set() and (problem := service.acquisition.problem):
             raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
-        loop.run(lambda: stop.is_set() or calibration.status.state != "checking")
-        for warning in (shown := calibration.status.warnings):
-            log.warning("%s", warning)
-        loop.run(lambda: stop.is_set() or not calibration.active)
-        _conclude(service, stop, len(shown))
+        _run(loop, narrator, lambda: stop.is_set() or not calibration.active)
+        if calibration.active:
+            calibration.cancel()
+            narrator.catch_up()
+        if calibration.status.state != "done":
+            raise Exit(130 if stop.is_set() else 1)
         if then_serve:
             log.info("Decoding on %s. Stop with Ctrl-C.", service.endpoints.feed.address)
-            loop.run(stop.is_set)
+            _run(loop, narrator, stop.is_set)
 
 
-def _conclude(service: "Service", stop: threading.Event, warnings_shown: int) -> None:
-    assert service.calibration is not None
-    status, recording = service.calibration.status, service.recorded.recorder.status.path
-    if status.verdict is None:
-        if recording and status.trial:
-            names = " ".join(
-                f"--class {name}={m}" for name, ms in service.calibration.class_markers.items() for m in ms
-            )
-            log.info(
-                "The trials so far are kept. Train on them with: realtime-spd train %s %s -o MODEL", recording, names
-            )
-        if status.error:
-            raise UserError(status.error)
-        log.info("The calibration was stopped at trial %d of %d.", status.trial, status.total)
-        raise Exit(130 if stop.is_set() else 1)
-    for line in status.warnings[warnings_shown:]:
-        say(line)
-    say(f"Saved {status.model}, with its report in {status.report}.")
-    say(status.verdict.text)
-    if not status.verdict.above_chance:
-        log.warning("The model is no better than chance.")
-
-
-def _show_cue(cue: Cue) -> None:
-    prompt = _PROMPTS.get(cue.phase, "")
-    if cue.label:
-        arrow = {"left": "<<<  {}     ", "right": "     {}  >>>"}.get(cue.label.lower(), "{}")
-        prompt = arrow.format(cue.label.upper())
-    if sys.stderr.isatty():
-        line = f"{bar(cue.trial / cue.total, 20)} {cue.trial:>3}/{cue.total}{printable(prompt):^44}"
-        print(f"\r{line}", end="\n" if cue.phase == "end" else "", file=sys.stderr, flush=True)
-    elif cue.phase != "imagery":
-        log.info("Trial %d/%d: %s", cue.trial, cue.total, f"{cue.phase} {cue.label or ''}".strip())
+def _run(loop: "LiveLoop", narrator: Narrator, finished: Callable[[], bool]) -> None:
+    while not finished():
+        loop.turn()
+        narrator.catch_up()

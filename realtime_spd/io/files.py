@@ -30,7 +30,7 @@ def unused_path(path: Path) -> Path:
 
 def check_output(path: Path, suffix: str) -> None:
     """Refuse, before long work, an output that could not be written or would displace another kind of file."""
-    if path.exists() and (path.suffix.lower() != suffix or not path.is_file()):
+    if path.exists() and (path.suffix.lower() not in (suffix, "") or not path.is_file()):
         raise UserError(f"{path} exists and is not a {suffix} file. Choose another name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):

@@ -62,7 +62,9 @@ def read_model(file: BinaryIO, name: str) -> Model:
         raise UserError(f"Cannot use the model {name}. {error}") from None
     except (*_DAMAGE, RuntimeError, MemoryError) as error:
         detail = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise UserError(f"{name} is damaged or is not a model file ({detail}). Train it again.") from None
+        raise UserError(
+            f"{name} is damaged or is not a model file ({detail}). `train` makes one from recordings."
+        ) from None
 
 
 def _assemble(arrays: dict[str, Array]) -> Model:

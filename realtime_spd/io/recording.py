@@ -1,17 +1,20 @@
 """Recorded EEG with its markers, whatever file it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+import msgspec
 import numpy as np
 
 from ..channels import ChannelMap
 from ..geometry import Array
 from ..records import Chunk, Marker, Source
+from ..stages.gaps import CLOCK_RESET_SECONDS
 
 _VALUES_PER_BLOCK = 2**19
+_GAP_AT_CLOCK_RESET = 60.0
 
 
 class Rows(Protocol):
@@ -44,6 +47,24 @@ class Recording:
         for first in range(start, stop, block):
             rows = slice(first, min(first + block, stop))
             yield Chunk(channels.apply(self.samples[rows]), self.times[rows])
+
+
+def on_one_timeline(times: Array, arrivals: Sequence[tuple[int, Marker]]) -> tuple[Array, list[Marker]]:
+    """Turn each step back of the clock into a gap: some amplifiers count from zero whenever they start.
+
+    Each marker comes with the number of samples read before it, which says which run of the clock it is on.
+    """
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(times)
+    resets = np.flatnonzero(np.isfinite(steps) & (steps < -CLOCK_RESET_SECONDS)) + 1
+    shifts = np.r_[0.0, np.cumsum(_GAP_AT_CLOCK_RESET - steps[resets - 1])]
+    markers = []
+    for count, marker in arrivals:
+        run = np.searchsorted(resets, count)
+        if count in resets and marker.time < times[count - 1] - CLOCK_RESET_SECONDS:
+            run += 1  # It came between two runs, and is already on the new one.
+        markers.append(msgspec.structs.replace(marker, time=float(marker.time + shifts[run])))
+    return times + np.repeat(shifts, np.diff([0, *resets, len(times)])), markers
 
 
 def markers_from_trigger(codes: Array, times: Array) -> list[Marker]:

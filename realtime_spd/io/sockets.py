@@ -39,7 +39,7 @@ def bind(socket: zmq.Socket[Any], address: str, option: str, keys: Path | None) 
     except zmq.ZMQError as error:
         if error.errno == zmq.EADDRINUSE:
             raise UserError(
-                f"{address} is already in use. Stop the other service, or choose another address with {option}."
+                f"{address} is already in use. Stop what uses it, or choose another address with {option}."
             ) from None
         raise UserError(f"Cannot listen on {address}: {error.strerror}. Give {option} as tcp://HOST:PORT.") from None
     return socket.getsockopt_string(zmq.LAST_ENDPOINT)

@@ -39,6 +39,7 @@ class Dataset:
     class_markers: dict[str, tuple[str, ...]]
     left_out: dict[str, str]
     other_markers: dict[str, int]
+    lost_cues: int
 
     @property
     def classes(self) -> list[str]:
@@ -62,7 +63,8 @@ def build_dataset(recordings: Sequence[Recording], settings: Settings) -> Datase
         map_channels(recording.source, channels, first.rate)
     expected = {*labels, *_PROTOCOL_MARKERS}
     other = {text: count for text, count in counts.most_common() if marker_key(text) not in expected}
-    return Dataset(settings.decoding(), runs, channels, first.rate, classes, left_out, other)
+    lost = sum(len(find_trials(run.recording.markers, labels, settings.training)) - len(run.trials) for run in runs)
+    return Dataset(settings.decoding(), runs, channels, first.rate, classes, left_out, other, lost)
 
 
 def describe_markers(counts: Mapping[str, int]) -> str:

@@ -124,7 +124,7 @@ def verdict_of(scores: Scores) -> Verdict:
     above_chance = scores.trial_accuracy > scores.chance_bound
     text = (
         f"On held-out data, {scores.accuracy:.0%} of windows and {scores.trial_accuracy:.0%} of {scores.trials} "
-        f"trials were right; guessing reaches up to {scores.chance_bound:.0%}. "
+        f"trials were right; guessing the commonest class reaches up to {scores.chance_bound:.0%}. "
     )
     if not above_chance:
         text += "This model is no better than chance. Check the electrodes and the cues, and record more trials."

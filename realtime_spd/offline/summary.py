@@ -43,6 +43,8 @@ def left_out_lines(dataset: Dataset, screened: Screened) -> list[str]:
     trials = sum(len(run.trials) for run in dataset.runs)
     if lost := trials - len(set(screened.trials.tolist())):
         lines.append(f"{lost} of {trials} trials had no usable window.")
+    if dataset.lost_cues:
+        lines.append(f"Cues left out, as they have no EEG for a whole window: {dataset.lost_cues}.")
     if dataset.other_markers:
         lines.append(f"Markers that are not classes: {describe_markers(dataset.other_markers)}.")
     return lines

@@ -79,6 +79,7 @@ class Acquisition:
         self.marker_skew: float | None = None
         self.markers_seen: Counter[str] = Counter()
         self._silent_seconds = 0.0
+        self._signal_lead = 0.0
         self._trouble: str | None = None
 
     @property
@@ -122,6 +123,7 @@ class Acquisition:
         if len(stamps):
             self.flowing, self._silent_seconds = True, 0.0
             self.recent.add(samples, stamps, self.eeg.clock_offset, clock())
+            self._signal_lead = self.recent.newest_time - self.recent.arrived
             return samples, stamps
         # Counted in empty pulls, so that a stall of this process is not blamed on the amplifier.
         self._silent_seconds += PULL_SECONDS
@@ -148,18 +150,15 @@ class Acquisition:
         return markers
 
     def clock_problem(self) -> str | None:
-        """Cues are placed by timestamp. Until a marker has come, its stream is taken to be on LSL's clock."""
-        if self.markers is None or not self.recent.seconds:
-            return None
-        skew = abs(self.recent.usual_age) if self.marker_skew is None else self.marker_skew
-        if skew <= CLOCK_TOLERANCE_SECONDS:
+        """Cues are placed by timestamp, so markers must look as old on arrival as the EEG does."""
+        if self.markers is None or (skew := self.marker_skew or 0.0) <= CLOCK_TOLERANCE_SECONDS:
             return None
         remedy = "Stamp both with LSL's local_clock()."
         return f"The markers and the EEG are on different clocks, {skew:,.0f} s apart. {remedy}"
 
     def signal_time(self) -> float:
-        """Now, on the EEG's clock."""
-        return self.recent.newest_time + clock() - self.recent.arrived if self.recent.seconds else clock()
+        """Now, on the clock of the last EEG that came."""
+        return clock() + self._signal_lead
 
     def check(self) -> SignalCheck:
         assert self.eeg is not None

@@ -14,6 +14,7 @@ from ..errors import UserError
 from ..geometry import Array
 from ..messages import CalibrationStatus, Cue
 from ..model import Model
+from ..offline.dataset import describe_markers
 from ..records import Channel, Marker, Source
 from ..settings import Settings, override
 from ..stages.framing import Framing
@@ -23,6 +24,7 @@ from .protocol import Phase, Protocol
 from .trainer import Trainer, TrainingJob
 
 _CHECK_SECONDS = 3.0
+_MARKERS_BEFORE_DOUBT = 5
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Calibration:
         self._mapping: tuple[Source, ChannelMap] | None = None
         self._blocks: list[tuple[Array, Array]] = []
         self._bytes = 0
-        self._markers: list[Marker] = []
+        self._samples = 0
+        self._arrivals: list[tuple[int, Marker]] = []
         self._trainer: Trainer | None = None
         self._last_trial_end = np.inf
 
@@ -101,6 +104,7 @@ class Calibration:
         with np.errstate(over="ignore"):
             self._blocks.append((self._mapping[1].apply(samples).astype(np.float32), times))
         self._bytes += self._blocks[-1][0].nbytes + times.nbytes
+        self._samples += len(times)
         self._remaining -= len(times) / source.rate
         if self._bytes > limits.CALIBRATION_BYTES or times[-1] >= self._last_trial_end:
             self.finish()
@@ -110,7 +114,7 @@ class Calibration:
     def add_marker(self, marker: Marker) -> None:
         if self.status.state != "cueing":
             return
-        self._markers.append(marker)
+        self._arrivals.append((self._samples, marker))
         if not self.plan.follow:
             return
         if problem := self._clock_problem():
@@ -118,11 +122,15 @@ class Calibration:
         elif marker_key(marker.text) == "end":
             self._last_trial_end = marker.time
         elif (label := self._labels.get(marker_key(marker.text))) is not None:
-            trials = find_trials(self._markers, self._labels, self.plan.settings.training)
+            trials = find_trials((each for _, each in self._arrivals), self._labels, self.plan.settings.training)
             counts = Counter(trial.label for trial in trials)
             self._show(Phase("cue", self.plan.protocol.classes[label], self.plan.settings.training.end, len(trials)))
             if all(counts[each] >= self.plan.protocol.trials for each in range(len(self.class_markers))):
-                self._last_trial_end = trials[-1].stop
+                self._last_trial_end = marker.time + self.plan.settings.training.end
+        elif not self.status.trial and len(self._arrivals) == _MARKERS_BEFORE_DOUBT:
+            seen = describe_markers(Counter(each.text for _, each in self._arrivals))
+            warning = f"No marker so far is a class's cue: {seen}. Check the classes' markers."
+            self._update(warnings=[*self.status.warnings, warning])
 
     def interrupt(self) -> None:
         """A pause or a lost amplifier: end the trial under way, and give it again afterwards."""
@@ -140,7 +148,7 @@ class Calibration:
         self._show(Phase("end", None, 0.0, self.status.trial))
         settings = override(self.plan.settings, {"classes": self.class_markers})
         job = TrainingJob(
-            self._source, self._blocks, self._markers, settings, self.plan.participant, self.plan.model_path
+            self._source, self._blocks, self._arrivals, settings, self.plan.participant, self.plan.model_path
         )
         self._trainer, self._blocks = Trainer(job), []
         self._update(state="training")

@@ -25,7 +25,10 @@ def run_checkup(stream: str | None, markers: str | None, seconds: float, patienc
         acquisition.supervisor.stop()
         acquisition.supervisor.join()
     if acquisition.eeg is None or not acquisition.flowing:
-        raise UserError(f"{acquisition.problem} Check that the amplifier's LSL program is streaming.")
+        remedy = (
+            "" if "--stream" in str(acquisition.problem) else " Check that the amplifier's LSL program is streaming."
+        )
+        raise UserError(f"{acquisition.problem}{remedy}")
     signal, source = acquisition.check(), acquisition.eeg.source
     facts = [f"Rate of {source.name}: {signal.measured_rate:.1f} Hz measured, {source.rate:g} Hz declared."]
     if signal.not_eeg:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -145,5 +145,6 @@ class Controller:
 
 
 def _save(model: Model, workspace: Workspace, name: str | None) -> Reply:
+    model = replace(model, info=msgspec.structs.replace(model.info, participant=workspace.participant))
     save_model(model, path := workspace.new_model(name))
     return {"name": path.stem, "model": model.id}

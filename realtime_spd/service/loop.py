@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Callable
 from typing import Self
 
 from ..errors import UserError
@@ -47,14 +46,14 @@ class LiveLoop:
     def __exit__(self, *_: object) -> None:
         self._controller.close()
 
-    def run(self, finished: Callable[[], bool]) -> None:
-        while not finished():
-            self._take_connections()
-            self._take_samples()
-            self._take_markers()
-            self._controller.serve()
-            self._advance_calibration()
-            self._report()
+    def turn(self) -> None:
+        """Blocks until a hop of samples has come, or for a tenth of a second."""
+        self._take_connections()
+        self._take_samples()
+        self._take_markers()
+        self._controller.serve()
+        self._advance_calibration()
+        self._report()
 
     def _take_connections(self) -> None:
         service, recorded = self._service, self._service.recorded

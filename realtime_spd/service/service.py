@@ -41,8 +41,6 @@ class Service:
         self.workspace = Workspace(
             Path(settings.service.data_dir), settings.service.participant or owner or DEFAULT_PARTICIPANT
         )
-        if owner and owner != self.workspace.participant:
-            log.warning("This model was trained on %s, not on %s.", owner, self.workspace.participant)
         if model:
             self._prepared(model)
         self.calibration: Calibration | None = None
@@ -165,6 +163,9 @@ class Service:
             session.pipeline.notice if session.pipeline else None,
             acquisition.supervisor.marker_problem,
         ]
+        owner = session.pipeline.model.info.participant if session.pipeline else None
+        if owner not in (None, DEFAULT_PARTICIPANT, self.workspace.participant):
+            notices.append(f"This model was trained on {owner}, not on {self.workspace.participant}.")
         if acquisition.eeg and recent.seconds > 3:
             if recent.arrival_rate < _SLOW_RATE * acquisition.eeg.source.rate:
                 notices.append(
@@ -173,7 +174,7 @@ class Service:
                 )
             if abs(recent.usual_age) > CLOCK_TOLERANCE_SECONDS:
                 notices.append("The EEG's timestamps are not on this machine's LSL clock, so latency is unknown.")
-            if acquisition.marker_skew is not None and acquisition.clock_problem():
+            if acquisition.clock_problem():
                 notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
         return [notice for notice in notices if notice]
 

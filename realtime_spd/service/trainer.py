@@ -4,7 +4,7 @@ import multiprocessing
 import signal
 import threading
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..geometry import Array
 from ..io.files import write_atomically
 from ..io.model_file import load_model, save_model
-from ..io.recording import Recording
+from ..io.recording import Recording, on_one_timeline
 from ..messages import Verdict
 from ..model import Model
 from ..records import Marker, Source
@@ -24,9 +24,11 @@ from ..settings import Settings
 
 @dataclass(frozen=True)
 class TrainingJob:
+    """`arrivals` holds each marker with the number of samples that came before it."""
+
     source: Source
     blocks: list[tuple[Array, Array]]
-    markers: list[Marker]
+    arrivals: list[tuple[int, Marker]]
     settings: Settings
     participant: str
     model_path: Path
@@ -63,7 +65,7 @@ class Trainer:
             # In pieces, since sending one huge object would hold the interpreter from the live loop.
             for start in range(0, len(job.blocks), 100):
                 self._pipe.send(job.blocks[start : start + 100])
-            self._pipe.send(TrainingJob(job.source, [], job.markers, job.settings, job.participant, job.model_path))
+            self._pipe.send(replace(job, blocks=[]))
             reply = self._pipe.recv()
             if isinstance(reply, str):
                 raise UserError(reply)
@@ -94,7 +96,7 @@ def _work(pipe: Connection) -> None:
         blocks += job
     try:
         samples, times = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-        dataset = build_dataset([Recording(job.source, samples, times, job.markers)], job.settings)
+        dataset = build_dataset([Recording(job.source, samples, *on_one_timeline(times, job.arrivals))], job.settings)
         model, screened = train(dataset, job.participant)
         results = evaluate(dataset, jobs=1)
         save_model(model, job.model_path)

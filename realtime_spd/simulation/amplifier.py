@@ -67,6 +67,8 @@ def play(recording: Recording, name: str, speed: float, loop: bool, wait: bool, 
     if wait:
         log.info("Waiting for a program to connect to %s.", name)
         amplifier.wait_for_listener()
+        if stop.is_set():
+            return
     rate, first = recording.source.rate, recording.times[0]
     seconds = recording.times - first
     block = amplifier.chunk * max(1, round(5 * rate / amplifier.chunk))
@@ -133,6 +135,7 @@ def simulate(
     parsed = [Fault.parse(spec, names_of(participant.source)) for spec in faults]
     finished = threading.Event()
     amplifier = Amplifier(participant.source, name, speed, stop)
+    log.info("Sending simulated EEG as %s, at %g Hz.", name, participant.source.rate)
     listener = _CueListener(name, finished)
     rng = np.random.default_rng(0)
     rate, sent, next_cue, calibrating = participant.source.rate, 0, 0.0, False

@@ -24,6 +24,14 @@ _BACKGROUND_SOURCES = 40
 _DRIFT_PERIODS = (400.0, 1100.0, 3100.0)
 
 
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", text.lower()))
+
+
+def is_imagined(cue: str) -> bool:
+    return any(_words(cue) & known for _, known in _MOTOR_AREAS)
+
+
 def cap(count: int) -> list[str]:
     """Standard electrode names, the sensorimotor ones first."""
     if count <= len(core := _CORE_ORDER.split()):
@@ -102,9 +110,8 @@ class SimulatedParticipant:
 
     def cue(self, text: str) -> None:
         """Start imagining what the text names. Any other text means rest."""
-        words = set(re.findall(r"[a-z]+", text.lower()))
         depth = self._trial_rng.uniform(0.15, 0.55)
-        self._target = np.array([1 - depth if words & cues else 1.0 for _, cues in _MOTOR_AREAS])
+        self._target = np.array([1 - depth if _words(text) & cues else 1.0 for _, cues in _MOTOR_AREAS])
 
     def generate(self, size: int) -> Array:
         """The next (size, channels) samples in µV."""

@@ -11,6 +11,7 @@ from ..records import Marker
 from ..settings import DecodingSettings
 from ..trials import find_trials, marker_key
 from .framing import Framing
+from .gaps import CLOCK_RESET_SECONDS
 
 _STRIDE_SECONDS = 0.25
 _LATEST_MARKER_SECONDS = 20.0
@@ -43,6 +44,7 @@ class CueTeacher:
         self._windows: deque[tuple[float, Array]] = deque(maxlen=framing.hops_in(self._memory) // self._stride)
         self._markers: deque[Marker] = deque(maxlen=_MOST_WAITING_MARKERS)
         self._hops = 0
+        self._time = -np.inf
 
     def mark(self, marker: Marker) -> None:
         if marker_key(marker.text) in self._relevant:
@@ -50,6 +52,11 @@ class CueTeacher:
 
     def push(self, time: float, logarithm: Array | None) -> list[Lesson]:
         """Take one hop; `logarithm` is None for a window that must teach nothing."""
+        if time < self._time - CLOCK_RESET_SECONDS:
+            # The old clock's times will come round again, with other signal.
+            self._windows.clear()
+            self._markers.clear()
+        self._time = time
         self._hops += 1
         if self._hops % self._stride:
             return []

@@ -9,7 +9,7 @@ from ..geometry import Array
 from .framing import Framing
 
 _MEMORY_SECONDS = 3.0
-_CLOCK_RESET_SECONDS = 3.0
+CLOCK_RESET_SECONDS = 3.0
 
 
 class GapDetector:
@@ -40,7 +40,7 @@ class GapDetector:
         jump = lead - highest
         if jump <= self._shortest_gap:
             fall = leads[-1] - elapsed - (self._leads[-1] if self._leads else highest)
-            if fall > -_CLOCK_RESET_SECONDS:
+            if fall > -CLOCK_RESET_SECONDS:
                 self._leads.append(lead)
                 return 0.0
             jump, lead = fall, leads[-1] - elapsed

@@ -11,6 +11,7 @@ let commands = [];
 let trail = [];
 let listedFor = null;
 let shownMode = null;
+let shownParticipant = null;
 
 link.on("decision", (decision) => {
   history = [...history.filter(({ time }) => time <= decision.time && decision.time - time < HISTORY_SECONDS), decision];
@@ -24,6 +25,9 @@ link.on("command", (command) => {
 link.on("status", (status) => {
   const key = JSON.stringify([status.participant, status.model]);
   if (key !== listedFor || status.seq === 1) refreshLists((listedFor = key));
+  // A name left in the field would switch back to that participant at the next calibration.
+  if (shownParticipant !== null && status.participant !== shownParticipant) byId("participant").value = status.participant;
+  shownParticipant = status.participant;
   if (status.adaptation?.mode !== shownMode) byId("mode").value = (shownMode = status.adaptation?.mode) ?? "recenter";
 });
 

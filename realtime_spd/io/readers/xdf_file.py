@@ -7,15 +7,18 @@ import msgspec
 import numpy as np
 
 from ...channels import canonical, eeg_names, map_channels, same_rate, steps_like_a_counter
-from ...errors import UserError, listing
+from ...errors import EmptyRecording, UserError, listing
 from ...geometry import Array
 from ...records import Channel, Marker, Source
+from ...session import Marked
 from .. import journal
-from ..recording import Recording, markers_from_trigger
+from ..recording import Recording, markers_from_trigger, on_one_timeline
 from ..stream_choice import choose_eeg, choose_markers, marker_text
 from ..xdf import XdfFile, XdfStream
 
 log = logging.getLogger(__name__)
+
+Part = tuple[Source, Array, Array]  # One connection's samples and timestamps.
 
 _TRIGGER_NAMES = {"trg", "trig", "trigger", "status", "marker", "markers", "stim"}
 
@@ -30,7 +33,7 @@ def open_xdf(path: Path) -> XdfFile:
 def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
     file = open_xdf(path)
     try:
-        if journal.is_own_recording(file):
+        if own := journal.is_own_recording(file):
             signals = [each for each in file.streams if each.listing.is_signal and stream in (None, each.source.name)]
             cues = _marker_streams(file, markers, "") if markers else journal.text_stream(file, journal.CUES)
         else:
@@ -42,13 +45,15 @@ def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
     loaded = file.load(signals + cues, synchronize=True)
     parts = [(each.source, *data) for each, data in zip(signals, loaded, strict=False) if len(data[1])]
     if not parts:
-        raise UserError(f"{path} holds no usable EEG: its EEG stream has no samples.")
-    source, samples, times = _joined(parts, path)
+        raise EmptyRecording(f"{path} holds no usable EEG: its EEG stream has no samples.")
     found = [
         Marker(float(time), marker_text(row[0] if isinstance(row, list) else row[0].item()))
         for values, stamps in loaded[len(signals) :]
         for row, time in zip(values, stamps, strict=True)
     ]
+    if own and not (stream or markers):
+        parts, found = _unwound(parts, journal.read_entries(file))
+    source, samples, times = _joined(parts, path)
     found = found or _from_trigger_channel(source, samples, times)
     if found and not any(times[0] - 60 <= marker.time <= times[-1] + 60 for marker in found):
         log.warning(
@@ -68,7 +73,15 @@ def _marker_streams(file: XdfFile, wanted: str | None, eeg_name: str) -> list[Xd
     raise UserError(f"It has no stream named {wanted}. It has {listing(each.listing.name for each in file.streams)}.")
 
 
-def _joined(parts: list[tuple[Source, Array, Array]], path: Path) -> tuple[Source, Array, Array]:
+def _unwound(parts: list[Part], entries: list[journal.Entry]) -> tuple[list[Part], list[Marker]]:
+    """The journal tells when each marker came, so connections whose clocks overlap can be told apart."""
+    arrivals = [(e.sample - entries[0].sample, e.event.marker) for e in entries if isinstance(e.event, Marked)]
+    times, markers = on_one_timeline(np.concatenate([part[2] for part in parts]), arrivals)
+    own_times = np.split(times, np.cumsum([len(part[2]) for part in parts[:-1]], dtype=int))
+    return [(source, samples, own) for (source, samples, _), own in zip(parts, own_times, strict=True)], markers
+
+
+def _joined(parts: list[Part], path: Path) -> Part:
     """Connections one after another, with the channels of the longest. Timestamps show the gaps."""
     if len(parts) == 1:
         return parts[0]
