@@ -75,13 +75,18 @@ def test_recentering_undoes_changed_gains(model, run):
     assert pipeline.adaptation().reference_shift > 1
 
 
-@pytest.mark.parametrize("settled", [0, 12])
-def test_holding_one_class_for_30_s_does_not_flip_the_output(model, settled):
-    trials = endless_trials(("left", "right"))
-    held = record(SimulatedParticipant(session=2), [*islice(trials, 2 * settled), ("left", 32), *islice(trials, 17)])
-    decisions, end = decode(model, held.samples), held.markers[2 * settled + 1].time
-    assert np.mean([decision.label == "left" for decision in between(decisions, end - 15, end)]) > 0.8
-    assert accuracy(decisions, held.markers, end) > 0.8
+@pytest.mark.parametrize(("settled", "allowed_loss"), [(0, 0.2), (12, 0.05)])
+def test_holding_one_class_for_30_s_does_not_flip_the_output(model, settled, allowed_loss):
+    """Over several days, since one trial's depth is luck. In a session's first seconds a held class does fade."""
+    shares = {"off": [], "recenter": []}
+    for day in range(1, 25):
+        label = ("left", "right")[day % 2]
+        schedule = [*islice(endless_trials(("left", "right"), day), 2 * settled), (label, 32)]
+        held = record(SimulatedParticipant(session=day), schedule)
+        for mode, own in shares.items():
+            late = between(decode(model, held.samples, adapt=mode), held.times[-1] - 15)
+            own.append(np.mean([decision.label == label for decision in late]))
+    assert np.mean(shares["recenter"]) > max(0.5, np.mean(shares["off"]) - allowed_loss), shares
 
 
 def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(model):

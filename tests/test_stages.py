@@ -12,6 +12,7 @@ from realtime_spd.stages.centroids import CueTeacher
 from realtime_spd.stages.commands import CommandTrigger
 from realtime_spd.stages.covariance import SlidingCovariance
 from realtime_spd.stages.framing import Framing
+from realtime_spd.stages.recentering import Recentering
 from realtime_spd.stages.reference import Reference
 from realtime_spd.trials import find_trials
 
@@ -119,3 +120,17 @@ def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
         return [each for time in [*times_before, *np.arange(0, 20, 0.048)] for each in teacher.push(time, np.eye(2))]
 
     assert len(lessons([])) == 1 and not lessons([10.5])
+
+
+def test_the_reference_stops_following_a_class_that_is_held():
+    patterns = np.array([np.diag([0.4, -0.4]), np.diag([-0.4, 0.4])])
+
+    def dragged(seconds, leaders):
+        recentering = Recentering(Settings().adaptation, Framing(100, 200, 5), np.eye(2), patterns)
+        for hop in range(20 * seconds):
+            leader = leaders[hop // 20 % len(leaders)]
+            recentering.add(patterns[0] - logm(recentering.reference.mean), np.eye(2)[leader].tolist())
+        return logm(recentering.reference.mean)[0, 0]
+
+    assert dragged(40, [0]) == pytest.approx(dragged(10, [0]))
+    assert dragged(40, [0, 1]) > 1.4 * dragged(10, [0])
