@@ -129,8 +129,8 @@ def test_real_eeg_from_play_through_serve_to_listen(programs, data):
 
 def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
     programs.simulate("--speed", "12")
-    result = programs.run("calibrate", "--trials", 8, "--participant", "p 1", "-o", "m.npz", *ANY_PORTS)
-    assert result.returncode == 0 and "of 16 trials" in result.stdout, result.stderr
+    result = programs.run("calibrate", "--trials", 16, "--participant", "p 1", "-o", "m.npz", *ANY_PORTS)
+    assert result.returncode == 0 and "of 32 trials" in result.stdout, result.stderr
     assert "no better than chance" not in result.stdout
     assert load_model(programs.folder / "m.npz").classes == ["left", "right"]
     assert (programs.folder / "m.html").is_file()

@@ -219,7 +219,7 @@ def test_a_full_disk_stops_the_recording_and_nothing_else(programs, model_path):
 
 def test_a_whole_visit_through_the_control_socket(programs):
     (folder := programs.folder / "calibration").mkdir()
-    (folder / "quick.toml").write_text("trials = 10\nready = 12\nfixation = 0.5\npause = 0.5\nbreak_every = 0")
+    (folder / "quick.toml").write_text("trials = 16\nready = 12\nfixation = 0.5\npause = 0.5\nbreak_every = 0")
     programs.simulate("--speed", "10", "--no-cues")
     service = programs.serve("--participant", "p1")
     service.next("status", state="idle")
@@ -234,7 +234,7 @@ def test_a_whole_visit_through_the_control_socket(programs):
     assert done["verdict"]["above_chance"] and (programs.folder / done["report"]).is_file()
     assert load_model(folder / "p1" / "first.npz").info.participant == "p1"
     cued = [cue["trial"] for cue in service.messages["cue"] if cue["phase"] == "cue"]
-    assert sorted(set(cued)) == list(range(1, 21)) and len(cued) <= 21
+    assert sorted(set(cued)) == list(range(1, 33)) and len(cued) <= 33
     beats = [
         status for status in service.messages["status"] if (status["calibration"] or {}).get("state") == "training"
     ]
