@@ -26,7 +26,6 @@ _STREAM = "realtime-spd-demo"
 
 
 def train_model(path: Path) -> Model:
-
     calibration = record_trials(SimulatedParticipant(), _CLASSES, _TRAINING_TRIALS)
     model, _ = train(build_dataset([calibration], Settings()), participant="demo")
     save_model(model, path)
