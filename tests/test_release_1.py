@@ -1,0 +1,51 @@
+"""What the first release decided stays decided."""
+
+import gzip
+import json
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+
+from realtime_spd import Chunk, Pipeline, load_model
+from realtime_spd.io import journal
+from realtime_spd.io.readers import read_recording
+from realtime_spd.io.xdf import XdfFile
+from realtime_spd.offline.replay import replay_session
+
+FROZEN = Path(__file__).with_name("fixtures") / "release-1"
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    path = tmp_path_factory.mktemp("frozen") / "session.xdf"
+    path.write_bytes(gzip.decompress((FROZEN / "session.xdf.gz").read_bytes()))
+    return path
+
+
+def published(file, stream):
+    return [json.loads(row[0]) for row in file.load(journal.text_stream(file, stream), False)[0][0]]
+
+
+def test_the_frozen_session_replays_as_it_ran(session):
+    file = XdfFile(session)
+    decisions, commands = (msgspec.to_builtins(sum(side, [])) for side in zip(*replay_session(file), strict=True))  # noqa: RUF017
+    for ours, theirs in zip(decisions, published(file, journal.DECISIONS), strict=True):
+        assert ours.pop("probabilities") == pytest.approx(theirs.pop("probabilities"), abs=1e-6)
+        assert theirs.items() <= ours.items()
+    assert len(commands) == 23
+    for ours, theirs in zip(commands, published(file, journal.COMMANDS), strict=True):
+        assert (ours["time"], ours["label"]) == (theirs["time"], theirs["label"])
+        assert ours["confidence"] == pytest.approx(theirs["confidence"], abs=1e-6)
+
+
+@pytest.mark.parametrize("case", [name for name in np.load(FROZEN / "decisions.npz") if "commands" not in name])
+def test_a_frozen_model_decides_as_it_did(session, case):
+    decoder, mode = case.split("-")
+    recording, expected = read_recording(session), np.load(FROZEN / "decisions.npz")
+    pipeline = Pipeline(load_model(FROZEN / f"{decoder}.npz"), mode)
+    decisions = pipeline.push(Chunk(recording.samples[0:10_500], recording.times[:10_500]))
+    shares = [each.probabilities["left"] if each.probabilities else np.nan for each in decisions]
+    np.testing.assert_allclose(shares, expected[case], atol=1e-6)
+    np.testing.assert_allclose([each.time for each in pipeline.commands], expected[f"{case}-commands"], atol=1e-3)
