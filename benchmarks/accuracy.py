@@ -22,14 +22,14 @@ from sklearn.pipeline import make_pipeline
 from tables import print_table
 
 from realtime_spd import MDRM, RJDRDL, TSLDA, FgMDRM
-from realtime_spd.channels import map_channels, names_of
+from realtime_spd.data.channels import map_channels, names_of
+from realtime_spd.data.settings import override
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import Span
 from realtime_spd.offline.evaluation import evaluate
 from realtime_spd.offline.metrics import command_scores, summarise
 from realtime_spd.offline.scoring import score_span
 from realtime_spd.offline.training import train
-from realtime_spd.settings import override
 
 GROUPS = ["Left/right", "Fists/feet", "All 12"]
 MODES = ["recenter", "off", "supervised", "self"]

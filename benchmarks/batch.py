@@ -9,9 +9,9 @@ import psutil
 from subjects import CLASSES
 from tables import print_table
 
-from realtime_spd.channels import names_of
+from realtime_spd.data.channels import names_of
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import record_trials
+from realtime_spd.simulation.schedules import record_trials
 
 
 def write_recording(path, channels, minutes):

@@ -10,10 +10,10 @@ from subjects import CLASSES, model_for, next_day
 from tables import print_table
 
 from realtime_spd import Chunk
-from realtime_spd.decoders import DECODERS
+from realtime_spd.classifiers import DECODERS
 from realtime_spd.pipeline import LivePipeline
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import endless_trials
+from realtime_spd.simulation.schedules import endless_trials
 
 HOP = 12  # Samples, at 250 Hz.
 TURNS = 10

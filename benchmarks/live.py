@@ -17,8 +17,8 @@ from subjects import model_for
 from tables import print_table
 
 from realtime_spd import save_model
-from realtime_spd.io.feed import Subscription
-from realtime_spd.io.lsl import clock
+from realtime_spd.io.lsl.library import clock
+from realtime_spd.io.zmq.feed import Subscription
 
 HERE = Path(__file__).resolve().parent
 OURS = ["-m", "realtime_spd"]

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from subjects import next_day
 
-from realtime_spd.io.lsl import clock
-from realtime_spd.io.outlets import open_outlet
+from realtime_spd.io.lsl.library import clock
+from realtime_spd.io.lsl.outlets import open_outlet
 
 if __name__ == "__main__":
     name, (channels, rate, size) = sys.argv[1], map(int, sys.argv[2:])

@@ -17,7 +17,7 @@ from batch import files
 from cost import decision, endurance, window
 from live import latency, load, soak, startup
 
-from realtime_spd.io.lsl import private_config, use_config
+from realtime_spd.io.lsl.library import private_config, use_config
 
 if __name__ == "__main__":
     tables = {each.__name__: each for each in (decision, window, latency, load, startup, files, endurance, soak)}

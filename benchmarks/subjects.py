@@ -2,11 +2,11 @@
 
 from functools import cache
 
+from realtime_spd.data.settings import Settings, override
 from realtime_spd.offline.dataset import build_dataset
 from realtime_spd.offline.training import train
-from realtime_spd.settings import Settings, override
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import record, record_trials
+from realtime_spd.simulation.schedules import record, record_trials
 
 CLASSES = ("left", "right")
 

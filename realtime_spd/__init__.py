@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
     from .client import Client
-    from .decoders import MDRM, RJDRDL, TSLDA, FgMDRM
-    from .errors import UserError
-    from .io.model_file import load_model, save_model
-    from .messages import Command, Decision
+    from .data.errors import UserError
+    from .data.messages import Command, Decision
+    from .data.stream import Chunk
+    from .io.files.model_file import load_model, save_model
     from .pipeline import Pipeline
-    from .records import Chunk
 
 __all__ = [
     "MDRM",
@@ -33,12 +33,12 @@ __all__ = [
 # Loaded on first use, so that a game importing the client never waits for SciPy.
 _MODULES = {
     ".client": ("Client",),
-    ".decoders": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
-    ".errors": ("UserError",),
-    ".io.model_file": ("load_model", "save_model"),
-    ".messages": ("Command", "Decision"),
+    ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
+    ".data.errors": ("UserError",),
+    ".io.files.model_file": ("load_model", "save_model"),
+    ".data.messages": ("Command", "Decision"),
     ".pipeline": ("Pipeline",),
-    ".records": ("Chunk",),
+    ".data.stream": ("Chunk",),
 }
 
 

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from .decoders import DECODERS, Decoder
+from .classifiers import DECODERS, Decoder
+from .data.settings import DecodingSettings
 from .geometry import Array
-from .settings import DecodingSettings
 
 
 class ModelInfo(Struct, frozen=True):

@@ -5,18 +5,18 @@ from typing import get_args
 
 import numpy as np
 
-from .errors import UserError, listing
+from .alignment.anchoring import Anchoring
+from .alignment.gate import QualityGate
+from .alignment.recentering import Recentering
+from .data.errors import UserError, listing
+from .data.messages import AdaptationStatus, AdaptMode, Command, Decision
+from .data.stream import Chunk, Marker
+from .data.trials import labels_by_marker
+from .features.windows import Window, WindowStream
 from .geometry import Array, distance, expm
-from .messages import AdaptationStatus, AdaptMode, Command, Decision
+from .learning.teachers import CueTeacher, SelfTeacher
 from .model import Model
-from .records import Chunk, Marker
-from .stages.anchoring import Anchoring
-from .stages.centroids import CueTeacher, SelfTeacher
-from .stages.commands import CommandTrigger
-from .stages.quality import QualityGate
-from .stages.recentering import Recentering
-from .stages.windows import Window, WindowStream
-from .trials import labels_by_marker
+from .policies.dwell import CommandTrigger
 
 
 def check_mode(model: Model, mode: str) -> None:

@@ -6,14 +6,14 @@ same ones to this class, which is why their decisions are equal.
 
 from msgspec import Struct
 
-from .channels import ChannelMap, map_channels
-from .errors import UserError
+from .alignment.gate import most_bad_channels
+from .data.channels import ChannelMap, map_channels
+from .data.errors import UserError
+from .data.messages import AdaptMode, Command, Decision
+from .data.stream import Chunk, Marker, Source
 from .geometry import Array
-from .messages import AdaptMode, Command, Decision
 from .model import Model
 from .pipeline import LivePipeline
-from .records import Chunk, Marker, Source
-from .stages.quality import most_bad_channels
 
 
 class _Event(Struct, tag_field="event", tag=str.lower, frozen=True):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 from threadpoolctl import threadpool_limits
 
-from realtime_spd.io.lsl import private_config, use_config
+from realtime_spd.io.lsl.library import private_config, use_config
 
 # Before anything touches LSL: loopback only, in a session that no other program or test run shares.
 _lsl_folder = tempfile.TemporaryDirectory()
@@ -22,7 +22,7 @@ from signals import simulated_dataset  # noqa: E402
 from realtime_spd import save_model  # noqa: E402
 from realtime_spd.offline.training import train  # noqa: E402
 from realtime_spd.simulation.participant import SimulatedParticipant  # noqa: E402
-from realtime_spd.simulation.sessions import record_trials  # noqa: E402
+from realtime_spd.simulation.schedules import record_trials  # noqa: E402
 
 threadpool_limits(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

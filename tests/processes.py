@@ -10,7 +10,7 @@ import uuid
 
 import psutil
 
-from realtime_spd.io.feed import Subscription, request
+from realtime_spd.io.zmq.feed import Subscription, request
 
 ANY_PORT = "tcp://127.0.0.1:*"
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from realtime_spd import Chunk, Pipeline
+from realtime_spd.data.settings import Settings, override
 from realtime_spd.geometry import expm, symmetrize
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.settings import Settings, override
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import record_trials
+from realtime_spd.simulation.schedules import record_trials
 
 RATE = 250
 

@@ -10,9 +10,9 @@ import pytest
 from processes import ANY_PORT, wait_for
 
 from realtime_spd import load_model
-from realtime_spd.channels import names_of
-from realtime_spd.io.lsl import discover
-from realtime_spd.io.recorder import Recorder
+from realtime_spd.data.channels import names_of
+from realtime_spd.io.lsl.library import discover
+from realtime_spd.io.xdf.writer import Recorder
 
 ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
 

@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from realtime_spd import MDRM, RJDRDL, TSLDA, FgMDRM
-from realtime_spd.decoders import DECODERS
+from realtime_spd.classifiers import DECODERS
 from realtime_spd.geometry import distance, geodesic, riemannian_mean, tangent_vectors
 
 SMALL = {"rjdrdl": {"dimension": 4, "alternations": 2, "within_neighbours": 4, "between_neighbours": 3}}

@@ -10,7 +10,7 @@ from scipy.stats import ortho_group
 from signals import random_spd
 
 from realtime_spd import geometry as g
-from realtime_spd import logarithm
+from realtime_spd.geometry import logarithm
 
 problems = given(seed=st.integers(0, 10_000), size=st.integers(2, 9))
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from signals import RATE, accuracy, between, decode, rows, simulated_dataset
 
 from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
+from realtime_spd.data.stream import Marker
 from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training import train
-from realtime_spd.records import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import endless_trials, record
+from realtime_spd.simulation.schedules import endless_trials, record
 
 
 def test_decodes_another_day_with_one_decision_a_hop(model, run):

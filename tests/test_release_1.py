@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from realtime_spd import Chunk, Pipeline, load_model
-from realtime_spd.io import journal
 from realtime_spd.io.readers import read_recording
-from realtime_spd.io.xdf import XdfFile
+from realtime_spd.io.xdf import journal
+from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.offline.replay import replay_session
 
 FROZEN = Path(__file__).with_name("fixtures") / "release-1"

@@ -9,11 +9,11 @@ from signals import labelled_matrices, random_spd
 from sklearn.pipeline import make_pipeline
 
 from realtime_spd import MDRM, RJDRDL
-from realtime_spd.decoders.rjdrdl.coding import code_window
-from realtime_spd.decoders.rjdrdl.graph import signed_graph
-from realtime_spd.decoders.rjdrdl.objective import Objective, inverse_factors, reconstruct
+from realtime_spd.classifiers.rjdrdl.coding import code_window
+from realtime_spd.classifiers.rjdrdl.graph import signed_graph
+from realtime_spd.classifiers.rjdrdl.objective import Objective, inverse_factors, reconstruct
+from realtime_spd.data.settings import RJDRDLSettings
 from realtime_spd.geometry import distance, expm, symmetrize
-from realtime_spd.settings import RJDRDLSettings
 
 WEIGHTS = ["cross", "code_graph", "projection_graph", "sparsity", "ridge", "atom"]
 

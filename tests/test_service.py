@@ -15,10 +15,10 @@ import zmq
 from processes import wait_for
 
 from realtime_spd import Client, UserError, load_model
-from realtime_spd.io.lsl import discover
+from realtime_spd.data.settings import Settings
+from realtime_spd.io.lsl.library import discover
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.settings import Settings
 from realtime_spd.simulation.participant import SimulatedParticipant
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and resource limits")

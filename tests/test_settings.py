@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from realtime_spd import UserError
-from realtime_spd.io.toml_file import read_toml
-from realtime_spd.service.protocol import Protocol
-from realtime_spd.settings import Settings, SignalSettings, override
-from realtime_spd.stages.framing import Framing
+from realtime_spd.data.protocol import Protocol
+from realtime_spd.data.settings import Settings, SignalSettings, override
+from realtime_spd.io.files.toml_file import read_toml
+from realtime_spd.signal.framing import Framing
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,7 +1,7 @@
 import numpy as np
 from signals import RATE
 
-from realtime_spd.offline.signal_check import check_signal
+from realtime_spd.signal.inspection import check_signal
 
 
 def test_a_sound_signal_passes_even_with_bursty_timestamps(run):

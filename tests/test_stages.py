@@ -4,17 +4,17 @@ from numpy.testing import assert_allclose
 from scipy import signal
 from signals import random_spd
 
+from realtime_spd.alignment.recentering import Recentering
+from realtime_spd.alignment.reference import Reference
+from realtime_spd.data.settings import CommandSettings, Settings, SignalSettings, TrainingSettings
+from realtime_spd.data.stream import Marker
+from realtime_spd.data.trials import find_trials
+from realtime_spd.features.covariance import SlidingCovariance
 from realtime_spd.geometry import distance, invsqrtm, logm
-from realtime_spd.records import Marker
-from realtime_spd.settings import CommandSettings, Settings, SignalSettings, TrainingSettings
-from realtime_spd.stages.bandpass import BandPass
-from realtime_spd.stages.centroids import CueTeacher
-from realtime_spd.stages.commands import CommandTrigger
-from realtime_spd.stages.covariance import SlidingCovariance
-from realtime_spd.stages.framing import Framing
-from realtime_spd.stages.recentering import Recentering
-from realtime_spd.stages.reference import Reference
-from realtime_spd.trials import find_trials
+from realtime_spd.learning.teachers import CueTeacher
+from realtime_spd.policies.dwell import CommandTrigger
+from realtime_spd.signal.bandpass import BandPass
+from realtime_spd.signal.framing import Framing
 
 
 @pytest.mark.parametrize("rate", [160, 256, 2000, 20_000])

@@ -7,6 +7,8 @@ import pytest
 from signals import RATE, accuracy, decode, rows, simulated_dataset
 
 from realtime_spd import UserError
+from realtime_spd.data.settings import Settings, override
+from realtime_spd.data.stream import Channel, Marker
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import build_dataset
 from realtime_spd.offline.evaluation import evaluate
@@ -17,10 +19,8 @@ from realtime_spd.offline.scoring import Outcome, TrialOutcome, score_span
 from realtime_spd.offline.splits import make_folds
 from realtime_spd.offline.summary import left_out_lines
 from realtime_spd.offline.training import train
-from realtime_spd.records import Channel, Marker
-from realtime_spd.settings import Settings, override
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.sessions import record_trials
+from realtime_spd.simulation.schedules import record_trials
 
 
 def dataset_of(*recordings, **changes):

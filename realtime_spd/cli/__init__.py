@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ..errors import UserError
+from ..data.errors import UserError
 
 
 def main() -> None:

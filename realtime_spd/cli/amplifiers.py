@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from .. import limits
+from ..data import limits
 from . import options as o
 from .terminal import log, progress, say, say_table, stop_on_signal
 
@@ -14,7 +14,7 @@ _SECONDS_TO_FIND = 4.0
 
 def streams() -> None:
     """List the LSL streams on the network."""
-    from ..io.lsl import discover, use_config
+    from ..io.lsl.library import discover, use_config
 
     use_config()
     found = sorted({*discover(), *discover()}, key=lambda stream: stream.name)
@@ -44,7 +44,7 @@ def check(
     seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
 ) -> None:
     """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
-    from ..io.lsl import use_config
+    from ..io.lsl.library import use_config
     from ..service.checkup import run_checkup
 
     use_config()
@@ -86,11 +86,11 @@ def simulate(
     seconds: o.Seconds = None,
 ) -> None:
     """Be a simulated amplifier, with a marker stream beside it."""
-    from ..io.lsl import use_config
-    from ..settings import is_rest
+    from ..data.settings import is_rest
+    from ..io.lsl.library import use_config
     from ..simulation import amplifier
     from ..simulation.participant import SimulatedParticipant, is_imagined
-    from ..simulation.sessions import endless_trials
+    from ..simulation.schedules import endless_trials
 
     use_config()
     participant = SimulatedParticipant(seed, channels, rate, session)
@@ -115,7 +115,7 @@ def play(
     rate: o.Rate = None,
 ) -> None:
     """Be an amplifier that plays a recording, with its markers."""
-    from ..io.lsl import use_config
+    from ..io.lsl.library import use_config
     from ..io.readers import read_recording
     from ..simulation import amplifier
 

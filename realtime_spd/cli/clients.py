@@ -10,9 +10,9 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from ..errors import UserError, listing
-from ..messages import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
-from ..requests import COMMANDS
+from ..data.errors import UserError, listing
+from ..data.messages import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
+from ..data.requests import COMMANDS
 from . import options as o
 from .terminal import log, probability_bars, say, say_json
 
@@ -29,7 +29,7 @@ def listen(
     keys: o.Keys = None,
 ) -> None:
     """Watch the feed."""
-    from ..io.feed import Subscription
+    from ..io.zmq.feed import Subscription
 
     if unknown := set(topic or ()) - set(TOPICS):
         raise UserError(f"There is no topic {listing(unknown)}. The topics are {listing(TOPICS)}.")
@@ -81,7 +81,7 @@ def send(
     keys: o.Keys = None,
 ) -> None:
     """Send a control request and print the reply."""
-    from ..io.feed import request
+    from ..io.zmq.feed import request
 
     if bare := [field for field in fields or [] if "=" not in field]:
         raise UserError(f"Give each field as KEY=VALUE, as in `send adapt mode=off`; got {listing(bare)}.")
@@ -114,8 +114,8 @@ def keys(
     client: Annotated[str, Option(metavar="NAME", help="A name for the new client.")] = "client",
 ) -> None:
     """Make CURVE keys for the service and for one more allowed client."""
-    from ..io.files import checked_name
-    from ..io.keys import make_keys
+    from ..io.files.writing import checked_name
+    from ..io.zmq.keys import make_keys
 
     bundle = make_keys(folder, checked_name(client, "client"))
     say(f"Start the service with --keys {folder}")
@@ -124,6 +124,6 @@ def keys(
 
 def schema() -> None:
     """Print the JSON Schema of the feed's messages and the control requests."""
-    from ..schema import json_schema
+    from ..data.schema import json_schema
 
     say_json([json_schema()])

@@ -25,8 +25,8 @@ def demo(
 ) -> None:
     """Train and decode live on a simulated amplifier."""
     log.info("Training on simulated EEG...")
-    from ..io.lsl import private_config, use_config
-    from ..records import Marker
+    from ..data.stream import Marker
+    from ..io.lsl.library import private_config, use_config
     from .demo_display import print_score, watch
     from .demo_setup import amplifier, program, train_model
 

@@ -7,14 +7,14 @@ from contextlib import closing
 
 import msgspec
 
-from ..errors import UserError
-from ..io.feed import Subscription
-from ..io.lsl import clock
-from ..messages import Decision
+from ..data.errors import UserError
+from ..data.messages import Decision
+from ..data.stream import Marker
+from ..data.trials import find_trials, labels_by_marker
+from ..io.lsl.library import clock
+from ..io.zmq.feed import Subscription
 from ..model import Model
-from ..records import Marker
-from ..stages.framing import Framing
-from ..trials import find_trials, labels_by_marker
+from ..signal.framing import Framing
 from .terminal import printable, probability_bars, say
 
 _PATIENCE_SECONDS = 20.0

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import UserError
-from ..io.model_file import save_model
+from ..data.errors import UserError
+from ..data.settings import Settings
+from ..data.stream import Marker
+from ..io.files.model_file import save_model
 from ..model import Model
 from ..offline.dataset import build_dataset
 from ..offline.training import train
-from ..records import Marker
-from ..settings import Settings
 from ..simulation.amplifier import simulate
 from ..simulation.participant import SimulatedParticipant
-from ..simulation.sessions import endless_trials, record_trials
+from ..simulation.schedules import endless_trials, record_trials
 
 _CLASSES = ("left", "right")
 _TRAINING_TRIALS = 60

@@ -4,8 +4,8 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from ..errors import listing
-from ..messages import CalibrationStatus, Cue
+from ..data.errors import listing
+from ..data.messages import CalibrationStatus, Cue
 from .terminal import bar, log, printable, say
 
 if TYPE_CHECKING:

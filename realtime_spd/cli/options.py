@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import UserError
-from ..messages import DEFAULT_CONTROL, DEFAULT_FEED
+from ..data.errors import UserError
+from ..data.messages import DEFAULT_CONTROL, DEFAULT_FEED
 
 if TYPE_CHECKING:
-    from ..settings import Settings
+    from ..data.settings import Settings
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
@@ -35,14 +35,14 @@ Speed = Annotated[float, Option(min=0.1, max=100, metavar="TIMES", help="Faster 
 
 def changes(config: Path | None, **flags: Any) -> dict[str, Any]:
     """What the user set, in the file or by flags."""
-    from ..io.toml_file import read_changes
-    from ..settings import Settings, merged, normalized
+    from ..data.settings import Settings, merged, normalized
+    from ..io.files.toml_file import read_changes
 
     return merged(read_changes(config, Settings()) if config else {}, normalized(Settings(), flags))
 
 
 def settings_from(config: Path | None, **flags: Any) -> "Settings":
-    from ..settings import Settings, override
+    from ..data.settings import Settings, override
 
     return override(Settings(), changes(config, **flags))
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Option
 
-from ..errors import EmptyRecording, UserError, listing
+from ..data.errors import EmptyRecording, UserError, listing
 from . import options as o
 from .terminal import log, progress, say, say_json, say_table
 
 if TYPE_CHECKING:
+    from ..data.settings import Settings
     from ..offline.dataset import Dataset
-    from ..settings import Settings
 
 
 def _dataset(files: list[Path], settings: "Settings") -> "Dataset":
@@ -56,14 +56,14 @@ def train(
     participant: o.Participant = None,
 ) -> None:
     """Fit a model on recordings, and say how good it is."""
-    from ..io.files import check_output
+    from ..io.files.writing import check_output
 
     check_output(output, ".npz")
     flags = {"decoder": decoder, "channels": channels, "stream": stream, "markers": markers, "rate": rate}
     settings = o.settings_from(config, classes=o.class_table(classes), service={"participant": participant}, **flags)
     dataset = _dataset(files, settings)
 
-    from ..io.model_file import save_model
+    from ..io.files.model_file import save_model
     from ..offline import evaluation, metrics, summary, training
     from ..pipeline import check_mode
 
@@ -106,7 +106,7 @@ def evaluate(
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="Folds to run at once.")] = None,
 ) -> None:
     """Cross-validate through the live pipeline."""
-    from ..io.files import check_output, write_atomically
+    from ..io.files.writing import check_output, write_atomically
 
     if report:
         check_output(report, ".html")
@@ -156,10 +156,10 @@ def replay(
     commands: Annotated[bool, Option("--commands", help="Print the commands instead.")] = False,
 ) -> None:
     """Print a recording's decisions, one JSON object a line."""
-    from ..io.journal import is_own_recording
-    from ..io.model_file import load_model
+    from ..io.files.model_file import load_model
     from ..io.readers import read_recording
     from ..io.readers.xdf_file import open_xdf
+    from ..io.xdf.journal import is_own_recording
     from ..offline.replay import replay_recording, replay_session
 
     settings = o.settings_from(None, adaptation={"mode": adapt}, rate=rate)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..errors import UserError
+from ..data.errors import UserError
 from . import options as o
 from .narration import Narrator, show_cue
 from .terminal import log, say, stop_on_signal
@@ -29,8 +29,8 @@ def _service_flags(record: Path | None, no_record: bool, **flags: object) -> dic
 def _start(changes: dict[str, Any], model_path: Path | None) -> "Service":
     from threadpoolctl import threadpool_limits
 
-    from ..io.lsl import use_config
-    from ..io.model_file import load_model
+    from ..io.files.model_file import load_model
+    from ..io.lsl.library import use_config
     from ..service.service import Service
 
     use_config()
@@ -94,12 +94,12 @@ def calibrate(
     no_record: o.NoRecord = False,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
-    from ..io.files import check_output
-    from ..io.lsl import clock
-    from ..io.toml_file import read_toml
+    from ..data.protocol import Protocol
+    from ..data.settings import override
+    from ..io.files.toml_file import read_toml
+    from ..io.files.writing import check_output
+    from ..io.lsl.library import clock
     from ..service.loop import LiveLoop
-    from ..service.protocol import Protocol
-    from ..settings import override
 
     table = o.class_table(classes)
     if protocol and protocol.suffix.lower() == ".npz":

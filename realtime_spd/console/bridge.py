@@ -8,8 +8,8 @@ from contextlib import closing
 import msgspec
 from aiohttp import web
 
-from ..io.feed import Subscription
-from ..io.positions import positions_of
+from ..data.positions import positions_of
+from ..io.zmq.feed import Subscription
 
 _MOST_UNSENT_COMMANDS = 16
 _KEPT_FOR_NEW_TABS = ("positions", "cue")

@@ -12,11 +12,11 @@ import msgspec
 from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
-from .. import limits
-from ..errors import UserError
-from ..io import feed
-from ..io.positions import standard_positions
-from ..messages import TOPICS
+from ..data import limits
+from ..data.errors import UserError
+from ..data.messages import TOPICS
+from ..data.positions import standard_positions
+from ..io.zmq import feed
 from .bridge import Bridge, Tab
 
 _STATIC = Path(__file__).with_name("static")

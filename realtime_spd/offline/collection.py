@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..channels import map_channels
+from ..data.channels import map_channels
+from ..features.windows import WindowStream
 from ..geometry import Array
-from ..stages.windows import WindowStream
 from .dataset import Dataset, Span
 
 _CLOSEST_SECONDS = 0.2  # Windows any closer are nearly the same window.

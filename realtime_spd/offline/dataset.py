@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..channels import canonical, declared_eeg, map_channels, names_of, select_channels, steps_like_a_counter
-from ..errors import UserError, listing
-from ..io.recording import Recording
-from ..settings import DecodingSettings, Settings, TrainingSettings, check_class_names
-from ..stages.framing import Framing
-from ..trials import Trial, class_markers, find_trials, labels_by_marker, marker_key
+from ..data.channels import canonical, declared_eeg, map_channels, names_of, select_channels, steps_like_a_counter
+from ..data.errors import UserError, listing
+from ..data.recording import Recording
+from ..data.settings import DecodingSettings, Settings, TrainingSettings, check_class_names
+from ..data.trials import Trial, class_markers, find_trials, labels_by_marker, marker_key
+from ..signal.framing import Framing
 
 _PROTOCOL_MARKERS = {"ready", "fixation", "pause", "break", "end"}
 _CLASS_WORDS = {"left", "right", "hand", "hands", "fist", "fists", "foot", "feet", "tongue", "up", "down", "rest"}

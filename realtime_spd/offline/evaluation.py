@@ -8,10 +8,10 @@ import msgspec
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from ..decoders import DECODERS
-from ..errors import UserError
-from ..messages import AdaptMode
-from ..settings import DecoderName
+from ..classifiers import DECODERS
+from ..data.errors import UserError
+from ..data.messages import AdaptMode
+from ..data.settings import DecoderName
 from .collection import Collection, collect
 from .dataset import Dataset, Span
 from .metrics import Scores, summarise

@@ -10,10 +10,10 @@ from matplotlib.patches import Circle
 from scipy.interpolate import RBFInterpolator
 from sklearn.decomposition import PCA
 
+from ..data.positions import positions_of
+from ..data.settings import is_rest
 from ..geometry import Array, logm, sqrtm, upper
-from ..io.positions import positions_of
 from ..model import Model
-from ..settings import is_rest
 from .metrics import Scores
 from .screening import Screened
 

@@ -8,10 +8,10 @@ from scipy.special import entr
 from scipy.stats import binom
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from ..errors import UserError
+from ..data.errors import UserError
+from ..data.messages import Verdict
+from ..data.settings import is_rest
 from ..geometry import Array
-from ..messages import Verdict
-from ..settings import is_rest
 from .scoring import Outcome, TrialOutcome
 
 _CALIBRATION_BINS = 10

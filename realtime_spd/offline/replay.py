@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ..errors import UserError
-from ..io import journal
-from ..io.recording import Recording
-from ..io.xdf import XdfFile
-from ..messages import AdaptMode, Command, Decision
+from ..data.errors import UserError
+from ..data.messages import AdaptMode, Command, Decision
+from ..data.recording import Recording
+from ..data.stream import Chunk
+from ..io.xdf import journal
+from ..io.xdf.container import XdfFile
 from ..model import Model
 from ..pipeline import LivePipeline, Pipeline
-from ..records import Chunk
 from ..session import Adapting, Session, map_to_model
 
 log = logging.getLogger(__name__)

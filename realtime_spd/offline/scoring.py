@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.messages import AdaptMode, Command
+from ..data.settings import is_rest
 from ..geometry import Array
-from ..messages import AdaptMode, Command
 from ..model import Model
 from ..pipeline import Pipeline
-from ..settings import is_rest
-from ..stages.framing import Framing
+from ..signal.framing import Framing
 from .collection import TrialFinder
 from .dataset import Span
 from .replay import stream_recording

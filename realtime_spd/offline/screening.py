@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import UserError, listing
+from ..alignment.gate import QualityGate
+from ..alignment.reference import Reference
+from ..data.errors import UserError, listing
+from ..data.settings import is_rest
+from ..features.covariance import shrink
 from ..geometry import Array, distance, riemannian_mean
-from ..settings import is_rest
-from ..stages.covariance import shrink
-from ..stages.quality import QualityGate
-from ..stages.reference import Reference
 from .collection import Collection, Kept
 from .dataset import Dataset
 

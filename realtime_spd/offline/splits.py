@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..errors import UserError
+from ..data.errors import UserError
 from .dataset import Dataset, Span
 
 _BLOCKS = 5

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ..errors import listing
+from ..data.errors import listing
 from .dataset import Dataset, describe_markers
 from .metrics import Scores
 from .screening import Screened

@@ -6,10 +6,10 @@ from collections import Counter, deque
 import numpy as np
 
 from ..geometry import Array
-from ..io.inlet import Inlet
-from ..io.lsl import LslError, clock
-from ..io.supervisor import StreamSupervisor
-from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal
+from ..io.lsl.inlet import Inlet
+from ..io.lsl.library import LslError, clock
+from ..io.lsl.supervisor import StreamSupervisor
+from ..signal.inspection import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal
 
 log = logging.getLogger(__name__)
 

@@ -8,19 +8,19 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from .. import limits
-from ..channels import ChannelMap, eeg_names, map_channels, names_of, select_channels
-from ..errors import UserError
+from ..data import limits
+from ..data.channels import ChannelMap, eeg_names, map_channels, names_of, select_channels
+from ..data.errors import UserError
+from ..data.messages import CalibrationStatus, Cue
+from ..data.protocol import Phase, Protocol
+from ..data.settings import Settings, override
+from ..data.stream import Channel, Marker, Source
+from ..data.trials import find_trials, labels_by_marker, marker_key
 from ..geometry import Array
-from ..messages import CalibrationStatus, Cue
 from ..model import Model
 from ..offline.dataset import describe_markers
-from ..records import Channel, Marker, Source
-from ..settings import Settings, override
-from ..stages.framing import Framing
-from ..trials import find_trials, labels_by_marker, marker_key
+from ..signal.framing import Framing
 from .acquisition import Acquisition
-from .protocol import Phase, Protocol
 from .trainer import Trainer, TrainingJob
 
 _CHECK_SECONDS = 3.0

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from ..errors import UserError, listing
-from ..io.lsl import clock
+from ..data.errors import UserError, listing
+from ..io.lsl.library import clock
 from ..offline.dataset import describe_markers
-from ..offline.signal_check import SignalCheck
+from ..signal.inspection import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
 
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import msgspec
 
-from .. import requests
-from ..errors import UserError
-from ..io import journal
-from ..io.lsl import clock
-from ..io.model_file import load_model, save_model
+from ..data import requests
+from ..data.errors import UserError
+from ..data.protocol import Protocol
+from ..data.settings import override
+from ..io.files.model_file import load_model, save_model
+from ..io.lsl.library import clock
+from ..io.xdf import journal
 from ..model import Model
 from ..pipeline import LivePipeline, check_mode
 from ..session import Adapting, Reset
-from ..settings import override
 from .endpoints import Envelope
-from .protocol import Protocol
 from .service import Service
 from .workspace import Workspace
 

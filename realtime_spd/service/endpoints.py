@@ -7,12 +7,12 @@ import msgspec
 import zmq
 from zmq.auth.thread import ThreadAuthenticator
 
-from .. import limits
-from ..errors import UserError
-from ..io.keys import ALLOWED, read_key
-from ..io.publisher import Publisher
-from ..io.sockets import bind, is_loopback
-from ..settings import ServiceSettings
+from ..data import limits
+from ..data.errors import UserError
+from ..data.settings import ServiceSettings
+from ..io.zmq.keys import ALLOWED, read_key
+from ..io.zmq.publisher import Publisher
+from ..io.zmq.sockets import bind, is_loopback
 
 log = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ import logging
 import math
 from typing import Self
 
-from ..errors import UserError
+from ..data.errors import UserError
+from ..data.stream import Marker
 from ..geometry import Array
-from ..io import journal
-from ..io.lsl import clock
-from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS
-from ..records import Marker
+from ..io.lsl.library import clock
+from ..io.xdf import journal
 from ..session import Interrupted
+from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import PULL_SECONDS
 from .control import Controller
 from .monitor import MonitorView

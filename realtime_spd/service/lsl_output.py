@@ -4,10 +4,10 @@ import math
 import uuid
 from typing import Any
 
-from ..io.outlets import open_marker_outlet, open_outlet
-from ..io.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
-from ..messages import Command, Decision
-from ..records import Channel, Source
+from ..data.messages import Command, Decision
+from ..data.stream import Channel, Source
+from ..data.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
+from ..io.lsl.outlets import open_marker_outlet, open_outlet
 
 
 class LslOutput:

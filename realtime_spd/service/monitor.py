@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..data.messages import Electrode, Monitor
 from ..geometry import Array, logm
-from ..messages import Electrode, Monitor
 from ..model import Model
-from ..offline.signal_check import inspect_electrodes
 from ..pipeline import LivePipeline
+from ..signal.inspection import inspect_electrodes
 from .acquisition import Acquisition
 
 _INSPECT_SECONDS = 2.0

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from ..data.stream import Marker
 from ..geometry import Array
-from ..io import journal
-from ..io.inlet import Inlet
-from ..io.lsl import clock
-from ..io.model_file import model_to_bytes
-from ..io.recorder import Recorder
+from ..io.files.model_file import model_to_bytes
+from ..io.lsl.inlet import Inlet
+from ..io.lsl.library import clock
+from ..io.xdf import journal
+from ..io.xdf.writer import Recorder
 from ..model import Model
-from ..records import Marker
 from ..session import ClockOffset, Connected, Event, Marked, Paused, Session
 
 

@@ -7,20 +7,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..io.lsl import clock
-from ..messages import Cue, Latency, ServiceState, Status
+from ..data.errors import UserError
+from ..data.messages import Cue, Latency, ServiceState, Status
+from ..data.protocol import Protocol
+from ..data.settings import Settings, override
+from ..data.stream import Marker
+from ..io.lsl.library import clock
 from ..model import Model
-from ..offline.signal_check import CLOCK_TOLERANCE_SECONDS
 from ..pipeline import check_mode
-from ..records import Marker
 from ..session import Paused, map_to_model
-from ..settings import Settings, override
+from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
 from .calibration import Calibration, CalibrationPlan
 from .endpoints import Endpoints
 from .lsl_output import LslOutput
-from .protocol import Protocol
 from .recorded_session import RecordedSession
 from .workspace import DEFAULT_PARTICIPANT, Workspace
 

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..errors import UserError
+from ..data.errors import UserError
+from ..data.messages import Verdict
+from ..data.recording import Recording, on_one_timeline
+from ..data.settings import Settings
+from ..data.stream import Marker, Source
 from ..geometry import Array
-from ..io.files import write_atomically
-from ..io.model_file import load_model, save_model
-from ..io.recording import Recording, on_one_timeline
-from ..messages import Verdict
+from ..io.files.model_file import load_model, save_model
+from ..io.files.writing import write_atomically
 from ..model import Model
-from ..records import Marker, Source
-from ..settings import Settings
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import UserError, listing
-from ..io.files import checked_name, unused_path
-from ..io.toml_file import read_toml
-from .protocol import Protocol
+from ..data.errors import UserError, listing
+from ..data.protocol import Protocol
+from ..io.files.toml_file import read_toml
+from ..io.files.writing import checked_name, unused_path
 
 DEFAULT_PARTICIPANT = "anonymous"
 

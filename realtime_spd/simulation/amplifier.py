@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 import numpy as np
 
-from ..channels import names_of
-from ..errors import UserError
-from ..io.inlet import Inlet
-from ..io.lsl import LslError, clock, discover
-from ..io.outlets import open_marker_outlet, open_outlet
-from ..io.recording import Recording
-from ..io.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX
-from ..records import Marker, Source
+from ..data.channels import names_of
+from ..data.errors import UserError
+from ..data.recording import Recording
+from ..data.stream import Marker, Source
+from ..data.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX
+from ..io.lsl.inlet import Inlet
+from ..io.lsl.library import LslError, clock, discover
+from ..io.lsl.outlets import open_marker_outlet, open_outlet
 from .faults import Fault, inject
 from .participant import SimulatedParticipant
 

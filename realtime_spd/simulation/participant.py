@@ -5,10 +5,10 @@ import re
 import numpy as np
 from scipy import signal
 
-from ..channels import canonical
+from ..data.channels import canonical
+from ..data.positions import standard_positions
+from ..data.stream import Channel, Source
 from ..geometry import Array
-from ..io.positions import standard_positions
-from ..records import Channel, Source
 
 _MOTOR_CAP = "Fz FC3 FC1 FCz FC2 FC4 C5 C3 C1 Cz C2 C4 C6 CP3 CP1 CPz CP2 CP4 P1 Pz P2 POz"
 _CORE_ORDER = "C3 C4 Cz CP3 CP4 FC3 FC4 FCz CPz C1 C2 C5 C6 FC1 FC2 CP1 CP2 Fz Pz P1 P2 POz"

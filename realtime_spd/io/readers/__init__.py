@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ... import limits
-from ...channels import declared_eeg, names_of
-from ...errors import UserError, listing
-from ..files import require_file
-from ..recording import Recording
+from ...data import limits
+from ...data.channels import declared_eeg, names_of
+from ...data.errors import UserError, listing
+from ...data.recording import Recording
+from ..files.writing import require_file
 
 _MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...channels import declared_eeg, same_rate
-from ...errors import UserError, listing
+from ...data.channels import declared_eeg, same_rate
+from ...data.errors import UserError, listing
+from ...data.recording import Recording, markers_from_trigger
+from ...data.stream import Channel, Marker, Source
+from ...data.stream_choice import marker_text
 from ...geometry import Array
-from ...records import Channel, Marker, Source
-from ..recording import Recording, markers_from_trigger
-from ..stream_choice import marker_text
 from .csv_layout import NUMBER, Layout, find_layout
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import UserError
+from ...data.errors import UserError
 
 NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _DECLARED_RATE = re.compile(r"sampl\w*[ _]?rate\W+(\d+(?:\.\d+)?)", re.IGNORECASE)

@@ -8,10 +8,10 @@ from pathlib import Path
 import mne
 import numpy as np
 
-from ...errors import UserError, listing
+from ...data.errors import UserError, listing
+from ...data.recording import Recording, markers_from_trigger
+from ...data.stream import Channel, Marker, Source
 from ...geometry import Array
-from ...records import Channel, Marker, Source
-from ..recording import Recording, markers_from_trigger
 
 log = logging.getLogger(__name__)
 

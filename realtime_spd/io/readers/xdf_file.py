@@ -6,15 +6,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...channels import canonical, eeg_names, map_channels, same_rate, steps_like_a_counter
-from ...errors import EmptyRecording, UserError, listing
+from ...data.channels import canonical, eeg_names, map_channels, same_rate, steps_like_a_counter
+from ...data.errors import EmptyRecording, UserError, listing
+from ...data.recording import Recording, markers_from_trigger, on_one_timeline
+from ...data.stream import Channel, Marker, Source
+from ...data.stream_choice import choose_eeg, choose_markers, marker_text
 from ...geometry import Array
-from ...records import Channel, Marker, Source
 from ...session import Marked
-from .. import journal
-from ..recording import Recording, markers_from_trigger, on_one_timeline
-from ..stream_choice import choose_eeg, choose_markers, marker_text
-from ..xdf import XdfFile, XdfStream
+from ..xdf import journal
+from ..xdf.container import XdfFile, XdfStream
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""The reference that observations are measured against, and all that moves it."""

@@ -1,0 +1,1 @@
+"""Plain values, and the rules for reading them: settings, messages, channels, trials."""

@@ -1,0 +1,136 @@
+"""What channel names, types and units mean, and how a source's channels map onto a model's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import Array
+from . import limits
+from .errors import UserError, listing
+from .stream import Channel, Source
+
+_DECORATION = re.compile(r"^eeg[\s_:-]+(?=[a-z])|[\s_:-]+(ref|le|ar|avg|a1|a2|m1|m2)$")
+_OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
+_SENSORIMOTOR = re.compile(r"(fc|c|cp|fcc|ccp)(z|[1-6]h?)")
+_NOT_EEG_NAME = re.compile(
+    r"trig|trg|stim|^sti\b|status|marker|^mk|event|annot|label|count|^cnt|index|packet|^sample|time"
+    r"|^acc|gyr|^mag|^quat|aux|batt|valid|interpolated|other|analog|digital|not used|impedance"
+    r"|eog|ecg|ekg|emg|gsr|^eda|ppg|resp|temp\b|^erg|^[xyz]$|^[xyz]_dir"
+)
+_EEG_KINDS = {"", "eeg", "exg", "signal", "unknown", "data", "ref"}
+_MICROVOLTS_PER_UNIT = {
+    **dict.fromkeys(("v", "volt", "volts", "0"), 1e6),
+    **dict.fromkeys(("mv", "millivolt", "millivolts", "-3"), 1e3),
+    **dict.fromkeys(("nv", "nanovolt", "nanovolts", "-9"), 1e-3),
+}
+_ENOUGH_SENSORIMOTOR = 6
+_RATE_TOLERANCE = 0.005
+
+
+def canonical(name: str) -> str:
+    """One spelling for `C3`, `c3`, `C3..` and `EEG C3-REF`."""
+    plain = _DECORATION.sub("", name.strip(" .\t").casefold())
+    return _OLD_NAMES.get(plain, plain)
+
+
+def names_of(source: Source) -> list[str]:
+    """Names without padding; a channel with no name gets its position, as in `#3`."""
+    return [channel.name.strip(" .\t") or f"#{index + 1}" for index, channel in enumerate(source.channels)]
+
+
+def declared_eeg(channel: Channel) -> bool:
+    """False if the type or the name says that this is a trigger, counter or other sensor."""
+    return channel.kind.strip().casefold() in _EEG_KINDS and not _NOT_EEG_NAME.search(canonical(channel.name))
+
+
+def eeg_names(source: Source) -> list[str]:
+    return [name for name, channel in zip(names_of(source), source.channels, strict=True) if declared_eeg(channel)]
+
+
+def steps_like_a_counter(samples: Array) -> Array:
+    """Per channel: whether it mostly repeats one step, as triggers, counters and dead inputs do."""
+    if len(samples) < 16:
+        return np.zeros(samples.shape[1], dtype=bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return (np.diff(samples.astype(float), n=2, axis=0) == 0).mean(axis=0) > 0.8
+
+
+def select_channels(where: str, names: Sequence[str], choice: str | list[str], unusable: dict[str, str]) -> list[str]:
+    """Apply the `channels` setting. `unusable` gives the reason for each name that no model may use."""
+    keyword = choice.strip().lower() if isinstance(choice, str) else None
+    if keyword in ("auto", "all"):
+        chosen = [name for name in names if name not in unusable]
+        motor = [name for name in chosen if _SENSORIMOTOR.fullmatch(canonical(name))]
+        chosen = motor if keyword == "auto" and len(motor) >= _ENOUGH_SENSORIMOTOR else chosen
+    else:
+        by_key = {canonical(name): name for name in names}
+        wanted = [name.strip() for name in (choice.split(",") if isinstance(choice, str) else choice) if name.strip()]
+        if unknown := [name for name in wanted if canonical(name) not in by_key]:
+            raise UserError(f"{where} has no channel {listing(unknown)}. It has {listing(names, 80)}.")
+        chosen = list(dict.fromkeys(by_key[canonical(name)] for name in wanted))
+        if refused := [f"{name} ({unusable[name]})" for name in chosen if name in unusable]:
+            raise UserError(f"These channels cannot be part of a model: {listing(refused)}.")
+    if len(chosen) < 2:
+        left_out = listing(f"{name} ({why})" for name, why in unusable.items())
+        raise UserError(f"Two or more EEG channels are needed; {len(chosen)} can be used. Left out: {left_out}.")
+    limits.require_at_most(len(chosen), limits.MODEL_CHANNELS, "Channels in a model", "Choose with --channels.")
+    return chosen
+
+
+def same_rate(first: float, second: float) -> bool:
+    return abs(first - second) <= _RATE_TOLERANCE * second
+
+
+def microvolts_per_unit(channel: Channel) -> float:
+    return _MICROVOLTS_PER_UNIT.get(channel.unit.strip().casefold(), 1.0)
+
+
+@dataclass(frozen=True)
+class ChannelMap:
+    """Picks the wanted channels out of a source's samples, in µV. Absent channels read as NaN."""
+
+    columns: Array
+    scales: Array
+    notice: str | None = None
+
+    def apply(self, samples: Array) -> Array:
+        return samples.take(self.columns, axis=1) * self.scales
+
+
+def map_channels(source: Source, wanted: Sequence[str], rate: float, may_lack: int = 0) -> ChannelMap:
+    """Match by name, or by position if one side has no names and the counts agree."""
+    if not same_rate(source.rate, rate):
+        raise UserError(f"{source.name} runs at {source.rate:g} Hz, but the model needs {rate:g} Hz.")
+    names = names_of(source)
+    keys = [canonical(name) for name in names]
+    wanted_keys = [canonical(name) for name in wanted]
+    notice = None
+    source_unnamed, model_unnamed = (all(key[:1] == "#" for key in side) for side in (keys, wanted_keys))
+    if source_unnamed != model_unnamed:
+        side = source.name if source_unnamed else "The model"
+        if len(names) != len(wanted):
+            raise UserError(
+                f"{side} has no channel names, and the counts differ: {len(names)} channels "
+                f"in {source.name}, {len(wanted)} in the model."
+            )
+        keys, notice = wanted_keys, f"{side} has no channel names, so channels are matched by position."
+    elif source_unnamed:
+        notice = f"{source.name} has no channel names, so channels are matched by position."
+    if doubled := [name for name, key in zip(wanted, wanted_keys, strict=True) if keys.count(key) > 1]:
+        raise UserError(f"{source.name} has more than one channel named {listing(doubled)}.")
+    absent = [name for name, key in zip(wanted, wanted_keys, strict=True) if key not in keys]
+    if len(absent) > may_lack:
+        raise UserError(
+            f"{source.name} has {len(wanted) - len(absent)} of the model's {len(wanted)} channels. "
+            f"It lacks {listing(absent)}; it has {listing(names)}."
+        )
+    if absent:
+        notice = f"{source.name} lacks {listing(absent)}, which will be rebuilt from the other channels."
+    columns = [keys.index(key) if key in keys else 0 for key in wanted_keys]
+    scales = [
+        microvolts_per_unit(source.channels[column]) if key in keys else np.nan
+        for column, key in zip(columns, wanted_keys, strict=True)
+    ]
+    return ChannelMap(np.array(columns), np.array(scales), notice)

@@ -1,0 +1,25 @@
+"""Where electrodes sit."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import mne
+import numpy as np
+
+from .channels import canonical
+
+
+@cache
+def standard_positions() -> dict[str, tuple[float, float]]:
+    """The 10-5 electrodes seen from above, nose up, by canonical name. The head's equator has radius one."""
+    flat = {}
+    for name, (x, y, z) in mne.channels.make_standard_montage("spherical_1005").get_positions()["ch_pos"].items():
+        radius, angle = np.arctan2(np.hypot(x, y), z) / (np.pi / 2), np.arctan2(y, x)
+        flat[canonical(name)] = (round(float(radius * np.cos(angle)), 4), round(float(radius * np.sin(angle)), 4))
+    return flat
+
+
+def positions_of(names: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """Positions for those of the names that are standard."""
+    known = standard_positions()
+    return {name: known[canonical(name)] for name in names if canonical(name) in known}

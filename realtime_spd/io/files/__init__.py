@@ -1,0 +1,1 @@
+"""Model files, TOML, and writing without losing anything."""

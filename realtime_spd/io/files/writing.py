@@ -1,0 +1,62 @@
+"""Naming and writing files without ever losing one."""
+
+import os
+import re
+import tempfile
+from itertools import count
+from pathlib import Path
+
+from ...data import limits
+from ...data.errors import UserError
+
+_NAME = re.compile(rf"\w[\w .-]{{0,{limits.NAME_CHARACTERS - 1}}}(?<![ .])")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def checked_name(name: str, what: str) -> str:
+    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise UserError(
+            f"{name[:80]!r} cannot be a {what}'s name. Use up to {limits.NAME_CHARACTERS} letters, digits, "
+            "spaces, dots and dashes; paths are not accepted."
+        )
+    return name
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or the first of name-2, name-3, ... that does not exist."""
+    candidates = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    return next(candidate for candidate in candidates if not candidate.exists())
+
+
+def check_output(path: Path, suffix: str) -> None:
+    """Refuse, before long work, an output that could not be written or would displace another kind of file."""
+    if path.exists() and (path.suffix.lower() not in (suffix, "") or not path.is_file()):
+        raise UserError(f"{path} exists and is not a {suffix} file. Choose another name.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write {path}: {folder} is not a folder that can be written to.")
+
+
+def write_atomically(path: Path, content: bytes) -> Path | None:
+    """Readers see the old file or the new one, never a part. Returns where an old file was kept."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            kept = None
+            if path.exists() and (old := path.read_bytes()) != content:
+                kept = unused_path(path.with_stem(f"{path.stem}-old"))
+                kept.write_bytes(old)
+            draft.replace(path)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    return kept
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"{path} is a folder, not a file." if path.is_dir() else f"{path} does not exist.")

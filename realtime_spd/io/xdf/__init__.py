@@ -1,0 +1,1 @@
+"""XDF: the container, and the service's own recordings."""

@@ -1,0 +1,90 @@
+"""The service's own recordings: which streams they hold, and the journal that makes them replayable."""
+
+import io
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from ...data.errors import UserError
+from ...geometry import Array
+from ...model import Model
+from ...session import Connected, Event
+from ..files.model_file import read_model
+from .container import XdfFile, XdfStream
+
+FORMAT_VERSION = 1
+VERSION_TAG = "realtime_spd_recording"
+JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL = TEXT_STREAMS = (
+    "realtime-spd journal",
+    "realtime-spd cues",
+    "realtime-spd decisions",
+    "realtime-spd commands",
+    "realtime-spd status",
+    "realtime-spd control",
+)
+
+
+class Began(Struct, tag_field="event", tag="began", frozen=True):
+    """The first entry: where the counts stood when this file was opened."""
+
+    decisions: int
+    participant: str
+
+
+class Loaded(Struct, tag_field="event", tag="loaded", frozen=True):
+    """A whole model file, with the settings in force."""
+
+    model: bytes
+
+    def read(self) -> Model:
+        return read_model(io.BytesIO(self.model), "in the recording")
+
+
+class Entry(Struct, frozen=True):
+    """`event` took effect once `sample` samples had been read. Each `connected` has its own XDF `stream`."""
+
+    sample: int
+    event: Event | Began | Loaded
+    stream: int | None = None
+
+
+def is_own_recording(file: XdfFile) -> bool:
+    version = file.header.findtext(VERSION_TAG)
+    if version is not None and version != str(FORMAT_VERSION):
+        raise UserError(
+            f"{file.path} has recording format {version}, newer than this program's {FORMAT_VERSION}. "
+            "Upgrade realtime-spd."
+        )
+    return version is not None
+
+
+def text_stream(file: XdfFile, name: str) -> list[XdfStream]:
+    """The service's streams come first in the file, so an amplifier's name can never shadow them."""
+    return [stream for stream in file.streams[: len(TEXT_STREAMS)] if stream.source.name == name]
+
+
+def read_entries(file: XdfFile) -> list[Entry]:
+    rows = [row for values, _ in file.load(text_stream(file, JOURNAL), synchronize=False) for row in values]
+    try:
+        return [msgspec.json.decode(row[0], type=Entry) for row in rows]
+    except msgspec.DecodeError as error:
+        raise UserError(f"{file.path} has a damaged journal: {error}.") from None
+
+
+def in_order(file: XdfFile, entries: list[Entry], block: int = 4096) -> Iterator[Entry | tuple[Array, Array]]:
+    """The entries and the blocks of (samples, timestamps) between them, as the live loop met them."""
+    streams = {stream.id: stream for stream in file.streams}
+    signal, first, position = None, 0, entries[0].sample if entries else 0
+    for entry in [*entries, None]:
+        if signal is not None:
+            samples, stamps = signal
+            stop = len(stamps) if entry is None else min(len(stamps), entry.sample - first)
+            for start in range(position - first, stop, block):
+                yield samples[start : min(start + block, stop)], stamps[start : min(start + block, stop)]
+            position = first + stop
+        if entry is None or entry.sample > position:
+            return  # The samples before this entry were lost in a crash.
+        if isinstance(entry.event, Connected) and entry.stream in streams:
+            (signal,), first = file.load([streams[entry.stream]], synchronize=False), position
+        yield entry

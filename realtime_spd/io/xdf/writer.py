@@ -1,0 +1,173 @@
+"""Writing a recording away from the live loop."""
+
+import logging
+import os
+import threading
+from collections import defaultdict, deque
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+
+from ...data import limits
+from ...data.errors import UserError
+from ...data.messages import RecordingStatus
+from ...data.stream import Channel, Source
+from ...geometry import Array
+from ...version import __version__
+from . import container as xdf
+from . import journal
+from .stream_xml import stream_header, xml_document
+
+log = logging.getLogger(__name__)
+
+_FLUSH_SECONDS = 0.4
+_FLUSHES_PER_BOUNDARY = 25
+_BYTES_PER_TEXT = 300
+
+_Item = bytes | tuple[int, Array, Array] | tuple[int, float, object]
+
+
+def create_exclusively(path: Path) -> BinaryIO:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("xb", buffering=0)
+    except OSError as error:
+        if path.exists():
+            raise UserError(f"{path} exists, and a recording is never overwritten. Choose another name.") from None
+        raise UserError(f"Cannot record to {path}: {error.strerror}. Use --record or --no-record.") from None
+
+
+class Recorder:
+    """Appends to one XDF file. Calls only queue; a thread encodes, writes and syncs.
+
+    If the disk fails or falls behind, recording stops for good, since a file with a hole could not be
+    replayed. With no path, every call does nothing.
+    """
+
+    def __init__(self, path: Path | None) -> None:
+        self.status = RecordingStatus("on", str(path)) if path else RecordingStatus("off")
+        self._queue: deque[_Item] = deque()
+        self._queued_bytes = self._taken_bytes = 0  # Each is written by one thread alone.
+        self._ids = count(1)
+        self._extents: dict[int, tuple[float, float, int]] = {}
+        self._closing = threading.Event()
+        self._thread = None
+        file = create_exclusively(path) if path else None
+        header = {
+            "version": "1.0",
+            journal.VERSION_TAG: journal.FORMAT_VERSION,
+            "writer": f"realtime-spd {__version__}",
+        }
+        self._put(xdf.MAGIC + xdf.chunk(xdf.FILE_HEADER, xml_document("info", header)), 0)
+        self.streams = {name: self.add_text_stream(name, "realtime-spd") for name in journal.TEXT_STREAMS}
+        for stream in self.streams.values():
+            self.clock_offset(stream, 0.0, 0.0)
+        if file:
+            self._thread = threading.Thread(target=self._run, args=(file,), name="recorder", daemon=True)
+            self._thread.start()
+
+    def add_stream(self, source: Source, kind: str, source_id: str = "") -> int:
+        """Every connection needs a new stream: repeating a header would erase its earlier samples."""
+        stream = next(self._ids)
+        self._put(xdf.chunk(xdf.STREAM_HEADER, stream_header(source, kind, source_id), stream), 0)
+        return stream
+
+    def add_text_stream(self, name: str, kind: str) -> int:
+        return self.add_stream(Source(name, 0.0, (Channel(),), "string"), kind)
+
+    def samples(self, stream: int, samples: Array, stamps: Array) -> None:
+        self._put((stream, samples, stamps), samples.nbytes + stamps.nbytes + _BYTES_PER_TEXT)
+
+    def text(self, stream: int, time: float, content: object) -> None:
+        """`content` is a string, bytes, or anything that can be written as JSON."""
+        self._put((stream, time, content), _BYTES_PER_TEXT + (len(content) if isinstance(content, bytes) else 0))
+
+    def clock_offset(self, stream: int, time: float, offset: float) -> None:
+        self._put(xdf.clock_offset_chunk(stream, time - offset, offset), 0)
+
+    def close(self, wait: float = 0.7) -> None:
+        self._closing.set()
+        if self._thread:
+            self._thread.join(wait)
+
+    def _put(self, item: _Item, size: int) -> None:
+        if self.status.state != "on":
+            return
+        if self._queued_bytes - self._taken_bytes > limits.RECORDER_QUEUE_BYTES:
+            self._stop("the disk does not keep up")
+            return
+        self._queue.append(item)
+        self._queued_bytes += size
+
+    def _stop(self, reason: str) -> None:
+        self.status = RecordingStatus("stopped", self.status.path, reason)
+        log.error("Recording to %s stopped: %s. Decoding goes on.", self.status.path, reason)
+
+    def _run(self, file: BinaryIO) -> None:
+        with file:
+            whole_bytes = 0
+            try:
+                for flush in count(1):
+                    closing = self._closing.is_set()
+                    data = self._encode_queue()
+                    if flush % _FLUSHES_PER_BOUNDARY == 0:
+                        data += xdf.chunk(xdf.BOUNDARY, xdf.BOUNDARY_SIGNATURE)
+                    unwritten = memoryview(data + self._footers() if closing else data)
+                    while unwritten:
+                        unwritten = unwritten[file.write(unwritten) :]
+                    whole_bytes = file.tell()
+                    os.fsync(file.fileno())
+                    if closing:
+                        return
+                    self._closing.wait(_FLUSH_SECONDS)
+            except OSError as error:
+                self._stop(error.strerror or str(error))
+                self._queue.clear()
+                try:
+                    file.truncate(whole_bytes)  # So that any reader opens it, not only ours.
+                except OSError:
+                    log.error("The last chunk of %s is incomplete.", self.status.path)
+
+    def _encode_queue(self) -> bytes:
+        """Headers, then text, then samples: a file cut anywhere never has samples without their journal."""
+        queued = self._queued_bytes
+        ready: list[bytes] = []
+        texts: dict[int, list[tuple[float, bytes]]] = defaultdict(list)
+        signals: dict[int, list[tuple[Array, Array]]] = defaultdict(list)
+        for _ in range(len(self._queue)):
+            match self._queue.popleft():
+                case bytes() as encoded:
+                    ready.append(encoded)
+                case (stream, np.ndarray() as samples, np.ndarray() as stamps):
+                    signals[stream].append((samples, stamps))
+                case (stream, time, content):
+                    texts[stream].append((float(time), _as_bytes(content)))
+        self._taken_bytes = queued
+        for stream, entries in texts.items():
+            ready.append(xdf.text_chunk(stream, entries))
+            self._extend(stream, entries[0][0], entries[-1][0], len(entries))
+        for stream, blocks in signals.items():
+            samples, stamps = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+            ready.append(xdf.numeric_chunk(stream, samples, stamps))
+            self._extend(stream, stamps[0], stamps[-1], len(stamps))
+        return b"".join(ready)
+
+    def _extend(self, stream: int, first: float, last: float, samples: int) -> None:
+        first, _, before = self._extents.get(stream, (first, last, 0))
+        self._extents[stream] = (first, last, before + samples)
+
+    def _footers(self) -> bytes:
+        names = ("first_timestamp", "last_timestamp", "sample_count")
+        return b"".join(
+            xdf.chunk(xdf.STREAM_FOOTER, xml_document("info", dict(zip(names, extent, strict=True))), stream)
+            for stream, extent in self._extents.items()
+        )
+
+
+def _as_bytes(content: object) -> bytes:
+    if isinstance(content, bytes):
+        return content
+    return content.encode(errors="replace") if isinstance(content, str) else msgspec.json.encode(content)

@@ -1,0 +1,1 @@
+"""ZeroMQ: the feed, requests and keys."""

@@ -1,0 +1,1 @@
+"""Who teaches the decoder: the cues, or its own confidence."""

@@ -1,0 +1,1 @@
+"""Chunks to clean hops: framing, gaps, contacts and filters."""

@@ -1,0 +1,120 @@
+"""Judging a few seconds of raw signal, with no model: electrodes, rate and clocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.channels import declared_eeg, microvolts_per_unit, names_of, steps_like_a_counter
+from ..data.errors import listing
+from ..data.messages import Electrode
+from ..data.stream import Source
+from ..geometry import Array
+
+_EEG_BAND = (1.0, 40.0)
+_NOISY_MULTIPLE = 6.0
+_FLAT_MULTIPLE = 0.02
+_PLAUSIBLE_MICROVOLTS = (0.5, 1000.0)
+_MAINS_MULTIPLE = 5.0
+_RAILED_MICROVOLTS = 1000.0
+_BRIDGED_SHARE = 1e-3
+_RATE_TOLERANCE = 0.1
+CLOCK_TOLERANCE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class SignalCheck:
+    """`problems` make a calibration pointless; `warnings` are worth the operator's attention."""
+
+    electrodes: list[Electrode]
+    not_eeg: list[str]
+    measured_rate: float
+    problems: list[str]
+    warnings: list[str]
+
+
+def inspect_electrodes(source: Source, raw: Array) -> list[Electrode]:
+    picks = [index for index, channel in enumerate(source.channels) if declared_eeg(channel)]
+    if not picks:
+        return []
+    names = np.array(names_of(source))[picks].tolist()
+    samples = raw[:, picks] * np.array([microvolts_per_unit(source.channels[index]) for index in picks])
+    missing = ~(np.abs(samples) < 1e15)
+    samples[missing] = 0.0
+    level = samples.sum(axis=0) / np.maximum(1, (~missing).sum(axis=0))
+    centred = np.where(missing, 0.0, samples - level)
+
+    taper = np.hanning(len(samples) + 2)[1:-1]
+    spectrum = np.fft.rfft(centred * taper[:, None], axis=0) * np.sqrt(2 / (len(taper) * (taper**2).sum()))
+    frequencies = np.fft.rfftfreq(len(samples), 1 / source.rate)
+
+    def within(low: float, high: float) -> Array:
+        return spectrum[(frequencies >= low) & (frequencies <= high)]
+
+    eeg = within(*_EEG_BAND)
+    amplitude = np.linalg.norm(eeg, axis=0)
+    mains = np.max([np.linalg.norm(within(hertz - 1.5, hertz + 1.5), axis=0) for hertz in (50, 60)], axis=0)
+    at_extreme = ((samples == samples.max(axis=0)) | (samples == samples.min(axis=0))).mean(axis=0)
+    stepping = steps_like_a_counter(samples)
+    usual = np.median(amplitude[~stepping]) if not stepping.all() else 0.0
+    tests = {
+        "missing": missing.mean(axis=0) > 0.25,
+        "railed": (at_extreme > 0.1) & (np.abs(samples).max(axis=0) > _RAILED_MICROVOLTS),
+        "flat": stepping | (amplitude < _FLAT_MULTIPLE * usual),
+        "noisy": amplitude > _NOISY_MULTIPLE * usual,
+        "bridged": _bridged(eeg),
+        "mains": mains > _MAINS_MULTIPLE * amplitude,
+    }
+    faults = [next((fault for fault, hits in tests.items() if hits[index]), None) for index in range(len(names))]
+    return [
+        Electrode(name, float(f"{size:.3g}"), float(f"{hum:.3g}"), fault)
+        for name, size, hum, fault in zip(names, amplitude, mains, faults, strict=True)
+    ]
+
+
+def _bridged(spectrum: Array) -> Array:
+    """Gel between two electrodes leaves almost nothing of their difference."""
+    products = (spectrum.conj().T @ spectrum).real
+    power = products.diagonal()
+    difference = power[:, None] + power - 2 * products
+    np.fill_diagonal(difference, np.inf)
+    return difference.min(axis=1) < _BRIDGED_SHARE * power
+
+
+def check_signal(source: Source, raw: Array, times: Array, arrival_rate: float, age: float) -> SignalCheck:
+    """`arrival_rate` is in samples per second of this machine's clock; `age` is how old new samples look."""
+    electrodes = inspect_electrodes(source, raw)
+    not_eeg = [
+        name for name, channel in zip(names_of(source), source.channels, strict=True) if not declared_eeg(channel)
+    ]
+    problems, warnings = [], []
+    stamped_rate = _stamped_rate(times) or arrival_rate
+    # Arrival is bursty, so it gets twice the tolerance. It may be fast: a file can be played at speed.
+    measured = arrival_rate if arrival_rate < (1 - 2 * _RATE_TOLERANCE) * source.rate else stamped_rate
+    if abs(measured / source.rate - 1) > _RATE_TOLERANCE:
+        problems.append(
+            f"{measured:.0f} samples a second arrive, but the stream declares {source.rate:g} Hz. "
+            "Check the wireless link and the driver's rate."
+        )
+    faulty = [f"{each.name} {each.fault}" for each in electrodes if each.fault]
+    dead = [each for each in electrodes if each.fault not in (None, "mains", "bridged")]
+    if len(electrodes) - len(dead) < max(2, 2 * len(electrodes) / 3):
+        problems.append(
+            f"Only {len(electrodes) - len(dead)} of {len(electrodes)} EEG channels work: {listing(faulty)}."
+        )
+    elif faulty:
+        warnings.append(f"Check these electrodes: {listing(faulty)}.")
+    usual = float(np.median([each.amplitude for each in electrodes])) if electrodes else 0.0
+    if usual and not _PLAUSIBLE_MICROVOLTS[0] < usual < _PLAUSIBLE_MICROVOLTS[1]:
+        warnings.append(f"The usual amplitude is {usual:.3g}, which is not EEG in µV. The stream's unit may be wrong.")
+    if abs(age) > CLOCK_TOLERANCE_SECONDS:
+        warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock.")
+    return SignalCheck(electrodes, not_eeg, measured, problems, warnings)
+
+
+def _stamped_rate(times: Array) -> float | None:
+    """The slope of a line through the timestamps, which bursts and jitter do not bend."""
+    known = np.isfinite(times)
+    if known.sum() < 2:
+        return None
+    period = np.polyfit(np.flatnonzero(known), times[known] - times[known][0], 1)[0]
+    return float(1 / period) if period > 1e-9 else None

@@ -1,1 +1,0 @@
-"""The streaming steps. Each keeps its own state and is driven by samples alone."""
