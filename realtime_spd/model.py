@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from .classifiers import DECODERS, Decoder
+from .data.messages import Verdict
 from .data.settings import DecodingSettings
 from .geometry import Array
 
@@ -23,6 +24,8 @@ class ModelInfo(Struct, frozen=True):
     typical_distance: float
     participant: str | None = None
     versions: dict[str, str] = {}
+    created: str | None = None
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)

@@ -121,8 +121,8 @@ def test_a_disk_that_falls_behind_stops_the_recording_instead_of_filling_memory(
 
 def test_a_newer_recording_is_refused(tmp_path):
     content = (FIXTURES / "recording-v1.xdf").read_bytes()
-    (tmp_path / "a.xdf").write_bytes(content.replace(b"_recording>1<", b"_recording>2<"))
-    with pytest.raises(UserError, match="format 2, newer"):
+    (tmp_path / "a.xdf").write_bytes(content.replace(b"_recording>1<", b"_recording>9<"))
+    with pytest.raises(UserError, match="format 9, newer"):
         read_recording(tmp_path / "a.xdf")
 
 

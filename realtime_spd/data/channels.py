@@ -13,7 +13,6 @@ from .stream import Channel, Source
 
 _DECORATION = re.compile(r"^eeg[\s_:-]+(?=[a-z])|[\s_:-]+(ref|le|ar|avg|a1|a2|m1|m2)$")
 _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
-_SENSORIMOTOR = re.compile(r"(fc|c|cp|fcc|ccp)(z|[1-6]h?)")
 _NOT_EEG_NAME = re.compile(
     r"trig|trg|stim|^sti\b|status|marker|^mk|event|annot|label|count|^cnt|index|packet|^sample|time"
     r"|^acc|gyr|^mag|^quat|aux|batt|valid|interpolated|other|analog|digital|not used|impedance"
@@ -25,8 +24,21 @@ _MICROVOLTS_PER_UNIT = {
     **dict.fromkeys(("mv", "millivolt", "millivolts", "-3"), 1e3),
     **dict.fromkeys(("nv", "nanovolt", "nanovolts", "-9"), 1e-3),
 }
-_ENOUGH_SENSORIMOTOR = 6
 _RATE_TOLERANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Sites:
+    """A region of the scalp, as a pattern of canonical names. `auto` takes it alone if it has `enough` electrodes."""
+
+    pattern: str
+    enough: int
+
+    def among(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if re.fullmatch(self.pattern, canonical(name))]
+
+
+SENSORIMOTOR = Sites(r"(fc|c|cp|fcc|ccp)(z|[1-6]h?)", 6)
 
 
 def canonical(name: str) -> str:
@@ -38,6 +50,23 @@ def canonical(name: str) -> str:
 def names_of(source: Source) -> list[str]:
     """Names without padding; a channel with no name gets its position, as in `#3`."""
     return [channel.name.strip(" .\t") or f"#{index + 1}" for index, channel in enumerate(source.channels)]
+
+
+def with_names(source: Source, names: str | Sequence[str] | None) -> Source:
+    """Apply the `names` setting: a name for each channel in order, or `-` to leave it out."""
+    if names is None:
+        return source
+    given = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
+    if len(given) != len(source.channels):
+        raise UserError(
+            f"--names gives {len(given)} names, but {source.name} has {len(source.channels)} channels. "
+            "Give one for each, in order, with - for a channel to leave out."
+        )
+    channels = tuple(
+        Channel(channel.name, "left out", channel.unit) if name == "-" else Channel(name, "", channel.unit)
+        for name, channel in zip(given, source.channels, strict=True)
+    )
+    return Source(source.name, source.rate, channels, source.sample_format)
 
 
 def declared_eeg(channel: Channel) -> bool:
@@ -57,13 +86,15 @@ def steps_like_a_counter(samples: Array) -> Array:
         return (np.diff(samples.astype(float), n=2, axis=0) == 0).mean(axis=0) > 0.8
 
 
-def select_channels(where: str, names: Sequence[str], choice: str | list[str], unusable: dict[str, str]) -> list[str]:
+def select_channels(
+    where: str, names: Sequence[str], choice: str | list[str], unusable: dict[str, str], sites: Sites = SENSORIMOTOR
+) -> list[str]:
     """Apply the `channels` setting. `unusable` gives the reason for each name that no model may use."""
     keyword = choice.strip().lower() if isinstance(choice, str) else None
     if keyword in ("auto", "all"):
         chosen = [name for name in names if name not in unusable]
-        motor = [name for name in chosen if _SENSORIMOTOR.fullmatch(canonical(name))]
-        chosen = motor if keyword == "auto" and len(motor) >= _ENOUGH_SENSORIMOTOR else chosen
+        near = sites.among(chosen)
+        chosen = near if keyword == "auto" and len(near) >= sites.enough else chosen
     else:
         by_key = {canonical(name): name for name in names}
         wanted = [name.strip() for name in (choice.split(",") if isinstance(choice, str) else choice) if name.strip()]

@@ -41,13 +41,32 @@ class Command(Message, kw_only=True):
 
 
 class Cue(Message, kw_only=True):
-    """The start of a phase of a calibration."""
+    """The start of a phase of a calibration. `instruction` says in words what to do."""
 
     phase: CuePhase
     label: str | None = msgspec.field(name="class")
     duration: float
     trial: int
     total: int
+    instruction: str | None = None
+    feedback: bool = False
+
+
+class Score(Message, kw_only=True):
+    """How a feedback trial went, before it taught anything, and its block so far.
+
+    `accuracy` is the share of its windows that were right; `hit` says that the trial as a whole was.
+    """
+
+    trial: int
+    total: int
+    label: str = msgspec.field(name="class")
+    hit: bool
+    accuracy: float
+    block: int
+    block_trials: int
+    block_hits: int
+    block_done: bool
 
 
 class AdaptationStatus(Struct):
@@ -74,7 +93,7 @@ class Latency(Struct):
 
 
 class Verdict(Struct):
-    """How a model did on held-out trials."""
+    """How a model did on held-out trials. Unless `trusted`, something other than the task may explain the score."""
 
     above_chance: bool
     accuracy: float
@@ -82,9 +101,57 @@ class Verdict(Struct):
     chance_bound: float
     trials: int
     text: str
+    trusted: bool = True
+
+
+class ModelStatus(Struct):
+    """A model by its name in the participant's folder. `created` is in ISO 8601."""
+
+    name: str | None
+    created: str | None = None
+    verdict: Verdict | None = None
+    has_report: bool = False
+
+
+class Stimulus(Struct):
+    """What a screen must show: `targets` that flicker, in Hz, or a `grid` whose rows and columns flash."""
+
+    targets: dict[str, float] = {}
+    grid: list[list[str]] = []
+    flash: float = 0.0
+    gap: float = 0.0
+
+
+class DisplayStatus(Struct):
+    """What the participant's screen last said about itself."""
+
+    refresh_hz: float
+    dropped_share: float
+    stimulating: bool
+
+
+class Unfinished(Struct):
+    """A calibration that a crash cut short."""
+
+    participant: str
+    recording: str
+    trials: int
+    total: int
+
+
+class PlayerStatus(Struct):
+    """The sandbox's simulated player: what it intends among `labels`, and which of `known_faults` are on."""
+
+    intent: str
+    labels: list[str]
+    skill: float
+    faults: list[str]
+    known_faults: list[str]
 
 
 class CalibrationStatus(Struct):
+    """`awaits_start` until a `start` request. `held_back` if its model was saved but not put to use."""
+
     state: Literal["checking", "cueing", "training", "done", "failed", "cancelled"]
     trial: int = 0
     total: int = 0
@@ -93,6 +160,8 @@ class CalibrationStatus(Struct):
     verdict: Verdict | None = None
     model: str | None = None
     report: str | None = None
+    awaits_start: bool = False
+    held_back: bool = False
 
 
 class Status(Message, kw_only=True):
@@ -111,6 +180,14 @@ class Status(Message, kw_only=True):
     latency: Latency | None
     calibration: CalibrationStatus | None
     notices: list[str]
+    paused: bool = False
+    paradigm: str | None = None
+    stimulus: Stimulus | None = None
+    in_use: ModelStatus | None = None
+    display: DisplayStatus | None = None
+    unfinished: Unfinished | None = None
+    other_amplifier: str | None = None
+    player: PlayerStatus | None = None
 
 
 class Electrode(Struct):
@@ -136,4 +213,5 @@ TOPICS: dict[str, type[Message]] = {
     "status": Status,
     "cue": Cue,
     "monitor": Monitor,
+    "score": Score,
 }

@@ -30,6 +30,7 @@ class Recording:
     samples: Rows
     times: Array
     markers: list[Marker]
+    participant: str | None = None
 
     @cached_property
     def _steady_times(self) -> Array:

@@ -13,6 +13,7 @@ from .errors import UserError, listing
 from .messages import DEFAULT_CONTROL, DEFAULT_FEED, AdaptMode
 
 DecoderName = Literal["tslda", "mdrm", "fgmdrm", "rjdrdl"]
+ParadigmName = Literal["imagery", "ssvep", "p300"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -20,6 +21,7 @@ Count = Annotated[int, Meta(ge=1, le=1000)]
 MarkerTable = dict[str, str | int | list[str | int]]
 
 REST = "rest"
+_REPLACED_WHOLE = ("classes", "markers", "targets")
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -76,6 +78,27 @@ class CommandSettings(Table, frozen=True):
             raise UserError("hysteresis must be under threshold")
 
 
+class SelectionSettings(Table, frozen=True):
+    """How items flash, and when one is chosen."""
+
+    grid: tuple[tuple[str, ...], ...] = tuple(map(tuple, ("ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "5678_<")))
+    flash: Annotated[float, Meta(ge=0.02, le=2)] = 0.1
+    gap: Annotated[float, Meta(ge=0.02, le=5)] = 0.075
+    confidence: Annotated[float, Meta(ge=0.5, lt=1)] = 0.99
+    limit: Annotated[int, Meta(ge=2, le=10_000)] = 180
+
+    def __post_init__(self) -> None:
+        items = [item for row in self.grid for item in row]
+        limits.require_at_most(len(items), limits.ITEMS, "Items in the grid")
+        if len(items) < 2 or len(set(items)) < len(items) or not all(self.grid):
+            raise UserError("grid needs two or more items, each once, and no empty row")
+        if bad := [i for i in items if "," in i or i != i.strip() or not 0 < len(i) <= limits.NAME_CHARACTERS]:
+            raise UserError(
+                f"the item {listing(map(repr, bad))} must have 1 to {limits.NAME_CHARACTERS} characters, "
+                "no comma, and no space at either end"
+            )
+
+
 class RJDRDLSettings(Table, frozen=True):
     """The arguments of `RJDRDL`."""
 
@@ -106,6 +129,9 @@ class DecodingSettings(Table, frozen=True):
     adaptation: AdaptationSettings = AdaptationSettings()
     commands: CommandSettings = CommandSettings()
     rjdrdl: RJDRDLSettings = RJDRDLSettings()
+    paradigm: ParadigmName = "imagery"
+    targets: dict[str, Positive] = {}
+    selection: SelectionSettings = SelectionSettings()
 
     def __post_init__(self) -> None:
         if self.training.end - self.training.start < self.signal.window:
@@ -135,6 +161,8 @@ class Settings(DecodingSettings, frozen=True):
     stream: str | None = None
     markers: str | None = None
     rate: Positive | None = None
+    names: str | list[str] | None = None
+    encoding: str | None = None
     service: ServiceSettings = ServiceSettings()
 
     def decoding(self) -> DecodingSettings:
@@ -157,10 +185,10 @@ def override(base: TableT, changes: Mapping[str, Any]) -> TableT:
 
 
 def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """Two sets of changes as one, the second winning. Classes and markers are replaced whole."""
+    """Two sets of changes as one, the second winning. Classes, markers and targets are replaced whole."""
     both = dict(first)
     for key, value in second.items():
-        nested = isinstance(value, Mapping) and isinstance(both.get(key), Mapping) and key not in ("classes", "markers")
+        nested = isinstance(value, Mapping) and isinstance(both.get(key), Mapping) and key not in _REPLACED_WHOLE
         both[key] = merged(both[key], value) if nested else value
     return both
 

@@ -1,9 +1,10 @@
 """One reader for each family of files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...data import limits
-from ...data.channels import declared_eeg, names_of
+from ...data.channels import declared_eeg, names_of, with_names
 from ...data.errors import UserError, listing
 from ...data.recording import Recording
 from ..files.writing import require_file
@@ -15,7 +16,11 @@ _SHORTEST_SECONDS = 1.0
 
 
 def read_recording(
-    path: Path, stream: str | None = None, markers: str | None = None, rate: float | None = None
+    path: Path,
+    stream: str | None = None,
+    markers: str | None = None,
+    rate: float | None = None,
+    names: str | list[str] | None = None,
 ) -> Recording:
     """`stream` and `markers` choose streams in XDF, or `markers` a channel elsewhere; `rate` is for CSV."""
     require_file(path)
@@ -37,6 +42,7 @@ def read_recording(
     else:
         known = listing((*_MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
         raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
+    recording = replace(recording, source=with_names(recording.source, names))
     _check(recording, path)
     return recording
 

@@ -13,7 +13,7 @@ from ...session import Connected, Event
 from ..files.model_file import read_model
 from .container import XdfFile, XdfStream
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_TAG = "realtime_spd_recording"
 JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL = TEXT_STREAMS = (
     "realtime-spd journal",
@@ -50,13 +50,21 @@ class Entry(Struct, frozen=True):
 
 
 def is_own_recording(file: XdfFile) -> bool:
-    version = file.header.findtext(VERSION_TAG)
-    if version is not None and version != str(FORMAT_VERSION):
+    return recording_version(file) is not None
+
+
+def recording_version(file: XdfFile) -> int | None:
+    """None for another program's file."""
+    if (text := file.header.findtext(VERSION_TAG)) is None:
+        return None
+    if not (text.isascii() and text.isdigit()):
+        raise UserError(f"{file.path} has a damaged header: its format version is {text[:20]!r}.")
+    if (version := int(text)) > FORMAT_VERSION:
         raise UserError(
             f"{file.path} has recording format {version}, newer than this program's {FORMAT_VERSION}. "
             "Upgrade realtime-spd."
         )
-    return version is not None
+    return version
 
 
 def text_stream(file: XdfFile, name: str) -> list[XdfStream]:

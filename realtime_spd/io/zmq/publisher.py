@@ -1,12 +1,12 @@
 """The service's side of the feed."""
 
-from collections import Counter
 from pathlib import Path
 
 import msgspec
 import zmq
 
 from ...data.messages import Message
+from ...data.numbering import Numbering
 from .sockets import bind
 
 _LARGEST_SUBSCRIPTION = 1024
@@ -21,14 +21,12 @@ class Publisher:
         self._socket.maxmsgsize = _LARGEST_SUBSCRIPTION
         self.address = bind(self._socket, address, "--pub", keys)
         self._encoder = msgspec.json.Encoder()
-        self._counts: Counter[str] = Counter()
+        self.numbering = Numbering()
         self._prefixes: set[bytes] = set()
 
     def send(self, topic: str, message: Message) -> bytes:
         """Number the message within its topic and publish it. Returns its JSON."""
-        self._counts[topic] += 1
-        message.seq = self._counts[topic]
-        body = self._encoder.encode(message)
+        body = self._encoder.encode(self.numbering.stamp(message))
         self._socket.send(b"%s %s" % (topic.encode(), body))
         return body
 
