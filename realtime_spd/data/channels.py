@@ -18,6 +18,8 @@ _NOT_EEG_NAME = re.compile(
     r"|^acc|gyr|^mag|^quat|aux|batt|valid|interpolated|other|analog|digital|not used|impedance"
     r"|eog|ecg|ekg|emg|gsr|^eda|ppg|resp|temp\b|^erg|^[xyz]$|^[xyz]_dir"
 )
+_TRIGGER_NAME = re.compile(r"trig|trg|^status|marker(?!.?(index|type))|^mk|^sti(m|\b|\d)|^events?\b")
+_TRIGGER_KINDS = {"stim", "trigger", "trg", "trig", "marker", "markers", "event", "events"}
 _EEG_KINDS = {"", "eeg", "exg", "signal", "unknown", "data", "ref"}
 _MICROVOLTS_PER_UNIT = {
     **dict.fromkeys(("v", "volt", "volts", "0"), 1e6),
@@ -74,16 +76,27 @@ def declared_eeg(channel: Channel) -> bool:
     return channel.kind.strip().casefold() in _EEG_KINDS and not _NOT_EEG_NAME.search(canonical(channel.name))
 
 
+def declared_trigger(channel: Channel) -> bool:
+    """True if the type or the name says that this channel carries event codes."""
+    return channel.kind.strip().casefold() in _TRIGGER_KINDS or bool(_TRIGGER_NAME.search(canonical(channel.name)))
+
+
 def eeg_names(source: Source) -> list[str]:
     return [name for name, channel in zip(names_of(source), source.channels, strict=True) if declared_eeg(channel)]
 
 
 def steps_like_a_counter(samples: Array) -> Array:
-    """Per channel: whether it mostly repeats one step, as triggers, counters and dead inputs do."""
+    """Per channel: whether it repeats one step or holds a few levels, like a counter, trigger or dead input."""
     if len(samples) < 16:
         return np.zeros(samples.shape[1], dtype=bool)
     with np.errstate(invalid="ignore", over="ignore"):
-        return (np.diff(samples.astype(float), n=2, axis=0) == 0).mean(axis=0) > 0.8
+        stepping = (np.diff(samples.astype(float), n=2, axis=0) == 0).mean(axis=0) > 0.8
+    for index in np.flatnonzero(~stepping & ((samples[1:] == samples[:-1]).mean(axis=0) > 0.6)):
+        levels, counts = np.unique(samples[:, index], return_counts=True)
+        # Coarsely sampled EEG holds its value too, but then moves to a neighbouring level.
+        moves = np.abs(np.diff(np.searchsorted(levels, samples[:, index])))
+        stepping[index] = len(counts) <= 3 or (len(counts) <= 256 and np.median(moves[moves > 0]) > 1)
+    return stepping
 
 
 def select_channels(

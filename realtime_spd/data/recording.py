@@ -24,13 +24,17 @@ class Rows(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """`source.name` is the file's name. `samples` are in the units that `source` declares."""
+    """`source.name` is the file's name. `samples` are in the units that `source` declares.
+
+    `marker_hints` are sentences that name other places in or beside the file that could hold cues.
+    """
 
     source: Source
     samples: Rows
     times: Array
     markers: list[Marker]
     participant: str | None = None
+    marker_hints: tuple[str, ...] = ()
 
     @cached_property
     def _steady_times(self) -> Array:
@@ -65,14 +69,3 @@ def on_one_timeline(times: Array, arrivals: Sequence[tuple[int, Marker]]) -> tup
             run += 1  # It came between two runs, and is already on the new one.
         markers.append(msgspec.structs.replace(marker, time=float(marker.time + shifts[run])))
     return times + np.repeat(shifts, np.diff([0, *resets, len(times)])), markers
-
-
-def markers_from_trigger(codes: Array, times: Array) -> list[Marker]:
-    """A marker wherever the code changes to another one than zero. A code that is held gives its duration."""
-    changes = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]]) if len(codes) else np.array([], dtype=int)
-    ends = np.r_[changes[1:], len(codes) - 1]
-    return [
-        Marker(float(times[start]), str(codes[start]), float(times[end] - times[start]))
-        for start, end in zip(changes, ends, strict=False)
-        if codes[start] not in (0, "", "0")
-    ]

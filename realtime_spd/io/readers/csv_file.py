@@ -11,9 +11,10 @@ import pandas as pd
 
 from ...data.channels import declared_eeg, same_rate
 from ...data.errors import UserError, listing
-from ...data.recording import Recording, markers_from_trigger
+from ...data.recording import Recording
 from ...data.stream import Channel, Marker, Source
 from ...data.stream_choice import marker_text
+from ...data.triggers import markers_from_trigger
 from ...geometry import Array
 from .csv_layout import NUMBER, Layout, find_layout
 
@@ -28,9 +29,9 @@ _USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 102
 _MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
 
 
-def read_csv(path: Path, marker_column: str | None, rate: float | None) -> Recording:
+def read_csv(path: Path, marker_column: str | None, rate: float | None, encoding: str) -> Recording:
     try:
-        layout = find_layout(path)
+        layout = find_layout(path, encoding)
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             table = pd.read_csv(
                 path,
@@ -43,10 +44,10 @@ def read_csv(path: Path, marker_column: str | None, rate: float | None) -> Recor
                 skipinitialspace=True,
                 keep_default_na=False,
                 na_values=_MISSING,
-                encoding="utf-8-sig",
+                encoding=encoding,
             ).dropna(how="all")
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        raise UserError(f"{path} is not UTF-8 text. Give its encoding, as in --encoding latin-1.") from None
     except (pd.errors.ParserError, csv.Error) as error:
         raise UserError(f"Cannot read {path}: {str(error).strip()}") from None
     table.index += layout.first_row + 1

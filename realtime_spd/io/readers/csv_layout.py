@@ -24,9 +24,9 @@ class Layout:
     declared_rate: float | None
 
 
-def find_layout(path: Path) -> Layout:
+def find_layout(path: Path, encoding: str) -> Layout:
     """Find the separator and the header: the last row of text above the first row of numbers."""
-    with path.open(encoding="utf-8-sig") as file:
+    with path.open(encoding=encoding) as file:
         lines = list(islice(file, 200))
 
     def numbers_in(row: list[str]) -> int:

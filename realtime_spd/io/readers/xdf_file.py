@@ -6,11 +6,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...data.channels import canonical, eeg_names, map_channels, same_rate, steps_like_a_counter
+from ...data.channels import declared_trigger, eeg_names, map_channels, same_rate
 from ...data.errors import EmptyRecording, UserError, listing
-from ...data.recording import Recording, markers_from_trigger, on_one_timeline
+from ...data.recording import Recording, on_one_timeline
 from ...data.stream import Channel, Marker, Source
 from ...data.stream_choice import choose_eeg, choose_markers, marker_text
+from ...data.triggers import markers_from_levels
 from ...geometry import Array
 from ...session import Marked
 from ..xdf import journal
@@ -19,8 +20,6 @@ from ..xdf.container import XdfFile, XdfStream
 log = logging.getLogger(__name__)
 
 Part = tuple[Source, Array, Array]  # One connection's samples and timestamps.
-
-_TRIGGER_NAMES = {"trg", "trig", "trigger", "status", "marker", "markers", "stim"}
 
 
 def open_xdf(path: Path) -> XdfFile:
@@ -60,7 +59,9 @@ def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
             "%s: the markers and the EEG are on different clocks, %.0f s apart.", path, found[0].time - times[0]
         )
     source = msgspec.structs.replace(source, name=path.name)
-    return Recording(source, samples, times, sorted(found, key=lambda marker: marker.time))
+    began = [e.event for e in journal.read_entries(file) if isinstance(e.event, journal.Began)] if own else []
+    participant = began[0].participant if began and began[0].participant != "anonymous" else None
+    return Recording(source, samples, times, sorted(found, key=lambda marker: marker.time), participant)
 
 
 def _marker_streams(file: XdfFile, wanted: str | None, eeg_name: str) -> list[XdfStream]:
@@ -100,6 +101,6 @@ def _joined(parts: list[Part], path: Path) -> Part:
 
 def _from_trigger_channel(source: Source, samples: Array, times: Array) -> list[Marker]:
     for index, channel in enumerate(source.channels):
-        if canonical(channel.name) in _TRIGGER_NAMES and steps_like_a_counter(samples[:, [index]])[0]:
-            return markers_from_trigger(np.rint(np.nan_to_num(samples[:, index])).astype(np.int64), times)
+        if declared_trigger(channel) and (found := markers_from_levels(samples[:, index], times)):
+            return found
     return []
