@@ -10,12 +10,13 @@ from typing import Any, Self
 import msgspec
 
 from .data.errors import UserError
-from .data.messages import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS, Command, Cue, Decision, Message, Status
+from .data.messages import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS, Command, Cue, Decision, Message, Score, Status
 from .io.zmq.feed import Subscription, request
 
 _DEAD_AFTER_SECONDS = 2.0
 _STALE_AFTER_SECONDS = 1.5
-_MOST_UNREAD_COMMANDS = 100_000
+_MOST_UNREAD = 100_000
+_TOPICS = ("decision", "command", "status", "cue", "score")
 
 
 class Client:
@@ -35,9 +36,10 @@ class Client:
     ) -> None:
         self._control = control
         self._keys = None if keys is None else Path(keys)
-        self._feed = Subscription(pub, ("decision", "command", "status", "cue"), None if plain_feed else self._keys)
+        self._feed = Subscription(pub, _TOPICS, None if plain_feed else self._keys)
         self._newest: dict[str, tuple[Any, float]] = {}
-        self._commands: deque[Command] = deque(maxlen=_MOST_UNREAD_COMMANDS)
+        self._commands: deque[Command] = deque(maxlen=_MOST_UNREAD)
+        self._scores: deque[Score] = deque(maxlen=_MOST_UNREAD)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="realtime-spd-client", daemon=True)
         self._thread.start()
@@ -63,6 +65,10 @@ class Client:
     def commands(self) -> list[Command]:
         """Every command since the last call, in order."""
         return [self._commands.popleft() for _ in range(len(self._commands))]
+
+    def scores(self) -> list[Score]:
+        """The score of every feedback trial since the last call, in order."""
+        return [self._scores.popleft() for _ in range(len(self._scores))]
 
     def request(self, cmd: str, *, timeout: float = 5.0, **fields: Any) -> dict[str, Any]:
         """Send a control request. Raises `UserError` if it is refused, and `TimeoutError` if unanswered."""
@@ -95,5 +101,7 @@ class Client:
                     continue
                 if isinstance(message, Command):
                     self._commands.append(message)
+                elif isinstance(message, Score):
+                    self._scores.append(message)
                 self._newest[topic] = (message, time.monotonic())
         self._feed.close()

@@ -2,7 +2,14 @@
 
 import { Subscriber } from "zeromq";
 
-const socket = new Subscriber();
+// Heartbeats replace a link that died without a word. They need an unbounded queue: libzmq aborts on a full one.
+const socket = new Subscriber({
+  heartbeatInterval: 1000,
+  heartbeatTimeout: 3000,
+  handshakeInterval: 3000,
+  connectTimeout: 3000,
+  receiveHighWaterMark: 0,
+});
 socket.connect(process.argv[2] ?? "tcp://127.0.0.1:5556");
 socket.subscribe("decision ", "command ", "status ");
 

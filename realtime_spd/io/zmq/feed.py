@@ -11,24 +11,38 @@ from ...data.errors import UserError
 from .sockets import connect
 
 
+def subscribe(socket: zmq.Socket[Any], address: str, topics: Iterable[str], keys: Path | None) -> None:
+    for topic in topics:
+        socket.subscribe(f"{topic} ")
+    try:
+        connect(socket, address, keys)
+    except UserError:
+        socket.close()
+        raise
+
+
+def split_frame(frame: bytes) -> tuple[str, bytes]:
+    topic, _, body = frame.partition(b" ")
+    return topic.decode(errors="replace"), body
+
+
+def unanswered(address: str, timeout: float) -> TimeoutError:
+    return TimeoutError(
+        f"No answer from {address} in {timeout:g} s. Is the service running, and are its keys the same?"
+    )
+
+
 class Subscription:
     """The feed's messages in order, as (topic, JSON)."""
 
     def __init__(self, address: str, topics: Iterable[str], keys: Path | None = None) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        for topic in topics:
-            self._socket.subscribe(f"{topic} ")
-        try:
-            connect(self._socket, address, keys)
-        except UserError:
-            self.close()
-            raise
+        subscribe(self._socket, address, topics, keys)
 
     def receive(self, timeout: float) -> tuple[str, bytes] | None:
         if not self._socket.poll(round(timeout * 1000)):
             return None
-        topic, _, body = self._socket.recv().partition(b" ")
-        return topic.decode(errors="replace"), body
+        return split_frame(self._socket.recv())
 
     def close(self) -> None:
         self._socket.close(linger=0)
@@ -45,7 +59,5 @@ def request(address: str, message: dict[str, Any], timeout: float, keys: Path | 
         connect(socket, address, keys)
         socket.send(msgspec.json.encode(message))
         if not socket.poll(round(timeout * 1000)):
-            raise TimeoutError(
-                f"No answer from {address} in {timeout:g} s. Is the service running, and are its keys the same?"
-            )
+            raise unanswered(address, timeout)
         return msgspec.json.decode(socket.recv())

@@ -1,4 +1,9 @@
-"""Opening ZeroMQ sockets, with CURVE where there are keys."""
+"""Opening ZeroMQ sockets, with CURVE where there are keys, so that none waits for ever on a dead link.
+
+Only subscribers send ZeroMQ's own heartbeats. libzmq 4.3 aborts the process if one falls due, or must be answered,
+on a broken connection whose receive queue is full, and neither the control socket's queue nor those of other people's
+subscribers are ours to keep empty. Every socket has TCP's keepalive.
+"""
 
 import ipaddress
 from pathlib import Path
@@ -8,6 +13,10 @@ import zmq
 
 from ...data.errors import UserError
 from .keys import read_key
+
+_PING_MS = 1000
+_ANSWER_MS = 3000
+_FORGET_MS = 10_000
 
 
 def full_address(address: str) -> str:
@@ -28,7 +37,7 @@ def is_loopback(address: str) -> bool:
 
 def bind(socket: zmq.Socket[Any], address: str, option: str, keys: Path | None) -> str:
     """Returns the address as bound, with the port that a `*` was given."""
-    socket.linger = 0
+    _keep_alive(socket)
     if keys:
         socket.curve_publickey, socket.curve_secretkey = read_key(keys / "server.key_secret")
         socket.curve_server = True
@@ -46,7 +55,11 @@ def bind(socket: zmq.Socket[Any], address: str, option: str, keys: Path | None) 
 
 
 def connect(socket: zmq.Socket[Any], address: str, keys: Path | None) -> None:
-    socket.linger = 0
+    _keep_alive(socket)
+    socket.connect_timeout = socket.handshake_ivl = _ANSWER_MS
+    if socket.type == zmq.SUB:
+        socket.rcvhwm = 0
+        socket.heartbeat_ivl, socket.heartbeat_timeout, socket.heartbeat_ttl = _PING_MS, _ANSWER_MS, _FORGET_MS
     if keys:
         socket.curve_serverkey = read_key(keys / "server.key")[0]
         socket.curve_publickey, socket.curve_secretkey = read_key(keys / "client.key_secret")
@@ -55,3 +68,9 @@ def connect(socket: zmq.Socket[Any], address: str, keys: Path | None) -> None:
         socket.connect(full_address(address))
     except zmq.ZMQError as error:
         raise UserError(f"Cannot connect to {address}: {error.strerror}. Give it as tcp://HOST:PORT.") from None
+
+
+def _keep_alive(socket: zmq.Socket[Any]) -> None:
+    socket.linger = 0
+    socket.tcp_keepalive, socket.tcp_keepalive_cnt = 1, 3
+    socket.tcp_keepalive_idle = socket.tcp_keepalive_intvl = _ANSWER_MS // 1000

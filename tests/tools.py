@@ -1,0 +1,33 @@
+"""Programs from outside Python that some tests need."""
+
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def require(found, what):
+    if not found:
+        assert not os.environ.get("CI"), f"CI needs {what}"
+        pytest.skip(f"needs {what}")
+    return found
+
+
+def chromium():
+    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    return require(found, "Chromium on PATH, or named by CHROMIUM")
+
+
+@contextmanager
+def x_server():
+    """Gives the DISPLAY of a new virtual screen."""
+    command = [require(shutil.which("Xvfb"), "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
