@@ -1,109 +1,176 @@
+"""The console's server. Its pages are tested in pages/."""
+
 import asyncio
 import http.client
 import json
-import os
-import re
-import shutil
 from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from scripted import Cable, ScriptedService, console_of
 
-BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+from realtime_spd import UserError
+from realtime_spd.console.access import parse_origins
+from realtime_spd.data.requests import COMMANDS
+
+GUEST = "http://localhost:8000"
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 
 
 @pytest.fixture
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        assert not os.environ.get("CI"), "CI needs Chromium"
-        pytest.skip("no Chromium on PATH; install it, or set CHROMIUM")
-    expect.set_options(timeout=60_000)
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=BROWSER_FLAGS) as opened,
-    ):
-        yield opened
+def service():
+    with ScriptedService() as scripted:
+        yield scripted
 
 
-def start_console(programs, service):
-    process = programs.start("console", "--port", 0, "--pub", service.pub, "--control", service.control)
-    return re.search(r"http://\S+", process.stdout.readline())[0]
+@pytest.fixture
+def url(service):
+    with console_of(service, [GUEST]) as address:
+        yield address
 
 
-def test_a_visit_in_the_browser(programs, browser):
-    (programs.folder / "calibration").mkdir()
-    protocol = 'classes = ["left", "<b>x</b>"]\ntrials = 6\nready = 10\nfixation = 0.5\npause = 0.5'
-    (programs.folder / "calibration" / "quick.toml").write_text(protocol)
-    # So short a calibration may give a timid model, and this test is about the pages.
-    (programs.folder / "eager.toml").write_text("[commands]\nthreshold = 0.5\nhysteresis = 0")
-    amplifier = programs.simulate("--speed", "5")
-    service = programs.serve("--config", "eager.toml")
-    url, errors = start_console(programs, service), []
-    operator, participant = browser.new_page(), browser.new_page()
-    for page, address in ((operator, url), (participant, url + "participant")):
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or errors.append(request.url))
-        page.goto(address)
-    expect(operator.locator("#state")).to_contain_text("No model")
-    expect(operator.locator("#head .electrode")).to_have_count(22)
-
-    operator.get_by_label("Participant").fill("p1")
-    operator.get_by_label("Protocol").select_option("quick")
-    operator.get_by_role("button", name="Calibrate").press("Enter")
-    participant.locator("#words", has_text="<b>x</b>").wait_for(timeout=60_000)
-    expect(operator.locator("#verdict")).to_contain_text("of 12 trials")
-    expect(operator.locator("#probabilities")).to_contain_text("<b>x</b>")
-    expect(operator.locator("#commands")).to_contain_text("left")
-    expect(participant.locator("#game .lane")).to_have_count(2)
-    assert operator.locator("b").count() == participant.locator("b").count() == 0
-
-    for name in ("p2", "p1"):
-        service.do("participant", name=name)
-        expect(operator.get_by_label("Participant")).to_have_value(name)
-
-    amplifier.kill()
-    expect(participant.locator("#trouble")).to_contain_text("No signal")
-    programs.simulate("--fault", "flat:C3@0+999")
-    expect(operator.locator("#electrodes")).to_contain_text("C3 flat")
-
-    service.process.kill()
-    expect(participant.locator("#trouble")).to_contain_text("Service lost")
-    programs.serve("--participant", "p1", pub=service.pub, control=service.control)
-    expect(operator.locator("#state")).to_contain_text("No model")
-    operator.get_by_role("button", name="Load").click()
-    expect(participant.locator("#feedback")).to_be_visible()
-    operator.get_by_role("button", name="Pause").click()
-    expect(participant.locator("#words")).to_have_text("Paused")
-    assert not errors
+def get(url, path, **headers):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=20)
+    connection.request("GET", path, headers=headers)
+    with connection.getresponse() as response:
+        response.text = response.read().decode() if response.status != 101 else ""
+    connection.close()
+    return response
 
 
-def test_other_sites_are_refused_and_a_slow_tab_is_skipped(programs, model_path):
-    programs.simulate("--speed", "10")
-    service = programs.serve(model_path, "--no-record")
-    address = urlsplit(url := start_console(programs, service)).netloc
+def talk(address, conversation, **options):
+    async def run():
+        async with asyncio.timeout(40), aiohttp.ClientSession() as session:
+            return await conversation(await session.ws_connect(address, **options))
 
-    def status(path, **headers):
-        connection = http.client.HTTPConnection(address, timeout=20)
-        connection.request("GET", path, headers=headers)
-        with connection.getresponse() as response:
-            return response.status
+    return asyncio.run(run())
 
-    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    upgrade["Sec-WebSocket-Key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
-    assert status("/ws", Origin=f"http://{address}", **upgrade) == 101
-    assert status("/ws", Origin="http://elsewhere.example", **upgrade) == 403
-    assert status("/ws", Origin="http://127.0.0.1:1", **upgrade) == 403
-    assert status("/", Host="elsewhere.example") == 403
-    assert status("/../server.py") == 404
 
-    async def read_late():
-        async with aiohttp.ClientSession() as session, session.ws_connect(url + "ws") as socket:
-            first = service.next("decision")["seq"]
-            service.next("decision", lambda decision: decision["seq"] > first + 300)
-            await socket.send_str("more")
-            return first, [line for line in (await socket.receive_str()).splitlines() if line.startswith("decision")]
+async def next_of(socket, topic):
+    while not (frame := await socket.receive_str()).startswith(f"{topic} "):
+        pass
+    return json.loads(frame.partition(" ")[2])
 
-    first, (only,) = asyncio.run(read_late())
-    assert json.loads(only.partition(" ")[2])["seq"] > first + 100
+
+async def ask(socket, **fields):
+    await socket.send_json(fields)
+    return await next_of(socket, "reply")
+
+
+def test_only_named_origins_get_the_feed_and_the_client_and_nothing_else(url):
+    assert get(url, "/ws", Origin=url.rstrip("/"), **UPGRADE).status == 101
+    assert get(url, "/feed", Origin=GUEST, **UPGRADE).status == 101
+    assert get(url, "/realtime-spd.js", Origin=GUEST).headers["Access-Control-Allow-Origin"] == GUEST
+    for path in ("/ws", "/", "/report/a"):
+        assert get(url, path, Origin=GUEST, **UPGRADE).status == 403
+    for origin in ("http://elsewhere.example", "http://localhost:8001", "https://localhost:8000", "null"):
+        for path in ("/ws", "/feed", "/realtime-spd.js"):
+            assert get(url, path, Origin=origin, **UPGRADE).status == 403
+    assert get(url, "/", Host="elsewhere.example").status == 403
+    assert get(url, "/../server.py").status == 404
+
+
+@pytest.mark.parametrize(
+    ("typed", "origin"),
+    [
+        ("http://localhost:8000/", "http://localhost:8000"),
+        (" HTTP://LocalHost:8000/game/index.html?x=1 ", "http://localhost:8000"),
+        ("https://game.example:443", "https://game.example"),
+        ("http://[::1]:3000", "http://[::1]:3000"),
+    ],
+)
+def test_an_origin_is_spelled_as_browsers_do(typed, origin):
+    assert parse_origins([typed]) == {origin}
+
+
+@pytest.mark.parametrize("typed", ["*", "http://*.example", "localhost:8000", "", "file:///a.html", "http://a:port"])
+def test_what_is_no_origin_is_refused_with_the_form(typed):
+    with pytest.raises(UserError, match="http://HOST:PORT"):
+        parse_origins([typed])
+
+
+def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(service, url):
+    async def conversation(socket):
+        assert (await next_of(socket, "status"))["state"] == "running"
+        for cmd in [*(set(COMMANDS) - {"mark", "clock", "display"}), "play", "Pause", ["mark"]]:
+            assert "cannot control" in (await ask(socket, cmd=cmd))["error"]
+        assert "cannot control" in (await ask(socket, cmd="mark", marker=" End"))["error"]
+        await socket.send_str("[not json")
+        assert not (await next_of(socket, "reply"))["ok"]
+        assert await ask(socket, cmd="mark", marker="select", time=1.5, id=7) == {"ok": True, "id": 7}
+        assert (await ask(socket, cmd="clock"))["time"] > 0
+        assert (await ask(socket, cmd="display", refresh_hz=60, dropped_share=0, stimulating=True))["ok"]
+
+    talk(url + "feed", conversation, origin=GUEST)
+    assert [request["cmd"] for request in service.requests] == ["mark", "clock", "display"]
+
+
+def test_a_burst_of_marks_arrives_whole_and_in_order_though_the_service_is_busy(service, url):
+    markers = [f"flash:{number}" for number in range(400)]
+
+    async def conversation(socket):
+        service.hung = True
+        for marker in markers:
+            await socket.send_json({"cmd": "mark", "marker": marker})
+        service.hung = False
+        return [await next_of(socket, "reply") for _ in markers]
+
+    assert all(reply["ok"] for reply in talk(url + "feed", conversation))
+    assert service.markers() == markers
+
+
+def test_a_slow_tab_gets_the_newest_decision_every_score_and_no_stale_command(service, url):
+    async def conversation(slow):
+        async with aiohttp.ClientSession() as session, session.ws_connect(url + "feed") as quick:
+            await next_of(quick, "status")
+            service.command("stale")
+            service.score(1, True, 1, 1, 1)
+            service.decide({"left": 1.0})
+            while (await next_of(quick, "decision"))["seq"] < 15:
+                pass
+            service.score(2, True, 1, 2, 2)
+            service.command("fresh")
+            await next_of(quick, "command")
+        await slow.send_str("more")
+        return [line.partition(" ") for line in (await slow.receive_str()).splitlines()]
+
+    batch = talk(url + "ws", conversation)
+    sent = {name: [json.loads(body) for topic, _, body in batch if topic == name] for name, _, _ in batch}
+    assert [decision["seq"] >= 15 for decision in sent["decision"]] == [True]
+    assert [score["trial"] for score in sent["score"]] == [1, 2]
+    assert [command["label"] for command in sent["command"]] == ["fresh"]
+
+
+def test_only_reports_that_the_service_names_are_served(service, url, tmp_path):
+    for name in ("named.html", "other.html", "model.npz"):
+        (tmp_path / name).write_text(name)
+    named = {"día 1": "named.html", "gone": "gone.html", "odd": "model.npz"}
+    service.replies["list"]["reports"] = {name: str(tmp_path / file) for name, file in named.items()}
+    report = get(url, "/report/d%C3%ADa%201")
+    assert report.text == "named.html" and report.headers["Content-Security-Policy"].startswith("sandbox;")
+    for name in ("other", "other.html", "odd", "gone", str(tmp_path / "other.html").replace("/", "%2F")):
+        assert get(url, f"/report/{name}").status == 404
+
+
+def test_the_console_mends_dead_links_to_the_service(service):
+    async def conversation(socket):
+        await next_of(socket, "status")
+        assert (await ask(socket, cmd="clock"))["ok"]
+        feed.cut()
+        control.cut()
+        assert "No answer" in (await ask(socket, cmd="mark", marker="unanswered"))["error"]
+        assert (await ask(socket, cmd="mark", marker="later"))["ok"]
+        service.set(participant="p2")
+        while (await next_of(socket, "status"))["participant"] != "p2":
+            pass
+
+    with Cable(service.pub) as feed, Cable(service.control) as control:
+        service.pub, service.control = feed.address, control.address
+        with console_of(service) as url:
+            talk(url + "feed", conversation)
+    assert service.markers() == ["later"]

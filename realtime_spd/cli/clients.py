@@ -17,6 +17,12 @@ from . import options as o
 from .terminal import log, probability_bars, say, say_json
 
 _SILENCE_SECONDS = 3.0
+_MOST_BARS = 4
+
+AllowOrigin = Annotated[
+    list[str] | None,
+    Option(metavar="ORIGIN", help="Let pages from here, such as http://localhost:8000, read the feed; repeat."),
+]
 
 
 def listen(
@@ -58,13 +64,24 @@ def listen(
 def _readable(topic: str, body: bytes) -> str:
     fields = msgspec.json.decode(body)
     if topic == "decision":
-        bars = f"{probability_bars(fields['probabilities'])}  {fields['label']}" if fields["probabilities"] else ""
+        bars = f"{_likeliest(fields['probabilities'])}  {fields['label']}" if fields["probabilities"] else ""
         return f"{fields['time']:10.2f}  {fields['state']:<10}  {bars}  {fields['reason'] or ''}"
     if topic == "command":
         return f"{fields['time']:10.2f}  COMMAND     {fields['label']} ({fields['confidence']:.2f})"
+    if topic == "score":
+        trial = f"{fields['class']}: {'hit' if fields['hit'] else 'miss'}, {fields['accuracy']:.0%} right"
+        block = f"block {fields['block']}: {fields['block_hits']} of {fields['block_trials']}"
+        return f"{fields['time']:10.2f}  SCORE       {trial}; {block}"
     if topic == "status":
         return " ".join([f"The service is {fields['state']}.", fields["reason"] or "", *fields["notices"]])
     return f"{topic} {body.decode()}"
+
+
+def _likeliest(probabilities: dict[str, float]) -> str:
+    if len(probabilities) <= _MOST_BARS:
+        return probability_bars(probabilities)
+    best = sorted(probabilities.items(), key=lambda item: -item[1])[: _MOST_BARS - 1]
+    return f"{probability_bars(dict(best))}  (+{len(probabilities) - len(best)})"
 
 
 def send(
@@ -72,7 +89,7 @@ def send(
         str,
         Argument(
             metavar="CMD",
-            help=f"One of {listing(COMMANDS, 20)}.",
+            help=f"One of {listing(COMMANDS, len(COMMANDS))}.",
         ),
     ],
     fields: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
@@ -99,6 +116,7 @@ def console(
     control: o.Control = None,
     keys: o.Keys = None,
     plain_feed: o.PlainFeed = False,
+    allow_origin: AllowOrigin = None,
 ) -> None:
     """Serve the browser console: an operator's view and a participant's."""
     from ..console.server import run_console
@@ -106,7 +124,9 @@ def console(
     def announce(url: str) -> None:
         say(f"Console on {url} and the participant's view on {url}participant")
 
-    run_console(port, pub or DEFAULT_FEED, control or DEFAULT_CONTROL, keys, plain_feed, announce)
+    run_console(
+        port, pub or DEFAULT_FEED, control or DEFAULT_CONTROL, keys, plain_feed, announce, origins=allow_origin or ()
+    )
 
 
 def keys(

@@ -2,131 +2,113 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import zmq.asyncio
 from aiohttp import WSMsgType, web
-from aiohttp.typedefs import Handler
 
 from ..data import limits
 from ..data.errors import UserError
 from ..data.messages import TOPICS
 from ..data.positions import standard_positions
-from ..io.zmq import feed
-from .bridge import Bridge, Tab
+from ..io.zmq.asynchronous import Follower, Requester
+from .access import check_guest_request, guard, parse_origins
+from .fanout import Fanout, Tab
+from .files import file_routes
 
-_STATIC = Path(__file__).with_name("static")
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _REQUEST_SECONDS = 3.0
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
-
-
-@web.middleware
-async def _same_site_only(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """The Host check stops DNS rebinding, and the Origin check stops other sites' scripts."""
-    port = request.get_extra_info("sockname", ("", 0))[1]
-    hosts = {f"{name}:{port}" if port != 80 else name for name in ("127.0.0.1", "localhost")}
-    host, origin = request.headers.get("Host"), request.headers.get("Origin")
-    if host not in hosts or origin not in (None, f"http://{host}"):
-        raise web.HTTPForbidden(text="The console answers only its own pages, on 127.0.0.1 or localhost.")
-    return await handler(request)
+_MOST_UNANSWERED = 64  # For each tab. Past this its socket is not read, so requests wait and none is dropped.
 
 
 class Console:
-    def __init__(self, bridge: Bridge, control: str, keys: Path | None) -> None:
-        self._bridge, self._control, self._keys = bridge, control, keys
-        self.app = web.Application(middlewares=[_same_site_only])
-        self.app.router.add_get("/ws", self._socket)
-        pages = {"/": "operator.html", "/participant": "participant.html"}
-        for route, name in (pages | {f"/{path.name}": path.name for path in _STATIC.iterdir()}).items():
-            self.app.router.add_get(route, _file(_STATIC / name))
+    def __init__(self, fanout: Fanout, service: Requester, origins: set[str]) -> None:
+        self._fanout, self._service = fanout, service
+        self.app = web.Application(middlewares=[guard(origins)])
+        self.app.add_routes([web.get("/ws", self._socket), web.get("/feed", self._socket), *file_routes(service)])
 
     async def _socket(self, incoming: web.Request) -> web.WebSocketResponse:
-        """A tab sends `more` for the next batch of the feed, or a control request with an `id`."""
-        socket = web.WebSocketResponse(max_msg_size=limits.REQUEST_BYTES, timeout=0.2)
+        """A tab sends `more` for the next batch of the feed, or a request with an `id`."""
+        guest = incoming.path != "/ws"
+        socket = web.WebSocketResponse(max_msg_size=limits.REQUEST_BYTES, timeout=0.2, compress=False)
         await socket.prepare(incoming)
-        self._bridge.add(tab := Tab(socket))
-        tasks = {asyncio.create_task(tab.deliver())}
+        self._fanout.add(tab := Tab(socket, paced=not guest or "paced" in incoming.query))
+        delivery, relays = asyncio.create_task(tab.deliver()), set[asyncio.Task[None]]()
         try:
             async for message in socket:
                 if message.type == WSMsgType.TEXT and message.data == "more":
                     tab.wants_more.set()
-                elif message.type == WSMsgType.TEXT and len(tasks) < 8:
-                    tasks.add(task := asyncio.create_task(self._relay(socket, message.data)))
-                    task.add_done_callback(tasks.discard)
+                elif message.type == WSMsgType.TEXT:
+                    relays.add(relay := asyncio.create_task(self._relay(socket, message.data, guest)))
+                    relay.add_done_callback(relays.discard)
+                    if len(relays) >= _MOST_UNANSWERED:
+                        await asyncio.wait(relays, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._bridge.remove(tab)
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            self._fanout.remove(tab)
+            delivery.cancel()
+            await asyncio.gather(delivery, *relays, return_exceptions=True)  # A closing tab's last marks still count.
         return socket
 
-    async def _relay(self, socket: web.WebSocketResponse, text: str) -> None:
+    async def _relay(self, socket: web.WebSocketResponse, text: str, guest: bool) -> None:
         identifier = None
         try:
             fields = msgspec.json.decode(text, type=dict[str, Any])
             identifier = fields.pop("id", None)
-            reply = await _in_daemon_thread(lambda: feed.request(self._control, fields, _REQUEST_SECONDS, self._keys))
+            if guest:
+                check_guest_request(fields)
+            reply = await self._answer(fields)
         except (msgspec.DecodeError, RecursionError, TimeoutError, UserError) as error:
             reply = {"ok": False, "error": str(error)}
         with suppress(ConnectionError):
             await socket.send_str(f"reply {msgspec.json.encode(reply | {'id': identifier}).decode()}")
 
-
-async def _in_daemon_thread(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Unlike asyncio's own threads, this one does not hold up Ctrl-C while a dead service is waited for."""
-    future: Future[dict[str, Any]] = Future()
-
-    def run() -> None:
-        future.set_running_or_notify_cancel()
-        try:
-            future.set_result(work())
-        except (TimeoutError, UserError) as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
-
-
-def _file(path: Path) -> Handler:
-    body = path.read_bytes()
-
-    async def handler(_: web.Request) -> web.Response:
-        return web.Response(body=body, content_type=_TYPES[path.suffix], charset="utf-8", headers=_HEADERS)
-
-    return handler
+    async def _answer(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields.get("cmd") != "play":
+            return await self._service.ask(fields)
+        self._fanout.spread("play", b"{}")  # From the operator's page to the participant's; the service has no part.
+        return {"ok": True}
 
 
 def run_console(
-    port: int, pub: str, control: str, keys: Path | None, plain_feed: bool, on_ready: Callable[[str], None]
+    port: int,
+    pub: str,
+    control: str,
+    keys: Path | None,
+    plain_feed: bool,
+    on_ready: Callable[[str], None],
+    *,
+    stop: threading.Event | None = None,
+    origins: Iterable[str] = (),
 ) -> None:
-    """Serve until interrupted."""
+    """Serve until interrupted, or until `stop` is set. Pages from `origins` may use /feed and the stimulus modules."""
+    allowed = parse_origins(origins)
     standard_positions()
 
     async def serve() -> None:
-        bridge = Bridge(feed.Subscription(pub, TOPICS, None if plain_feed else keys))
-        runner = web.AppRunner(Console(bridge, control, keys).app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        try:
-            try:
-                await web.TCPSite(runner, "127.0.0.1", port).start()
-            except OSError as error:
-                raise UserError(
-                    f"Cannot listen on port {port} ({error.strerror}). Choose another with --port."
-                ) from None
-            on_ready(f"http://127.0.0.1:{runner.addresses[0][1]}/")
-            await asyncio.Event().wait()
-        finally:
-            bridge.close()
-            await runner.cleanup()
+        async with AsyncExitStack() as stack:
+            stack.callback((context := zmq.asyncio.Context()).destroy, linger=0)
+            feed, fanout = Follower(context, pub, TOPICS, None if plain_feed else keys), Fanout()
+            stack.callback((service := Requester(context, control, keys, _REQUEST_SECONDS)).close)
+            stack.callback((following := asyncio.create_task(fanout.follow(feed))).cancel)
+            runner = web.AppRunner(Console(fanout, service, allowed).app, access_log=None, shutdown_timeout=0.1)
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            on_ready(await _listen(runner, port))
+            while not (stop and stop.is_set()):
+                if (await asyncio.wait([following], timeout=0.1))[0]:
+                    following.result()
 
-    with suppress(KeyboardInterrupt):
-        asyncio.run(serve())
+    # pyzmq needs the selector loop, which is not the default on Windows.
+    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(serve())
+
+
+async def _listen(runner: web.AppRunner, port: int) -> str:
+    try:
+        await web.TCPSite(runner, "127.0.0.1", port).start()
+    except OSError as error:
+        raise UserError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+    return f"http://127.0.0.1:{runner.addresses[0][1]}/"

@@ -1,83 +1,43 @@
-// The page's connection to the console, and what it says about the service.
+// The connection of the console's own pages, and what it says about the service.
 
-const DEAD_AFTER_MS = 2000;
-const STALE_AFTER_MS = 1500;
+import { Client } from "./realtime-spd.js";
 
-export class Link extends EventTarget {
-  newest = {};
-  #arrived = {};
-  #socket;
-  #replies = new Map();
-  #nextId = 0;
-
+export class Link extends Client {
   constructor() {
-    super();
-    this.#connect();
-  }
-
-  on(topic, handler) {
-    this.addEventListener(topic, (event) => handler(event.detail));
-  }
-
-  get status() {
-    return this.#fresh("status", DEAD_AFTER_MS);
-  }
-
-  get decision() {
-    return this.#fresh("decision", STALE_AFTER_MS);
+    super(location.href, "/ws");
   }
 
   get monitor() {
-    return this.#fresh("monitor", DEAD_AFTER_MS);
+    return this.newest("monitor", 2000);
   }
 
-  /** What is wrong, as {title, detail}, or null. No fault may ever look like rest. */
-  get trouble() {
-    if (this.#socket.readyState !== WebSocket.OPEN) return { title: "Console lost", detail: "Reconnecting." };
+  /** Why nothing can be decoded, as {title, detail}, or null. No fault may ever look like rest. */
+  get outage() {
+    if (!this.connected) return { title: "Console lost", detail: "Reconnecting." };
     if (!this.status) return { title: "Service lost", detail: "The decoder does not answer. Reconnecting." };
-    if (this.status.state === "waiting") return { title: "No signal", detail: this.status.reason };
-    if (this.decision?.state === "bad_signal") return { title: "Bad signal", detail: this.decision.reason };
-    return null;
+    return this.status.state === "waiting" ? { title: "No signal", detail: this.status.reason } : null;
   }
 
-  request(fields) {
-    if (this.#socket.readyState !== WebSocket.OPEN) {
-      return Promise.resolve({ ok: false, error: "The console is not connected." });
-    }
-    const id = this.#nextId++;
-    this.#socket.send(JSON.stringify({ ...fields, id }));
-    return new Promise((resolve) => this.#replies.set(id, resolve));
+  /** An outage, or a signal that cannot be decoded just now. */
+  get trouble() {
+    const { outage, decision } = this;
+    return outage ?? (decision?.state === "bad_signal" ? { title: "Bad signal", detail: decision.reason } : null);
   }
 
-  #fresh(topic, limit) {
-    return performance.now() - this.#arrived[topic] < limit ? this.newest[topic] : null;
+  /** The electrodes, each with what the inspection or the decoder has against it. */
+  get electrodes() {
+    const left = this.decision?.bad_channels ?? [];
+    const inspected = this.outage ? [] : (this.monitor?.electrodes ?? []);
+    return inspected.map((each) => ({ ...each, fault: each.fault ?? (left.includes(each.name) ? "left out" : null) }));
   }
 
-  #connect() {
-    const socket = (this.#socket = new WebSocket(`ws://${location.host}/ws`));
-    socket.onopen = () => socket.send("more");
-    socket.onmessage = ({ data }) => {
-      if (!data.startsWith("reply ")) socket.send("more");
-      data.split("\n").forEach((frame) => this.#take(frame));
-    };
-    socket.onclose = () => {
-      this.#replies.forEach((resolve) => resolve({ ok: false, error: "The console was lost." }));
-      this.#replies.clear();
-      setTimeout(() => this.#connect(), 500);
-    };
-  }
-
-  #take(frame) {
-    const space = frame.indexOf(" ");
-    const topic = frame.slice(0, space);
-    const message = JSON.parse(frame.slice(space + 1));
-    if (topic === "reply") {
-      this.#replies.get(message.id)?.(message);
-      this.#replies.delete(message.id);
-      return;
-    }
-    this.newest[topic] = message;
-    this.#arrived[topic] = performance.now();
-    this.dispatchEvent(new CustomEvent(topic, { detail: message }));
+  /** Call `handler` with the status whenever what `pick` takes from it changes, and with the first one. */
+  onChange(pick, handler) {
+    let last;
+    this.on("status", (status) => {
+      const picked = JSON.stringify([pick(status)]);
+      if (picked !== last) handler(status, last === undefined);
+      last = picked;
+    });
   }
 }

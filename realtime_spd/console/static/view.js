@@ -24,26 +24,33 @@ export const html = (tag, attributes = {}, ...children) => filled(document.creat
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Leaves unchanged text alone, so that screen readers do not repeat it. */
-export function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+/** Leaves unchanged text alone, so that screen readers do not repeat it. `target` is an element or its id. */
+export function setText(target, text) {
+  const element = typeof target === "string" ? byId(target) : target;
+  if (element.textContent !== text) element.textContent = text;
 }
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** Bars for the classes. Where there are too many, as in a speller, for the likeliest few. */
 export function showProbabilities(container, classes, probabilities) {
+  const names = probabilities ? Object.keys(probabilities) : classes;
+  const shown = names.every((name) => classes.includes(name)) && names.length <= COLOURS.length;
+  const likeliest = () => [...names].sort((a, b) => probabilities?.[b] - probabilities?.[a]).slice(0, 4);
   container.replaceChildren(
-    ...classes.map((name, index) => {
-      const { colour, symbol } = styleOf(index);
+    ...(shown ? classes : likeliest()).map((name) => {
+      const { colour, symbol } = styleOf(Math.max(0, classes.indexOf(name)));
       const share = probabilities?.[name];
       const fill = html("div", { class: "fill" });
       Object.assign(fill.style, { width: `${100 * (share ?? 0)}%`, background: colour });
-      const mark = html("span", { "aria-hidden": "true" }, `${symbol} `);
+      const mark = html("span", { "aria-hidden": "true" }, classes.includes(name) ? `${symbol} ` : "");
       mark.style.color = colour;
       return html(
         "div",
         { class: "probability" },
         html("span", { class: "name" }, mark, name),
         html("div", { class: "track" }, fill),
-        html("span", { class: "value" }, share === undefined ? "–" : `${Math.round(100 * share)}%`),
+        html("span", { class: "value" }, share === undefined ? "–" : percent(share)),
       );
     }),
   );

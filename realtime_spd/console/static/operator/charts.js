@@ -1,8 +1,6 @@
-// The operator's three pictures.
+// The operator's pictures of the cap and of the tangent plane.
 
-import { html, styleOf, svg } from "./view.js";
-
-export const HISTORY_SECONDS = 30;
+import { html, styleOf, svg } from "../view.js";
 
 export function drawHead(picture, list, electrodes, positions) {
   const placed = electrodes.filter(({ name }) => Object.hasOwn(positions, name));
@@ -30,36 +28,9 @@ export function drawHead(picture, list, electrodes, positions) {
   list.replaceChildren(...(items.length ? items : [html("li", {}, summary)]));
 }
 
-export function drawHistory(picture, classes, history, commands) {
-  const [width, height] = [picture.clientWidth, picture.clientHeight];
-  const now = history.at(-1)?.time ?? 0;
-  const x = (time) => width - 4 - ((now - time) / HISTORY_SECONDS) * (width - 44);
-  const y = (share) => 22 + (1 - share) * (height - 44);
-  const shapes = [0, 0.5, 1].flatMap((share) => [
-    svg("line", { class: "grid", x1: 40, x2: width, y1: y(share), y2: y(share) }),
-    svg("text", { class: "tick", x: 0, y: y(share) + 4 }, `${100 * share}%`),
-  ]);
-  shapes.push(svg("text", { class: "tick", x: 40, y: height - 4 }, `${HISTORY_SECONDS} s ago`));
-  shapes.push(svg("text", { class: "tick", x: width - 28, y: height - 4 }, "now"));
-  const gaps = history.filter(({ state }) => state === "bad_signal").map(({ time }) => `M${x(time)} ${y(1)}V${y(0)}`);
-  shapes.push(svg("path", { class: "gap", d: gaps.join("") }));
-  classes.forEach((name, index) => {
-    const { colour, dash, symbol } = styleOf(index);
-    const steps = history.map(({ time, probabilities }, at) => {
-      const joined = history[at - 1]?.probabilities && time - history[at - 1].time < 1;
-      return probabilities ? `${joined ? "L" : "M"}${x(time).toFixed(1)} ${y(probabilities[name] ?? 0).toFixed(1)}` : "";
-    });
-    shapes.push(svg("path", { class: "trace", d: steps.join(""), stroke: colour, "stroke-dasharray": dash }));
-    for (const { time } of commands.filter(({ label, time }) => label === name && now - time < HISTORY_SECONDS)) {
-      shapes.push(svg("text", { x: x(time) - 6, y: 14, fill: colour }, symbol));
-    }
-  });
-  picture.replaceChildren(...shapes);
-}
-
 export function drawPlane(picture, centroids, trail) {
   const points = Object.values(centroids);
-  if (!points.length) return picture.replaceChildren();
+  if (!points.length) return picture.replaceChildren(svg("text", { class: "centroid empty" }, "No centroids to show"));
   const scale = 55 / Math.max(0.2, ...points.map((point) => Math.hypot(...point)));
   const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
   const place = ([x, y]) => [clamp(scale * x, 140), clamp(-scale * y, 80)];

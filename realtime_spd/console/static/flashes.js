@@ -1,0 +1,54 @@
+// Flashes for P300: the rows and columns of a grid, in shuffled rounds, timed by the frames' timestamps.
+
+const EARLY_MS = 4; // Timestamps are rounded, so a frame that is due may seem a little early.
+
+/** The rows and columns, without any that lights every item and so tells nothing, as in a menu of one row. */
+export function groupsOf(grid) {
+  const width = Math.max(...grid.map((row) => row.length));
+  const columns = Array.from({ length: width }, (_, column) => grid.map((row) => row[column]));
+  const groups = [...grid, ...columns].map((group) => group.filter(Boolean));
+  const items = grid.flat().filter(Boolean).length;
+  return groups.filter(({ length }) => length > 0 && (length < items || items === 1));
+}
+
+export class Flasher {
+  #groups;
+  #flashMs;
+  #periodMs;
+  #round = [];
+  #group = null;
+  #onset = -Infinity;
+  count = 0;
+
+  /** Takes a status's `stimulus`: each group of `grid` is lit for `flash` seconds, and then none for `gap`. */
+  constructor({ grid, flash, gap }) {
+    this.#groups = groupsOf(grid);
+    this.#flashMs = 1000 * flash;
+    this.#periodMs = 1000 * (flash + gap);
+  }
+
+  /**
+   * Call this in every animation frame. It gives the items to draw `lit`, and the `marker` to send if this frame
+   * starts a flash. With `more` false, the flash under way ends and no other starts. A late frame delays the flashes
+   * that follow it, so none is skipped or cut short.
+   */
+  step(frameMs, more = true) {
+    const starts = more && frameMs - this.#onset >= this.#periodMs - EARLY_MS;
+    if (starts) {
+      this.#group = this.#nextGroup();
+      this.#onset = frameMs;
+      this.count += 1;
+    }
+    const lit = starts || frameMs - this.#onset < this.#flashMs - EARLY_MS ? this.#group : [];
+    return { lit, marker: starts ? `flash:${lit.join(",")}` : null };
+  }
+
+  #nextGroup() {
+    if (!this.#round.length) {
+      const keyed = this.#groups.map((group) => [Math.random(), group]);
+      this.#round = keyed.sort(([a], [b]) => a - b).map(([, group]) => group);
+      if (this.#round[0] === this.#group) this.#round.reverse(); // Twice in a row would look like one flash.
+    }
+    return this.#round.shift();
+  }
+}

@@ -1,0 +1,38 @@
+// What the pages read into a status and into the names of classes.
+
+const DIRECTIONS = {
+  left: ["left"],
+  right: ["right"],
+  up: ["up", "top", "forward", "tongue", "hands", "fists"],
+  down: ["down", "bottom", "back", "feet", "foot"],
+};
+
+export const isRest = (name) => name.toLowerCase() === "rest";
+
+/** "left", "right", "up" or "down" if the name suggests one, as `left_hand` and `feet` do. */
+export function directionOf(name) {
+  const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().split(/\P{L}+/u);
+  return Object.keys(DIRECTIONS).find((direction) => DIRECTIONS[direction].some((word) => words.includes(word)));
+}
+
+/** Left on the left and right on the right, whatever the order of the classes. */
+export function leftToRight(names) {
+  const place = (name) => ({ left: -1, right: 1 })[directionOf(name)] ?? 0;
+  return [...names].sort((a, b) => place(a) - place(b));
+}
+
+export const isCalibrating = (status) => ["checking", "cueing", "training"].includes(status?.calibration?.state);
+
+export const isPaused = (status) => Boolean(status?.paused) || status?.state === "paused";
+
+export const targetsOf = (status) => Object.entries(status?.stimulus?.targets ?? {});
+
+export const hasGrid = (status) => status?.stimulus?.grid?.length > 0;
+
+export const hasStimulus = (status) => targetsOf(status).length > 0 || hasGrid(status);
+
+/** Why a verdict gives no reason to expect control, in a few words, or null. */
+export function doubtOf(verdict) {
+  if (verdict?.above_chance === false) return "at chance";
+  return verdict?.trusted === false ? "score not trusted" : null;
+}

@@ -1,0 +1,142 @@
+// The operator's forms and buttons, and the questions that the service asks.
+
+import { isCalibrating, isPaused } from "../meaning.js";
+import { byId, html, setText } from "../view.js";
+import { linkReport, savedName } from "./summary.js";
+
+const LIST_EVERY_MS = 2000;
+
+/** Leaves an unchanged list alone, as rebuilding would close it under the pointer. */
+function offer(id, names, first = []) {
+  const box = byId(id);
+  const chosen = box.value;
+  if (JSON.stringify([...box.options].slice(first.length).map(({ value }) => value)) === JSON.stringify(names)) return;
+  box.replaceChildren(...first, ...names.map((name) => html("option", { value: name }, name)));
+  if (names.includes(chosen)) box.value = chosen;
+}
+
+export class Controls {
+  #link;
+  #reports = {};
+  #modelChosen = false;
+  #modePending = false;
+  #declined = null;
+
+  constructor(link) {
+    this.#link = link;
+    this.#wire();
+    link.onChange(
+      (status) => status.participant,
+      (status, first) => {
+        // A name left in the field would switch back to that participant at the next calibration.
+        if (!first) byId("participant").value = status.participant;
+        byId("start-from").value = "";
+        setText("reply", "");
+      },
+    );
+    link.onChange(
+      (status) => [status.participant, status.model, status.in_use?.name, status.calibration?.model],
+      () => {
+        this.#modelChosen = false;
+        this.#refreshLists();
+      },
+    );
+    setInterval(() => link.status && this.#refreshLists(), LIST_EVERY_MS);
+  }
+
+  render() {
+    const { status } = this.#link;
+    const calibrating = isCalibrating(status);
+    this.#followStatus(status);
+    const enabled = {
+      switch: status && !calibrating,
+      calibrate: status && !calibrating,
+      finish: status?.calibration?.state === "cueing" && !status.calibration.awaits_start,
+      cancel: calibrating,
+      load: status && byId("models").value,
+      save: status?.model,
+      mode: status?.model,
+      reset: status?.model,
+      pause: status,
+      play: status?.state === "running",
+    };
+    for (const [id, on] of Object.entries(enabled)) byId(id).disabled = !on;
+    setText("pause", isPaused(status) ? "Resume" : "Pause");
+    this.#showOffers(status);
+  }
+
+  /** The boxes show what is in use, unless the operator is choosing something else. */
+  #followStatus(status) {
+    byId("participant").placeholder = status?.participant ?? "";
+    if (!this.#modePending && status?.adaptation && byId("mode").value !== status.adaptation.mode) byId("mode").value = status.adaptation.mode;
+    const names = [...byId("models").options].map(({ value }) => value);
+    const shown = names.includes(status?.in_use?.name) ? status.in_use.name : "";
+    if (!this.#modelChosen && byId("models").value !== shown) byId("models").value = shown;
+    linkReport("chosen-report", Object.hasOwn(this.#reports, byId("models").value) && byId("models").value);
+  }
+
+  #showOffers(status) {
+    const { calibration, unfinished, other_amplifier: other } = status ?? {};
+    const name = savedName(calibration);
+    const heldBack = calibration?.held_back && calibration.model !== this.#declined && name !== status.in_use?.name;
+    const offers = {
+      "offer-start": calibration?.awaits_start && "The calibration waits. Start it when the participant has read the instruction, or let them start it.",
+      "offer-model": heldBack && `The new model, ${name}, did no better than chance. It is saved, and the one in use stays unless you replace it.`,
+      "offer-recover": unfinished && `A calibration of ${unfinished.participant} was cut short after ${unfinished.trials} of ${unfinished.total} trials.`,
+      "offer-amplifier": other && `Another amplifier is there: ${other}. Take it only if it is on ${status.participant}'s head.`,
+    };
+    for (const [id, text] of Object.entries(offers)) {
+      byId(id).hidden = !text;
+      setText(byId(id).firstElementChild, text || "");
+    }
+    linkReport("held-report", heldBack && Object.hasOwn(this.#reports, name) && name);
+  }
+
+  #wire() {
+    const typed = () => byId("participant").value.trim();
+    const load = (name) => this.#act({ cmd: "load", name }, () => `Loaded ${name}.`);
+    const submits = {
+      "participant-form": () => this.#act({ cmd: "participant", name: typed() }),
+      "model-form": () => load(byId("models").value),
+      "calibrate-form": () => {
+        const choices = { protocol: byId("protocols").value, participant: typed() || null, start_from: byId("start-from").value || null };
+        this.#act({ cmd: "calibrate", ...choices, wait: true, keep_better: true });
+      },
+    };
+    for (const [id, handler] of Object.entries(submits)) {
+      byId(id).onsubmit = (event) => {
+        event.preventDefault();
+        handler();
+      };
+    }
+    for (const cmd of ["finish", "cancel", "reset", "start", "recover", "amplifier", "play"]) byId(cmd).onclick = () => this.#act({ cmd });
+    byId("discard").onclick = () => this.#act({ cmd: "recover", discard: true });
+    byId("save").onclick = () => this.#act({ cmd: "save" }, ({ name }) => `Saved as ${name}.`);
+    byId("pause").onclick = () => this.#act({ cmd: isPaused(this.#link.status) ? "resume" : "pause" });
+    byId("use-new").onclick = () => load(savedName(this.#link.status?.calibration));
+    byId("keep").onclick = () => (this.#declined = this.#link.status?.calibration?.model);
+    byId("models").onchange = () => (this.#modelChosen = true);
+    byId("mode").onchange = async () => {
+      this.#modePending = true;
+      await this.#act({ cmd: "adapt", mode: byId("mode").value });
+      this.#modePending = false;
+    };
+  }
+
+  async #act(request, describe = () => "") {
+    const reply = await this.#link.request(request);
+    setText("reply", reply.ok ? describe(reply) : `✕ ${reply.error}`);
+    byId("reply").classList.toggle("faulty", !reply.ok);
+    await this.#refreshLists();
+  }
+
+  async #refreshLists() {
+    const reply = await this.#link.request({ cmd: "list" });
+    if (!reply.ok) return;
+    this.#reports = reply.reports ?? {};
+    offer("participants", reply.participants);
+    offer("protocols", reply.protocols);
+    offer("models", reply.models, [html("option", { value: "" }, "Choose a model")]);
+    offer("start-from", [...new Set([...reply.models, ...(reply.shared ?? [])])], [html("option", { value: "" }, "Nothing")]);
+  }
+}

@@ -1,0 +1,55 @@
+// What the participant should be looking at, given all that the service has said.
+
+import { doubtOf, hasStimulus, isCalibrating, isPaused } from "../meaning.js";
+import { describeBlock } from "../scores.js";
+
+const CUE_GRACE_MS = 1000;
+const PAUSED = { title: "Paused", text: "There is nothing to do. Relax until the operator goes on.", kind: "paused" };
+const OUTCOMES = {
+  failed: "The calibration could not be finished. That is not your fault; the operator will see to it.",
+  cancelled: "The calibration was cancelled.",
+};
+const UNCLEAR = "The calibration found no clear pattern, which is common and not your fault.";
+
+const blocksOf = (scores) => scores.blocks.map(describeBlock).join("\n");
+
+/** One of {trouble}, {message}, {cue} for a trial, and {} for free play. */
+export function sceneOf(link, { started, scores, instruction }) {
+  const { status, outage } = link;
+  if (outage) return { trouble: outage };
+  if (isPaused(status)) return { message: PAUSED };
+  if (isCalibrating(status)) return calibrationScene(link, status.calibration, scores);
+  const note = [outcomeOf(status), blocksOf(scores)].filter(Boolean).join("\n");
+  if (status.state !== "running") return { message: { title: "Please wait for the operator", note } };
+  if (!started) return { message: { title: "Ready to try it?", text: instruction, note, start: true } };
+  // A stimulus must go on through a blink, or the response would have to build again.
+  if (hasStimulus(status)) return {};
+  if (link.trouble) return { trouble: link.trouble };
+  return link.decision?.probabilities ? {} : { message: { title: "Starting…" } };
+}
+
+function outcomeOf({ calibration, in_use: inUse, state }) {
+  if (state === "running" && doubtOf(inUse?.verdict ?? (calibration?.held_back ? null : calibration?.verdict))) {
+    return `${UNCLEAR} What you see may not follow you.`;
+  }
+  return OUTCOMES[calibration?.state] ?? (calibration?.held_back ? `${UNCLEAR} The earlier one is still in use.` : "");
+}
+
+function calibrationScene(link, calibration, scores) {
+  if (calibration.state === "training") return { message: { title: "Done", text: "Please wait a moment.", note: blocksOf(scores) } };
+  const cue = calibration.state === "cueing" || calibration.awaits_start ? link.newest("cue") : null;
+  const text = (cue?.phase !== "end" && cue?.instruction) || "Sit comfortably, and keep still.";
+  if (calibration.awaits_start) return { message: { title: "Before we begin", text, start: true } };
+  if (!cue || ["ready", "end"].includes(cue.phase)) return { message: { title: "Get ready", text } };
+  if (cue.phase === "break") return { message: { title: "Take a break", text: cue.instruction ?? "", note: blocksOf(scores) } };
+  // If the service hangs, its last cue must not go on asking for something.
+  const current = link.newest("cue", 1000 * cue.duration + CUE_GRACE_MS);
+  return { cue: current ?? { ...cue, phase: "pause", class: null, instruction: null } };
+}
+
+/** Trouble that does not stop what is on the screen. */
+export function bannerOf(link) {
+  if (link.trouble) return `${link.trouble.title}. Please relax and keep still.`;
+  const faulty = isCalibrating(link.status) ? link.electrodes.filter(({ fault }) => fault) : [];
+  return faulty.length ? `Poor contact at ${faulty.map(({ name }) => name).join(", ")}. The operator will check the cap.` : "";
+}

@@ -1,0 +1,96 @@
+// SSVEP: flickering targets with the evidence on each, and a star to collect by looking at its target.
+
+import { flicker } from "../flicker.js";
+import { directionOf, leftToRight } from "../meaning.js";
+import { describeTrial } from "../scores.js";
+import { html, setText } from "../view.js";
+
+const CHOSEN_MS = 700;
+const AREAS = { up: "1 / 2", left: "2 / 1", right: "2 / 3", down: "3 / 2" };
+
+function target(name, hz) {
+  const light = html("div", { class: "light" });
+  const fill = html("div", { class: "fill" });
+  const label = html("div", { class: "label" }, html("span", { class: "star" }, "★ "), name);
+  const element = html("div", { class: "target", "data-name": name }, light, html("div", { class: "track" }, fill), label);
+  return { name, hz, element, light, fill };
+}
+
+/** Targets that are named for directions sit that way round a cross. Others go in rows, with the cross below. */
+function layOut(targets) {
+  const directions = targets.map(({ name }) => directionOf(name));
+  const compass = directions.every(Boolean) && new Set(directions).size === targets.length;
+  const tall = directions.includes("up") || directions.includes("down");
+  const cross = html("div", { class: "cross", "aria-hidden": "true" }, "+");
+  const field = html("div", { class: "targets" }, ...targets.map(({ element }) => element), cross);
+  const columns = compass ? 3 : targets.length <= 3 ? targets.length : Math.ceil(Math.sqrt(targets.length));
+  field.style.setProperty("--columns", columns);
+  field.style.setProperty("--rows", compass ? (tall ? 3 : 1) : Math.ceil(targets.length / columns) + 0.3);
+  field.classList.toggle("pair", compass && !tall);
+  if (compass && tall) targets.forEach(({ element }, at) => (element.style.gridArea = AREAS[directions[at]]));
+  cross.style.gridArea = compass ? `${tall ? 2 : 1} / 2` : "auto / 1 / auto / -1";
+  return field;
+}
+
+export class TargetStage {
+  instruction = "Look at the target with the star until it is chosen. To choose nothing, look at the cross.";
+  #parts;
+  #targets;
+  #task = html("span", { id: "task", role: "status" });
+  #score = html("span", { id: "score", class: "quiet" });
+  #star = null;
+  #chosen = { label: null, ms: -Infinity };
+  #stars = 0;
+  #wrong = 0;
+
+  constructor(parts) {
+    this.#parts = parts;
+    const rates = new Map(Object.entries(parts.stimulus.targets));
+    this.#targets = leftToRight([...rates.keys()]).map((name) => target(name, rates.get(name)));
+    this.element = html("div", { class: "ssvep" }, html("p", { class: "heading" }, this.#task, this.#score), layOut(this.#targets));
+  }
+
+  cued(frameMs, cue) {
+    const { last } = this.#parts.scores;
+    const asked = this.#targets.some(({ name }) => name === cue.class) ? `Look at ${cue.class}` : "Look at the cross";
+    setText(this.#task, cue.instruction ?? (cue.phase === "pause" ? "" : asked));
+    setText(this.#score, cue.phase === "pause" && last?.trial === cue.trial ? describeTrial(last) : "");
+    this.#draw(frameMs, cue.class, cue.feedback);
+  }
+
+  play(frameMs) {
+    setText(this.#task, `Look at the star: ${this.#star}`);
+    setText(this.#score, `Stars ${this.#stars} · wrong ${this.#wrong}`);
+    this.#draw(frameMs, this.#star, true);
+  }
+
+  command(label) {
+    this.#chosen = { label, ms: performance.now() };
+    if (label !== this.#star) return void (this.#wrong += 1);
+    this.#stars += 1;
+    this.#moveStar();
+  }
+
+  restart() {
+    this.#stars = this.#wrong = 0;
+    this.#moveStar();
+  }
+
+  halt() {}
+
+  /** Never to where it is: a target that is still looked at would not fire again. */
+  #moveStar() {
+    const others = this.#targets.filter(({ name }) => name !== this.#star);
+    this.#star = others[Math.floor(Math.random() * others.length)]?.name ?? this.#star;
+  }
+
+  #draw(frameMs, asked, withEvidence) {
+    const evidence = withEvidence ? this.#parts.link.decision?.probabilities : null;
+    for (const { name, hz, element, light, fill } of this.#targets) {
+      flicker(light, hz, frameMs, this.#parts.screen.contrast);
+      fill.style.width = `${100 * (evidence?.[name] ?? 0)}%`;
+      element.classList.toggle("asked", name === asked);
+      element.classList.toggle("chosen", name === this.#chosen.label && frameMs - this.#chosen.ms < CHOSEN_MS);
+    }
+  }
+}

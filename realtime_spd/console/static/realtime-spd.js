@@ -1,0 +1,159 @@
+// The browser client of realtime-spd. It is one file with no dependencies: import it from the console, or copy it.
+//
+//   import { Client } from "http://127.0.0.1:8765/realtime-spd.js";
+//   new Client().on("command", ({ label }) => console.log(label));
+
+const DEAD_AFTER_MS = 2000;
+const STALE_AFTER_MS = 1500;
+const RETRY_MS = 500;
+const CLOCK_SAMPLES = 30;
+const FIRST_CLOCK_SAMPLES = 8;
+
+/** The service's clock, from round trips. A request may wait its turn, but a reply leaves as soon as it is stamped. */
+class ServiceClock {
+  #offsets = [];
+
+  get ready() {
+    return this.#offsets.length >= FIRST_CLOCK_SAMPLES;
+  }
+
+  /** The quickest reply gives the largest offset. One that rules that offset out shows that a clock was set back. */
+  add(sentMs, serviceSeconds, receivedMs) {
+    if (serviceSeconds - sentMs / 1000 < Math.max(...this.#offsets) - 0.002) this.#offsets = [];
+    this.#offsets = [...this.#offsets.slice(1 - CLOCK_SAMPLES), serviceSeconds - receivedMs / 1000];
+  }
+
+  at(pageMs) {
+    return pageMs / 1000 + Math.max(...this.#offsets);
+  }
+}
+
+export class Client {
+  #address;
+  #socket;
+  #closed = false;
+  #heard = 0;
+  #newest = new Map();
+  #events = new EventTarget();
+  #replies = new Map();
+  #nextId = 0;
+  #clock = new ServiceClock();
+  #synchronized = null;
+
+  /** `url` is the console's, which a copy of this file must be given. It reconnects by itself. */
+  constructor(url = import.meta.url, route = "/feed?paced") {
+    this.#address = new URL(route, url).href.replace(/^http/, "ws");
+    this.#connect();
+  }
+
+  /** Call `handler` with each message of a topic: command, decision, status, cue, score or monitor. */
+  on(topic, handler) {
+    this.#events.addEventListener(topic, (event) => handler(event.detail));
+    return this;
+  }
+
+  /** The newest message of a topic, or null if none came in the last `ms` from a service that is still there. */
+  newest(topic, ms = Infinity) {
+    const { message, arrived } = this.#newest.get(topic) ?? {};
+    return performance.now() - arrived < ms ? message : null;
+  }
+
+  get connected() {
+    return this.#socket.readyState === WebSocket.OPEN;
+  }
+
+  get status() {
+    return this.newest("status", DEAD_AFTER_MS);
+  }
+
+  get decision() {
+    return this.newest("decision", STALE_AFTER_MS);
+  }
+
+  /** "lost", "waiting", "idle", "calibrating" or "paused"; while running, the state of the newest decision. */
+  get state() {
+    const state = this.status?.state ?? "lost";
+    return state === "running" ? (this.decision?.state ?? "warming_up") : state;
+  }
+
+  /** Resolves to the reply, which is {ok: false, error} if the request was refused or lost. */
+  request(fields) {
+    if (!this.connected) return Promise.resolve({ ok: false, error: "The console is not connected." });
+    const id = this.#nextId++;
+    this.#socket.send(JSON.stringify({ ...fields, id }));
+    return new Promise((resolve) => this.#replies.set(id, resolve));
+  }
+
+  /** Follow the service's clock from now on. Resolves when `mark` can stamp a frame. */
+  synchronize() {
+    return (this.#synchronized ??= new Promise((resolve) => this.#followClock(resolve)));
+  }
+
+  get synchronized() {
+    return this.#clock.ready;
+  }
+
+  /** Send a marker, stamped with the timestamp of the frame that shows it. Markers keep their order. */
+  mark(marker, frameMs) {
+    if (frameMs === undefined) return this.request({ cmd: "mark", marker });
+    if (this.synchronized) return this.request({ cmd: "mark", marker, time: this.#clock.at(frameMs) });
+    this.synchronize();
+    return Promise.resolve({ ok: false, error: "The service's clock is not known yet. Wait for synchronize()." });
+  }
+
+  close() {
+    this.#closed = true;
+    this.#socket.close();
+  }
+
+  async #followClock(onReady) {
+    while (!this.#closed) {
+      const sent = performance.now();
+      const reply = await this.request({ cmd: "clock" });
+      if (reply.ok) this.#clock.add(sent, reply.time, performance.now());
+      if (this.synchronized) onReady();
+      if (this.synchronized || !reply.ok) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+
+  #connect() {
+    const socket = (this.#socket = new WebSocket(this.#address));
+    socket.onopen = () => {
+      this.#heard = performance.now();
+      socket.send("more");
+    };
+    socket.onmessage = ({ data }) => (data.startsWith("reply ") ? this.#takeReply(data) : this.#takeBatch(data));
+    socket.onclose = () => {
+      this.#replies.forEach((resolve) => resolve({ ok: false, error: "The console was lost." }));
+      this.#replies.clear();
+      this.#take("lost", {});
+      setTimeout(() => this.#closed || this.#connect(), RETRY_MS);
+    };
+  }
+
+  #takeReply(frame) {
+    const reply = JSON.parse(frame.slice("reply ".length));
+    this.#replies.get(reply.id)?.(reply);
+    this.#replies.delete(reply.id);
+  }
+
+  #takeBatch(batch) {
+    // A live service is never silent for this long, so the page was frozen and the batch is from back then.
+    const thawed = performance.now() - this.#heard > DEAD_AFTER_MS;
+    this.#heard = performance.now();
+    this.#socket.send("more");
+    for (const frame of batch.split("\n")) {
+      const topic = frame.slice(0, frame.indexOf(" "));
+      if (!(thawed && topic === "command")) this.#take(topic, JSON.parse(frame.slice(topic.length)));
+    }
+  }
+
+  #take(topic, message) {
+    if (topic === "lost") {
+      for (const each of ["status", "decision", "cue", "monitor"]) this.#newest.delete(each);
+      this.#clock = new ServiceClock();
+    }
+    this.#newest.set(topic, { message, arrived: performance.now() });
+    this.#events.dispatchEvent(new CustomEvent(topic, { detail: message }));
+  }
+}

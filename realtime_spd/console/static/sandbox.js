@@ -1,0 +1,103 @@
+// Steering the sandbox's simulated player.
+
+import { Activity } from "./activity.js";
+import { Link } from "./link.js";
+import { directionOf, isRest } from "./meaning.js";
+import { byId, html, percent, setText } from "./view.js";
+
+const ARROWS = { left: ["ArrowLeft", "←"], right: ["ArrowRight", "→"], up: ["ArrowUp", "↑"], down: ["ArrowDown", "↓"] };
+const NO_PLAYER = "This service has no simulated player. Start one with `realtime-spd sandbox`.";
+
+const link = new Link();
+const activity = new Activity(link);
+let labelOfKey = new Map();
+let held = [];
+
+async function act(request) {
+  const reply = await link.request(request);
+  setText("reply", reply.ok ? "" : `✕ ${reply.error}`);
+  if (!reply.ok) showPlayer(link.status?.player);
+}
+
+/** The label that was pressed last and is still held is the one intended. */
+function hold(labels) {
+  if (labels.at(-1) !== held.at(-1)) act({ cmd: "intend", label: labels.at(-1) ?? "rest" });
+  held = labels;
+}
+
+const press = (label) => held.includes(label) || hold([...held, label]);
+const release = (label) => hold(held.filter((each) => each !== label));
+
+/** Each label gets the arrow that its name suggests, and then the free arrows go to the others in order. */
+function assignArrows(labels) {
+  const taken = new Map();
+  for (const label of labels) if (directionOf(label) && !taken.has(directionOf(label))) taken.set(directionOf(label), label);
+  const others = labels.filter((label) => ![...taken.values()].includes(label));
+  for (const direction of Object.keys(ARROWS)) if (!taken.has(direction) && others.length) taken.set(direction, others.shift());
+  return new Map([...taken].map(([direction, label]) => [label, ARROWS[direction]]));
+}
+
+function buildControls({ player }) {
+  const labels = (player?.labels ?? []).filter((label) => !isRest(label));
+  const arrows = assignArrows(labels);
+  labelOfKey = new Map([
+    ...labels.filter(({ length }) => length === 1).map((label) => [label.toLowerCase(), label]),
+    ...[...arrows].map(([label, [key]]) => [key.toLowerCase(), label]),
+  ]);
+  const buttons = labels.map((label) => {
+    const button = html("button", { value: label }, arrows.has(label) ? `${arrows.get(label)[1]} ${label}` : label);
+    button.onpointerdown = () => press(label);
+    button.onkeydown = ({ key }) => void ([" ", "Enter"].includes(key) && press(label));
+    button.onpointerup = button.onpointerleave = button.onpointercancel = () => release(label);
+    button.onkeyup = ({ key }) => void ([" ", "Enter"].includes(key) && release(label));
+    return button;
+  });
+  byId("intents").replaceChildren(...buttons);
+  byId("intents").classList.toggle("many", labels.length > 12);
+  const switches = (player?.known_faults ?? []).map((fault) => {
+    const box = html("input", { type: "checkbox", value: fault });
+    box.onchange = () => act({ cmd: "player", fault, on: box.checked });
+    return html("label", {}, box, ` ${fault}`);
+  });
+  byId("faults").replaceChildren(...switches);
+}
+
+function showPlayer(player) {
+  byId("skill").disabled = !player;
+  if (!player) return;
+  byId("skill").value = player.skill;
+  setText("skill-text", `${percent(player.skill)}, from poor at 0% to perfect at 100%`);
+  for (const box of byId("faults").querySelectorAll("input")) box.checked = player.faults.includes(box.value);
+}
+
+link.onChange(({ player }) => [player?.labels, player?.known_faults], buildControls);
+link.onChange(({ player }) => player && { ...player, intent: null }, ({ player }) => showPlayer(player));
+byId("skill").onchange = () => act({ cmd: "player", skill: byId("skill").valueAsNumber });
+
+addEventListener("keydown", (event) => {
+  const label = labelOfKey.get(event.key.toLowerCase());
+  if (label === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault(); // Or the arrows would also scroll the page and move the slider.
+  press(label);
+});
+addEventListener("keyup", ({ key }) => release(labelOfKey.get(key.toLowerCase())));
+for (const leaving of ["blur", "pagehide"]) addEventListener(leaving, () => hold([])); // No key-up will come.
+
+setText(
+  "snippet",
+  `<script type="module">
+  import { Client } from "${location.origin}/realtime-spd.js";
+  const bci = new Client();
+  bci.on("command", ({ label }) => document.body.append(label, " "));
+</script>`,
+);
+
+setInterval(() => {
+  const { status, trouble } = link;
+  const running = status?.state === "running";
+  setText("state", trouble ? `✕ ${trouble.title}` : running ? "● Decoding" : `○ ${status.state}`);
+  byId("state").className = `pill ${trouble ? "bad" : status.state}`;
+  setText("notice", trouble?.detail ?? (status?.player ? "" : NO_PLAYER));
+  for (const button of byId("intents").children) button.setAttribute("aria-pressed", button.value === status?.player?.intent);
+  activity.render();
+}, 100);

@@ -1,0 +1,165 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+from processes import wait_for
+
+GOOD = {
+    "above_chance": True,
+    "accuracy": 0.9,
+    "trial_accuracy": 0.9,
+    "chance_bound": 0.6,
+    "trials": 40,
+    "text": "Good.",
+}
+CHANCE = GOOD | {"above_chance": False, "text": "No better than guessing."}
+ADAPTED = {"mode": "off", "reference_shift": 0, "centroid_shifts": {}, "trials_learned": 0, "reanchors": 0}
+
+
+def in_use(name, verdict=GOOD):
+    return {"name": name, "created": "2031-03-04T12:00:00+00:00", "verdict": verdict, "has_report": True}
+
+
+@pytest.fixture
+def page(service, url, visit):
+    service.replies["list"]["models"] = ["a-oldest", "b-middle", "c-newest"]
+    service.set(in_use=in_use("b-middle"), adaptation=ADAPTED)
+    opened = visit(url)
+    expect(opened.locator("#state")).to_have_text("● Running")
+    return opened
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_the_model_in_use_is_shown_by_name_with_its_date_verdict_and_report(service, page, tmp_path):
+    (report := tmp_path / "b.html").write_text("<h1>The report</h1><script>document.write('ran')</script>")
+    service.replies["list"]["reports"] = {"b-middle": str(report)}
+    expect(page.locator("#models")).to_have_value("b-middle")
+    expect(page.locator("#model")).to_have_text("b-middle")
+    expect(page.locator("#in-use")).to_contain_text("2031")
+    expect(page.locator("#model-verdict")).to_have_text("✓ Good.")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Report", exact=True).click()
+    with opened.value as tab:
+        expect(tab.locator("body")).to_have_text("The report", use_inner_text=True)
+
+    page.locator("#models").select_option("a-oldest")
+    service.replies["list"]["models"].append("d-saved")
+    service.set(model="77aa00", in_use=in_use("d-saved"))
+    expect(page.locator("#models")).to_have_value("d-saved")
+    press(page, "Load")
+    service.wait_for("load", name="d-saved")
+
+    service.set(state="idle", model=None, in_use=None)
+    expect(page.get_by_role("button", name="Load")).to_be_disabled()
+
+
+def test_a_model_at_chance_is_asked_about_and_its_warning_stays_with_it(service, page):
+    page.locator("#start-from").select_option("c-newest")
+    press(page, "Calibrate")
+    service.wait_for("calibrate", keep_better=True, wait=True, start_from="c-newest")
+    service.set(state="calibrating", calibration={"state": "cueing", "awaits_start": True})
+    press(page, "Start")
+    service.wait_for("start")
+
+    held = {"state": "done", "verdict": CHANCE, "held_back": True}
+    service.set(state="running", calibration=held | {"model": "/data/p1/first.try.npz"})
+    expect(page.locator("#offer-model")).to_contain_text("first.try, did no better than chance")
+    press(page, "Keep the one in use")
+    expect(page.locator("#offer-model")).to_be_hidden()
+    assert not service.asked("load")
+    service.set(calibration=held | {"model": "C:\\data\\p1\\second.npz"})
+    press(page, "Use the new one")
+    service.wait_for("load", name="second")
+
+    service.set(in_use=in_use("second", CHANCE), calibration={"state": "cancelled"})
+    expect(page.locator("#state")).to_have_text("⚠ Running, model at chance")
+    expect(page.locator("#state")).not_to_have_class(re.compile("running"))
+    page.reload()
+    expect(page.locator("#model-verdict")).to_have_text("✕ No better than guessing.")
+
+
+def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service, page):
+    expect(page.locator("#mode")).to_have_value("off")
+    service.replies["adapt"] = {"ok": False, "error": "This decoder cannot learn."}
+    page.locator("#mode").select_option("supervised")
+    expect(page.locator("#reply")).to_contain_text("cannot learn")
+    expect(page.locator("#mode")).to_have_value("off")
+
+
+def test_stale_never_looks_live(service, page):
+    service.decide({"left": 0.9, "right": 0.1})
+    service.command("left")
+    expect(page.locator("#commands li")).to_have_count(1)
+    expect(page.locator("#history .trace").first).to_have_attribute("d", re.compile("L"))
+    service.repeat("decision", None)
+    service.set(state="waiting", reason="The amplifier is silent.")
+    expect(page.locator("#decision")).to_have_text("No decisions are being made.")
+    gap = """() => { const chart = document.getElementById("history"), box = chart.querySelector(".trace").getBBox();
+                     return (chart.clientWidth - box.x - box.width) / chart.clientWidth }"""
+    wait_for(lambda: page.evaluate(gap) > 0.04, "the trace to leave `now`")
+
+    press(page, "Pause")
+    service.wait_for("pause")
+    service.set(paused=True)
+    expect(page.locator("#state")).to_have_text("✕ No signal · ‖ Paused")
+    press(page, "Resume")
+    service.wait_for("resume")
+
+    service.set(participant="p2")
+    expect(page.get_by_label("Participant", exact=True)).to_have_value("p2")
+    expect(page.locator("#who")).to_have_text("p2")
+    assert page.locator("#commands li, #history .fired").count() == 0
+    assert page.locator("#history .trace").first.get_attribute("d") == ""
+
+    service.replies["list"]["protocols"].append("just-written")
+    expect(page.locator("#protocols option")).to_have_text(["default", "just-written"])
+
+
+def test_an_unfinished_calibration_and_another_amplifier_are_offered_as_text(service, page):
+    unfinished = {"participant": "<b>p0</b>", "recording": "a.xdf", "trials": 12, "total": 40}
+    service.set(unfinished=unfinished, other_amplifier="<b>Amp 2</b>")
+    expect(page.locator("#offer-recover")).to_contain_text("<b>p0</b> was cut short after 12 of 40 trials")
+    expect(page.locator("#offer-amplifier")).to_contain_text("<b>Amp 2</b>")
+    for name in ("Train on those trials", "Dismiss", "Take it"):
+        press(page, name)
+    service.wait_for("amplifier")
+    assert [request["discard"] for request in service.asked("recover")] == [False, True]
+    service.set(unfinished=None, other_amplifier=None)
+    expect(page.locator(".offer:visible")).to_have_count(0)
+
+
+def test_a_calibration_shows_its_scores_its_dying_electrodes_and_its_failure(service, page):
+    service.cue("pause")
+    expect(page.locator("#verdict")).to_have_text("Trial 1 of 4")
+    for score in ((1, True, 1, 1, 1), (2, False, 1, 1, 2, True), (3, True, 2, 1, 1)):
+        service.score(*score)
+    expect(page.locator("#blocks li")).to_have_text(["Block 1: 1 of 2 ✓✕", "Block 2: 1 of 1 so far ✓"])
+    expect(page.locator("#last-score")).to_contain_text("Trial 3. ✓ Hit: 80%")
+    electrodes = [{"name": "C3", "amplitude": 0, "mains": 0, "fault": "flat"}]
+    service.repeat("monitor", {"electrodes": electrodes, "window": None, "centroids": {}})
+    expect(page.locator("#contacts")).to_contain_text("C3 flat")
+    service.set(state="running", calibration={"state": "failed", "error": "Too few trials."})
+    expect(page.locator("#verdict")).to_have_text("✕ Too few trials.")
+    service.set(participant="p2", calibration=None)
+    expect(page.locator("#scores")).to_be_hidden()
+
+
+def test_the_participants_screen_is_judged_and_a_speller_stays_readable(service, page):
+    service.set(stimulus={"targets": {"slow": 13, "fast": 31}})
+    expect(page.locator("#screen")).to_have_text("none reports")
+    for display, warning in (
+        ((60, 0, True), "cannot show fast"),
+        ((144, 0.2, True), "dropping frames"),
+        ((144, 0, False), "stimulus is stopped"),
+    ):
+        service.set(display=dict(zip(("refresh_hz", "dropped_share", "stimulating"), display, strict=True)))
+        expect(page.locator("#notice")).to_contain_text(warning)
+        expect(page.locator("#screen")).to_contain_text(f"{display[0]} Hz, {display[1]:.0%} dropped")
+    items = list("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+    service.set(stimulus={"grid": [items]}, classes=["target", "nontarget"])
+    service.decide(dict.fromkeys(items, 0.01) | {"Q": 0.65})
+    expect(page.locator(".probability").first).to_have_text("Q65%")
+    expect(page.locator(".probability")).to_have_count(4)

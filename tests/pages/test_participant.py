@@ -1,0 +1,147 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+from scripted import ScriptedService
+
+from .test_operator import CHANCE, in_use
+
+EVEN = {"left": 0.5, "right": 0.5}
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
+    .filter((each) => each.checkVisibility())
+    .filter((each) => [...each.childNodes].some((node) => node.nodeType === 3 && node.data.trim()))
+    .map((each) => parseFloat(getComputedStyle(each).fontSize)))"""
+OUTSIDE = """() => [...document.querySelectorAll("body *")].filter((each) => {
+    const box = each.getBoundingClientRect();
+    return each.checkVisibility() && Math.min(box.left, box.top, innerWidth - box.right, innerHeight - box.bottom) < -1;
+}).map((each) => each.outerHTML.slice(0, 60))"""
+
+
+@pytest.fixture
+def page(url, visit):
+    opened = visit(url + "participant")
+    expect(opened.locator("#title")).to_have_text("Ready to try it?")
+    return opened
+
+
+def test_each_part_has_an_instruction_and_waits_for_a_start(service, url, visit):
+    service.cue("ready", instruction="Imagine squeezing <b>a ball</b>.")
+    service.set(calibration={"state": "cueing", "awaits_start": True})
+    page = visit(url + "participant")
+    service.send(
+        "cue", phase="ready", duration=5, trial=0, total=4, instruction="Imagine <b>it</b>.", **{"class": None}
+    )
+    expect(page.locator("#text")).to_have_text("Imagine <b>it</b>.")
+    page.reload()
+    expect(page.locator("#text")).to_have_text("Imagine <b>it</b>.")
+    page.keyboard.press("Space")
+    service.wait_for("start")
+
+    service.cue("cue", "left", instruction="Imagine squeezing your left hand.")
+    expect(page.locator("#prompt")).to_have_text("←leftImagine squeezing your left hand.")
+    expect(page.locator("#bar")).to_be_hidden()
+    service.cue("cue", "rest", instruction="Look around as you would in play.")
+    expect(page.locator("#prompt")).to_have_text("○restLook around as you would in play.")
+
+    service.decide(EVEN)
+    service.set(state="running", in_use=in_use("new", CHANCE), calibration={"state": "done", "verdict": CHANCE})
+    expect(page.locator("#note")).to_contain_text("no clear pattern")
+    expect(page.locator("#text")).to_contain_text("A star falls")
+    expect(page.locator("#game")).to_be_hidden()
+    visit(url).get_by_role("button", name="Begin play").click()
+    expect(page.locator("#game")).to_be_visible()
+
+
+def test_a_feedback_trial_has_a_bar_that_follows_the_cued_class_and_a_score(service, page):
+    service.cue("imagery", "left", feedback=True)
+    for share in (0.8, 0.3):
+        service.decide({"left": share, "right": 1 - share})
+        expect(page.locator("#bar")).to_have_attribute("aria-valuenow", f"{100 * share:.0f}")
+    service.decide(state="bad_signal")
+    expect(page.locator("#banner")).to_contain_text("Bad signal")
+    expect(page.locator("#bar")).to_have_attribute("aria-valuenow", "0")
+    expect(page.locator("#trouble")).to_be_hidden()  # The trial counts, so its cue must stay in sight.
+    service.cue("pause")
+    service.score(1, True, 1, 1, 1)
+    expect(page.locator("#prompt")).to_have_text("✓ Hit: 80% of the time on leftBlock 1: 1 of 1 so far")
+    service.score(2, False, 1, 1, 2, done=True)
+    service.cue("break", trial=2)
+    expect(page.locator("#note")).to_have_text("Block 1: 1 of 2")
+
+
+def test_a_dying_electrode_a_pause_and_a_calibration_that_ends_badly_are_each_said(service, page):
+    service.set(model=None, classes=[])
+    service.cue("cue", "left")
+    electrodes = [{"name": "C3", "amplitude": 0, "mains": 0, "fault": "flat"}]
+    service.repeat("monitor", {"electrodes": electrodes, "window": None, "centroids": {}})
+    expect(page.locator("#banner")).to_contain_text("Poor contact at C3")
+
+    service.set(state="paused", paused=True)
+    expect(page.locator("#message.paused")).to_contain_text("nothing to do")
+    expect(page.locator("#sign")).to_be_hidden()
+
+    for state, words in (("failed", "could not be finished"), ("cancelled", "was cancelled")):
+        service.set(state="idle", paused=False, calibration={"state": state})
+        expect(page.locator("#note")).to_contain_text(words)
+
+
+def test_a_cue_outlasts_neither_its_time_nor_its_service(service, page):
+    service.cue("cue", "left", duration=0.5)
+    expect(page.locator("#words")).to_have_text("left")
+    expect(page.locator("#words")).to_have_text("")
+
+    service.cue("cue", "right")
+    expect(page.locator("#words")).to_have_text("right")
+    service.die()
+    expect(page.locator("#trouble")).to_contain_text("Service lost")
+    expect(page.locator("#words")).to_be_hidden()
+    with ScriptedService(service.pub, service.control, state="calibrating", calibration={"state": "cueing"}):
+        expect(page.locator("#title")).to_have_text("Get ready")
+        page.reload()
+        expect(page.locator("#title")).to_have_text("Get ready")
+
+
+def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, visit):
+    classes = ["RightHand", "rest", "feet", "left_hand"]
+    service.set(classes=classes)
+    service.decide(dict.fromkeys(classes, 0.25))
+    page = visit(url + "participant", hurry=40)
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator(".lane")).to_have_text(["left_hand", "feet", "RightHand"])
+    service.command("RightHand")
+    expect(page.locator(".basket")).to_have_attribute("style", re.compile(r"left: 83\."))
+    expect(page.locator("#score")).to_have_text(re.compile(r"of ([5-9]|\d\d+)$"))
+
+    service.set(participant="p2")
+    expect(page.locator("#game")).to_be_hidden()
+    first = """() => new Promise((resolve) => { document.getElementById("start").click();
+        requestAnimationFrame(() => resolve(document.getElementById("score").textContent)) })"""
+    assert page.evaluate(first) == "Caught 0 of 0"
+
+    service.decide(state="bad_signal")
+    expect(page.locator("#trouble")).to_contain_text("Bad signal")
+
+
+@pytest.mark.parametrize("size", [(360, 640), (740, 360)])
+def test_every_screen_fits_a_phone_in_readable_text(service, page, size):
+    def check(selector):
+        expect(page.locator(selector).first).to_be_visible()
+        assert page.evaluate(SMALLEST_TEXT) >= 16 and page.evaluate(OUTSIDE) == []
+
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    service.decide(EVEN)
+    check("#start")
+    page.keyboard.press("Space")
+    check(".lane")
+    service.cue(
+        "imagery", "left", feedback=True, instruction="Imagine squeezing a ball in your left hand, over and over."
+    )
+    check("#bar")
+    service.set(stimulus={"targets": {f"target {number}": 8 + number for number in range(12)}})
+    check(".seizure-warning")
+    page.get_by_role("button", name="I understand").click()
+    check(".light")
+    service.set(
+        stimulus={"grid": [[f"{row}{column}" for column in range(6)] for row in "ABCDEF"], "flash": 0.1, "gap": 0.1}
+    )
+    check(".cell")
