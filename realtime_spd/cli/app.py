@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, clients, demo, recordings, serving
+from . import amplifiers, bridge, clients, demo, recordings, serving
 
 app = typer.Typer(
     add_completion=False,
@@ -44,6 +44,7 @@ for _command in (
     clients.listen,
     clients.send,
     clients.console,
+    bridge.bridge,
     amplifiers.simulate,
     amplifiers.play,
     clients.keys,

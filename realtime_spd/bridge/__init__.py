@@ -1,0 +1,1 @@
+"""Driving other programs from the feed, with key presses and OSC."""

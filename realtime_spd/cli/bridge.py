@@ -1,0 +1,60 @@
+"""The command that drives other programs."""
+
+import signal
+from functools import partial
+from typing import Annotated
+
+from typer import Option
+
+from ..data.errors import UserError, listing
+from ..data.messages import DEFAULT_FEED
+from . import options as o
+from .terminal import stop_on_signal
+
+
+def bridge(
+    key: Annotated[list[str] | None, Option(metavar="LABEL=KEY", help="Tap a key at this command; repeat.")] = None,
+    hold: Annotated[
+        list[str] | None, Option(metavar="LABEL=KEY", help="Hold a key from this command while its class lasts.")
+    ] = None,
+    osc: Annotated[str | None, Option(metavar="HOST:PORT", help="Send commands and probabilities as OSC.")] = None,
+    pub: o.Pub = None,
+    keys: o.Keys = None,
+) -> None:
+    """Turn commands into key presses, or send them and the probabilities as OSC."""
+    from ..bridge.loop import FOLLOWED, Output, run_bridge
+    from ..io.zmq.feed import Subscription
+
+    tapped, held = _pairs(key or [], "--key"), _pairs(hold or [], "--hold")
+    labels = [label for label, _ in tapped + held]
+    if repeated := {label for label in labels if labels.count(label) > 1}:
+        raise UserError(f"{listing(repeated)} is given two keys. For keys at once, join them, as in left=shift+a.")
+    if not labels and not osc:
+        raise UserError("Say what to send: --key left=a, --hold left=a or --osc 127.0.0.1:9000.")
+    outputs: list[Output] = []
+    try:
+        if labels:
+            from ..bridge.keys import Keys
+
+            outputs.append(Keys(dict(tapped), dict(held)))
+        if osc:
+            from ..bridge.osc import Osc
+
+            outputs.append(Osc(osc))
+    except ModuleNotFoundError as error:
+        raise UserError(f'`bridge` needs {error.name}. Install it with: pip install "realtime-spd[bridge]"') from None
+    stop = stop_on_signal()
+    for name in ("SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK"):  # Any of these would leave a held key down.
+        if number := getattr(signal, name, None):
+            signal.signal(number, signal.getsignal(signal.SIGTERM))
+    run_bridge(partial(Subscription, pub or DEFAULT_FEED, FOLLOWED, keys), outputs, labels, stop)
+
+
+def _pairs(texts: list[str], option: str) -> list[tuple[str, str]]:
+    pairs = []
+    for text in texts:
+        rest, _, name = text[1:].partition("=")  # A speller's item may itself be =.
+        if not name:
+            raise UserError(f"Give {option} as LABEL=KEY, as in {option} left=a; got {text!r}.")
+        pairs.append(((text[0] + rest).strip(), name.strip() or name))
+    return pairs
