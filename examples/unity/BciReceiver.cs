@@ -1,10 +1,8 @@
-// A Unity component for the realtime-spd feed. NOT RUN: it has been neither compiled nor tried in Unity.
-// It needs NetMQ (with AsyncIO and NaCl.Net) and the com.unity.nuget.newtonsoft-json package.
+// A Unity component for the realtime-spd feed. It has been run against stand-ins, not in Unity and not with NetMQ.
+// It needs BciFeed.cs, NetMQ (with AsyncIO and NaCl.Net) and the com.unity.nuget.newtonsoft-json package.
 
 using System.Collections.Generic;
 using NetMQ;
-using NetMQ.Sockets;
-using Newtonsoft.Json.Linq;
 using UnityEngine;
 using UnityEngine.Events;
 
@@ -15,58 +13,43 @@ public class BciReceiver : MonoBehaviour
     [Tooltip("Called once for each deliberate action, with its label.")]
     public UnityEvent<string> onCommand = new UnityEvent<string>();
 
-    const float DeadAfterSeconds = 2f;
+    /// <summary>Unity can hang on leaving the game unless NetMQ is shut down. Clear this if other code does that.</summary>
+    public static bool ShutsDownNetMqOnQuit = true;
 
-    SubscriberSocket socket;
-    JObject decision;
-    JObject status;
-    float heard = float.NegativeInfinity;
+    static readonly List<BciFeed> open = new List<BciFeed>();
+    BciFeed feed;
 
     /// <summary>"lost", "waiting", "idle", "calibrating" or "paused"; while running, the decision's state.</summary>
-    public string State
-    {
-        get
-        {
-            if (status == null || Time.realtimeSinceStartup - heard > DeadAfterSeconds) return "lost";
-            var service = (string)status["state"];
-            if (service != "running") return service;
-            return decision == null ? "warming_up" : (string)decision["state"];
-        }
-    }
+    public string State => feed?.State ?? "lost";
 
     /// <summary>The newest probabilities, or null when there are none to trust.</summary>
-    public Dictionary<string, float> Probabilities =>
-        State == "ok" || State == "degraded" ? decision["probabilities"].ToObject<Dictionary<string, float>>() : null;
+    public Dictionary<string, float> Probabilities => feed?.Probabilities;
 
     void OnEnable()
     {
         AsyncIO.ForceDotNet.Force(); // Without this, the editor hangs on the second run.
-        socket = new SubscriberSocket();
-        foreach (var topic in new[] { "decision ", "command ", "status " }) socket.Subscribe(topic);
-        socket.Connect(address);
+        open.Add(feed = new BciFeed(address));
+        Application.quitting -= Quit;
+        Application.quitting += Quit;
     }
 
-    // Drain the socket every frame: only the newest decision matters, but every command does.
+    // Unity stops calling this while its window has no focus. What was sent meanwhile is dropped, not fired late.
     void Update()
     {
-        while (socket != null && socket.TryReceiveFrameString(out var frame))
-        {
-            var space = frame.IndexOf(' ');
-            var message = JObject.Parse(frame.Substring(space + 1));
-            heard = Time.realtimeSinceStartup;
-            switch (frame.Substring(0, space))
-            {
-                case "decision": decision = message; break;
-                case "status": status = message; break;
-                case "command": onCommand.Invoke((string)message["label"]); break;
-            }
-        }
+        foreach (var label in feed.TakeCommands()) onCommand.Invoke(label);
     }
 
+    // NetMQ is shared with every other socket of the game, so it stays up.
     void OnDisable()
     {
-        socket?.Dispose();
-        socket = null;
-        NetMQConfig.Cleanup(false);
+        feed.Dispose();
+        open.Remove(feed);
+        feed = null;
+    }
+
+    static void Quit()
+    {
+        foreach (var each in open) each.Dispose();
+        if (ShutsDownNetMqOnQuit) NetMQConfig.Cleanup(false);
     }
 }
