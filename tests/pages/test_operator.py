@@ -70,6 +70,9 @@ def test_a_model_at_chance_is_asked_about_and_its_warning_stays_with_it(service,
     press(page, "Keep the one in use")
     expect(page.locator("#offer-model")).to_be_hidden()
     assert not service.asked("load")
+    service.set(calibration=held | {"model": "/data/p0/recovered.npz"})
+    expect(page.locator("#verdict")).to_contain_text("Saved for p0, as recovered.")
+    expect(page.locator("#offer-model")).to_be_hidden()
     service.set(calibration=held | {"model": "C:\\data\\p1\\second.npz"})
     press(page, "Use the new one")
     service.wait_for("load", name="second")
@@ -150,14 +153,14 @@ def test_a_calibration_shows_its_scores_its_dying_electrodes_and_its_failure(ser
 def test_the_participants_screen_is_judged_and_a_speller_stays_readable(service, page):
     service.set(stimulus={"targets": {"slow": 13, "fast": 31}})
     expect(page.locator("#screen")).to_have_text("none reports")
-    for display, warning in (
-        ((60, 0, True), "cannot show fast"),
-        ((144, 0.2, True), "dropping frames"),
-        ((144, 0, False), "stimulus is stopped"),
+    for display, shown, style in (
+        ((59.9, 0, True), "60 Hz, 0% dropped", ""),
+        ((144, 0.2, True), "144 Hz, 20% dropped", "faulty"),
+        ((144, 0, False), "144 Hz, 0% dropped, stimulus stopped", "faulty"),
     ):
         service.set(display=dict(zip(("refresh_hz", "dropped_share", "stimulating"), display, strict=True)))
-        expect(page.locator("#notice")).to_contain_text(warning)
-        expect(page.locator("#screen")).to_contain_text(f"{display[0]} Hz, {display[1]:.0%} dropped")
+        expect(page.locator("#screen")).to_have_text(shown)
+        expect(page.locator("#screen")).to_have_class(style)
     items = list("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
     service.set(stimulus={"grid": [items]}, classes=["target", "nontarget"])
     service.decide(dict.fromkeys(items, 0.01) | {"Q": 0.65})

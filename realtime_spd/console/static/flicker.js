@@ -2,7 +2,8 @@
 // refresh rate works, and a dropped frame does not shift the phase.
 
 /** From 0 (black) to 1 (white): a sine about mid-grey, whose Michelson contrast is `contrast`. */
-export const luminance = (hz, frameMs, contrast = 1) => 0.5 + 0.5 * contrast * Math.sin((2 * Math.PI * hz * frameMs) / 1000);
+export const luminance = (hz, frameMs, contrast = 1) =>
+  0.5 + 0.5 * contrast * Math.sin((2 * Math.PI * hz * frameMs) / 1000);
 
 /** The CSS grey that gives a luminance. Without sRGB's curve the light would not be a sine. */
 export function grey(level) {

@@ -11,7 +11,10 @@ export const isRest = (name) => name.toLowerCase() === "rest";
 
 /** "left", "right", "up" or "down" if the name suggests one, as `left_hand` and `feet` do. */
 export function directionOf(name) {
-  const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().split(/\P{L}+/u);
+  const words = name
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .toLowerCase()
+    .split(/\P{L}+/u);
   return Object.keys(DIRECTIONS).find((direction) => DIRECTIONS[direction].some((word) => words.includes(word)));
 }
 

@@ -28,7 +28,10 @@ export class Safety extends EventTarget {
 
   constructor(parent = document.body) {
     super();
-    parent.append(this.#warning, element("div", { className: "stimulus-controls" }, element("label", {}, "Contrast ", this.#slider), this.#stop));
+    parent.append(
+      this.#warning,
+      element("div", { className: "stimulus-controls" }, element("label", {}, "Contrast ", this.#slider), this.#stop),
+    );
     addEventListener("keydown", ({ key }) => key === "Escape" && this.stop(), { capture: true });
     // In full screen the browser keeps Esc for itself, and only this shows that it was pressed.
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.stop());

@@ -12,11 +12,13 @@ const link = new Link();
 const activity = new Activity(link);
 let labelOfKey = new Map();
 let held = [];
+let unanswered = 0;
 
 async function act(request) {
+  unanswered += 1;
   const reply = await link.request(request);
+  unanswered -= 1;
   setText("reply", reply.ok ? "" : `✕ ${reply.error}`);
-  if (!reply.ok) showPlayer(link.status?.player);
 }
 
 /** The label that was pressed last and is still held is the one intended. */
@@ -31,9 +33,11 @@ const release = (label) => hold(held.filter((each) => each !== label));
 /** Each label gets the arrow that its name suggests, and then the free arrows go to the others in order. */
 function assignArrows(labels) {
   const taken = new Map();
-  for (const label of labels) if (directionOf(label) && !taken.has(directionOf(label))) taken.set(directionOf(label), label);
+  for (const label of labels)
+    if (directionOf(label) && !taken.has(directionOf(label))) taken.set(directionOf(label), label);
   const others = labels.filter((label) => ![...taken.values()].includes(label));
-  for (const direction of Object.keys(ARROWS)) if (!taken.has(direction) && others.length) taken.set(direction, others.shift());
+  for (const direction of Object.keys(ARROWS))
+    if (!taken.has(direction) && others.length) taken.set(direction, others.shift());
   return new Map([...taken].map(([direction, label]) => [label, ARROWS[direction]]));
 }
 
@@ -62,16 +66,17 @@ function buildControls({ player }) {
   byId("faults").replaceChildren(...switches);
 }
 
-function showPlayer(player) {
+/** The controls follow the service, except while they are being changed. */
+function showPlayer({ player }) {
   byId("skill").disabled = !player;
-  if (!player) return;
+  if (!player || unanswered || byId("skill").matches(":active")) return;
   byId("skill").value = player.skill;
-  setText("skill-text", `${percent(player.skill)}, from poor at 0% to perfect at 100%`);
+  setText("skill-text", `${percent(player.skill)}, on a scale from poor to perfect`);
   for (const box of byId("faults").querySelectorAll("input")) box.checked = player.faults.includes(box.value);
 }
 
 link.onChange(({ player }) => [player?.labels, player?.known_faults], buildControls);
-link.onChange(({ player }) => player && { ...player, intent: null }, ({ player }) => showPlayer(player));
+link.on("status", showPlayer);
 byId("skill").onchange = () => act({ cmd: "player", skill: byId("skill").valueAsNumber });
 
 addEventListener("keydown", (event) => {
@@ -98,6 +103,7 @@ setInterval(() => {
   setText("state", trouble ? `✕ ${trouble.title}` : running ? "● Decoding" : `○ ${status.state}`);
   byId("state").className = `pill ${trouble ? "bad" : status.state}`;
   setText("notice", trouble?.detail ?? (status?.player ? "" : NO_PLAYER));
-  for (const button of byId("intents").children) button.setAttribute("aria-pressed", button.value === status?.player?.intent);
+  for (const button of byId("intents").children)
+    button.setAttribute("aria-pressed", button.value === status?.player?.intent);
   activity.render();
 }, 100);

@@ -18,7 +18,11 @@ export function drawHead(picture, list, electrodes, positions) {
       svg("text", { "font-size": radius * (fault ? 1.4 : 0.76) }, label),
     );
   });
-  picture.replaceChildren(svg("path", { class: "outline", d: "M-9 -102 L0 -112 L9 -102" }), svg("circle", { class: "outline", r: 102 }), ...marks);
+  picture.replaceChildren(
+    svg("path", { class: "outline", d: "M-9 -102 L0 -112 L9 -102" }),
+    svg("circle", { class: "outline", r: 102 }),
+    ...marks,
+  );
   picture.toggleAttribute("hidden", !placed.length);
   const listed = electrodes.filter((electrode) => electrode.fault || !placed.includes(electrode));
   const items = listed.map(({ name, fault, amplitude }) =>

@@ -2,7 +2,7 @@
 
 import { isCalibrating, isPaused } from "../meaning.js";
 import { byId, html, setText } from "../view.js";
-import { linkReport, savedName } from "./summary.js";
+import { linkReport, savedAs } from "./summary.js";
 
 const LIST_EVERY_MS = 2000;
 
@@ -20,7 +20,7 @@ export class Controls {
   #reports = {};
   #modelChosen = false;
   #modePending = false;
-  #declined = null;
+  #answered = null;
 
   constructor(link) {
     this.#link = link;
@@ -68,7 +68,8 @@ export class Controls {
   /** The boxes show what is in use, unless the operator is choosing something else. */
   #followStatus(status) {
     byId("participant").placeholder = status?.participant ?? "";
-    if (!this.#modePending && status?.adaptation && byId("mode").value !== status.adaptation.mode) byId("mode").value = status.adaptation.mode;
+    if (!this.#modePending && status?.adaptation && byId("mode").value !== status.adaptation.mode)
+      byId("mode").value = status.adaptation.mode;
     const names = [...byId("models").options].map(({ value }) => value);
     const shown = names.includes(status?.in_use?.name) ? status.in_use.name : "";
     if (!this.#modelChosen && byId("models").value !== shown) byId("models").value = shown;
@@ -77,13 +78,21 @@ export class Controls {
 
   #showOffers(status) {
     const { calibration, unfinished, other_amplifier: other } = status ?? {};
-    const name = savedName(calibration);
-    const heldBack = calibration?.held_back && calibration.model !== this.#declined && name !== status.in_use?.name;
+    const { owner, name } = savedAs(calibration);
+    if (name && name === status.in_use?.name) this.#answered = calibration.model;
+    const heldBack = calibration?.held_back && calibration.model !== this.#answered && owner === status.participant;
     const offers = {
-      "offer-start": calibration?.awaits_start && "The calibration waits. Start it when the participant has read the instruction, or let them start it.",
-      "offer-model": heldBack && `The new model, ${name}, did no better than chance. It is saved, and the one in use stays unless you replace it.`,
-      "offer-recover": unfinished && `A calibration of ${unfinished.participant} was cut short after ${unfinished.trials} of ${unfinished.total} trials.`,
-      "offer-amplifier": other && `Another amplifier is there: ${other}. Take it only if it is on ${status.participant}'s head.`,
+      "offer-start":
+        calibration?.awaits_start &&
+        "The calibration waits. Start it when the participant has read the instruction, or let them start it.",
+      "offer-model":
+        heldBack &&
+        `The new model, ${name}, did no better than chance. It is saved, and the one in use stays unless you replace it.`,
+      "offer-recover":
+        unfinished &&
+        `A calibration of ${unfinished.participant} was cut short after ${unfinished.trials} of ${unfinished.total} trials.`,
+      "offer-amplifier":
+        other && `Another amplifier is there: ${other}. Take it only if it is on ${status.participant}'s head.`,
     };
     for (const [id, text] of Object.entries(offers)) {
       byId(id).hidden = !text;
@@ -99,7 +108,11 @@ export class Controls {
       "participant-form": () => this.#act({ cmd: "participant", name: typed() }),
       "model-form": () => load(byId("models").value),
       "calibrate-form": () => {
-        const choices = { protocol: byId("protocols").value, participant: typed() || null, start_from: byId("start-from").value || null };
+        const choices = {
+          protocol: byId("protocols").value,
+          participant: typed() || null,
+          start_from: byId("start-from").value || null,
+        };
         this.#act({ cmd: "calibrate", ...choices, wait: true, keep_better: true });
       },
     };
@@ -109,12 +122,13 @@ export class Controls {
         handler();
       };
     }
-    for (const cmd of ["finish", "cancel", "reset", "start", "recover", "amplifier", "play"]) byId(cmd).onclick = () => this.#act({ cmd });
+    for (const cmd of ["finish", "cancel", "reset", "start", "recover", "amplifier", "play"])
+      byId(cmd).onclick = () => this.#act({ cmd });
     byId("discard").onclick = () => this.#act({ cmd: "recover", discard: true });
     byId("save").onclick = () => this.#act({ cmd: "save" }, ({ name }) => `Saved as ${name}.`);
     byId("pause").onclick = () => this.#act({ cmd: isPaused(this.#link.status) ? "resume" : "pause" });
-    byId("use-new").onclick = () => load(savedName(this.#link.status?.calibration));
-    byId("keep").onclick = () => (this.#declined = this.#link.status?.calibration?.model);
+    byId("use-new").onclick = () => load(savedAs(this.#link.status?.calibration).name);
+    byId("keep").onclick = () => (this.#answered = this.#link.status?.calibration?.model);
     byId("models").onchange = () => (this.#modelChosen = true);
     byId("mode").onchange = async () => {
       this.#modePending = true;
@@ -137,6 +151,10 @@ export class Controls {
     offer("participants", reply.participants);
     offer("protocols", reply.protocols);
     offer("models", reply.models, [html("option", { value: "" }, "Choose a model")]);
-    offer("start-from", [...new Set([...reply.models, ...(reply.shared ?? [])])], [html("option", { value: "" }, "Nothing")]);
+    offer(
+      "start-from",
+      [...new Set([...reply.models, ...(reply.shared ?? [])])],
+      [html("option", { value: "" }, "Nothing")],
+    );
   }
 }

@@ -18,15 +18,23 @@ function showScores() {
   byId("scores").hidden = !scores.last;
   if (!scores.last) return;
   setText("last-score", `Trial ${scores.last.trial}. ${describeTrial(scores.last)}`);
-  const marks = (block) => scores.all.filter((score) => score.block === block).map(({ hit }) => (hit ? "✓" : "✕")).join("");
-  const rows = scores.blocks.map((score) => html("li", {}, `${describeBlock(score)}  `, html("span", { class: "quiet" }, marks(score.block))));
+  const marks = (block) =>
+    scores.all
+      .filter((score) => score.block === block)
+      .map(({ hit }) => (hit ? "✓" : "✕"))
+      .join("");
+  const rows = scores.blocks.map((score) =>
+    html("li", {}, `${describeBlock(score)}  `, html("span", { class: "quiet" }, marks(score.block))),
+  );
   byId("blocks").replaceChildren(...rows);
 }
 
 function showPlane(status, monitor) {
   drawPlane(byId("plane"), monitor?.centroids ?? {}, monitor ? trail : []);
   const moved = status?.adaptation;
-  const centroids = Object.entries(moved?.centroid_shifts ?? {}).map(([name, shift]) => `, ${name} ${shift.toFixed(2)}`);
+  const centroids = Object.entries(moved?.centroid_shifts ?? {}).map(
+    ([name, shift]) => `, ${name} ${shift.toFixed(2)}`,
+  );
   setText("shifts", moved ? `Moved: reference ${moved.reference_shift.toFixed(2)}${centroids.join("")}` : "");
 }
 

@@ -1,20 +1,25 @@
 // The service's status, in words.
 
-import { doubtOf, hasStimulus, isCalibrating, isPaused, targetsOf } from "../meaning.js";
+import { doubtOf, hasStimulus, isCalibrating, isPaused } from "../meaning.js";
 import { byId, percent, setText } from "../view.js";
 
 const STATES = { idle: "○ No model", calibrating: "◐ Calibrating", running: "● Running", paused: "‖ Paused" };
 const MOST_DROPPED = 0.05;
 
-/** The name under which the latest calibration saved its model. */
-export const savedName = (calibration) => calibration?.model?.split(/[\\/]/).at(-1).replace(/\.npz$/, "");
+/** Whose folder the latest calibration saved its model in, and under what name. */
+export function savedAs(calibration) {
+  const parts = calibration?.model?.split(/[\\/]/) ?? [];
+  return { owner: parts.at(-2), name: parts.at(-1)?.replace(/\.npz$/, "") };
+}
 
 export function linkReport(id, name) {
   byId(id).hidden = !name;
   if (name) byId(id).href = `/report/${encodeURIComponent(name)}`;
 }
 
-const modelName = (status) => status?.in_use?.name ?? (status?.model && hasStimulus(status) && !status.in_use?.verdict ? "uncalibrated" : status?.model);
+const modelName = (status) =>
+  status?.in_use?.name ??
+  (status?.model && hasStimulus(status) && !status.in_use?.verdict ? "uncalibrated" : status?.model);
 
 const judged = (verdict) => `${doubtOf(verdict) ? "✕" : "✓"} ${verdict.text}`;
 
@@ -31,27 +36,19 @@ function showState(status, trouble) {
   byId("state").className = `pill ${trouble ? "bad" : doubt ? "doubtful" : status.state}`;
 }
 
-/** What keeps the participant's screen from showing the stimulus well, or null. */
-function displayProblem(status) {
-  const { refresh_hz: hz, dropped_share: dropped, stimulating } = status.display;
-  const tooFast = targetsOf(status).filter(([, target]) => hz > 0 && target >= hz / 2);
-  if (!stimulating) return "The stimulus is stopped: the participant has to accept its warning, with the page in view.";
-  if (tooFast.length) return `A screen of ${hz} Hz cannot show ${tooFast.map(([name]) => name).join(", ")}. Use targets under ${hz / 2} Hz.`;
-  return dropped > MOST_DROPPED ? "The participant's screen is dropping frames. Close other programs and tabs." : null;
-}
-
+/** The service's notices say what is wrong with a screen. */
 function showDisplay(status) {
   byId("screen-fact").hidden = !hasStimulus(status);
-  const display = hasStimulus(status) && status.display;
-  const problem = display ? displayProblem(status) : null;
-  const text = display && `${display.refresh_hz.toFixed(0)} Hz, ${percent(display.dropped_share)} dropped${display.stimulating ? "" : ", stopped"}`;
-  showFact("screen", text || "none reports", Boolean(problem));
-  return problem;
+  if (!status?.display) return showFact("screen", "none reports");
+  const { refresh_hz: hz, dropped_share: dropped, stimulating } = status.display;
+  const text = `${hz.toFixed(0)} Hz, ${percent(dropped)} dropped${stimulating ? "" : ", stimulus stopped"}`;
+  showFact("screen", text, !stimulating || dropped > MOST_DROPPED);
 }
 
 export function showHeader(status, trouble) {
   const { recording, latency } = status ?? {};
   showState(status, trouble);
+  showDisplay(status);
   showFact("stream", status?.stream);
   showFact("who", status?.participant);
   showFact("model", modelName(status), Boolean(doubtOf(status?.in_use?.verdict)));
@@ -59,7 +56,7 @@ export function showHeader(status, trouble) {
   const recordings = { on: "● on", off: "○ off", stopped: `✕ stopped: ${recording?.reason}` };
   showFact("recording", recordings[recording?.state], recording?.state === "stopped");
   byId("recording").title = recording?.path ?? "";
-  const notices = [trouble?.detail ?? status?.reason, showDisplay(status), ...(status?.notices ?? [])];
+  const notices = [trouble?.detail ?? status?.reason, ...(status?.notices ?? [])];
   setText("notice", notices.filter(Boolean).join(" "));
 }
 
@@ -72,12 +69,19 @@ export function showModel(status) {
   linkReport("report", hasReport && name);
 }
 
-function describeCalibration({ calibration, in_use: inUse }) {
+function describeCalibration({ calibration, in_use: inUse, participant }) {
   const { state, trial, total, verdict, error } = calibration;
   if (error) return `✕ ${error}`;
+  const { owner, name } = savedAs(calibration);
+  if (calibration.held_back && owner !== participant) return `Saved for ${owner}, as ${name}. ${verdict?.text ?? ""}`;
   if (verdict) return verdict.text === inUse?.verdict?.text ? "Done. Its model is in use." : judged(verdict);
   if (calibration.awaits_start) return "Waiting for the start.";
-  const texts = { checking: "Checking the signal…", cueing: `Trial ${trial} of ${total}`, training: "Training…", done: "Done." };
+  const texts = {
+    checking: "Checking the signal…",
+    cueing: `Trial ${trial} of ${total}`,
+    training: "Training…",
+    done: "Done.",
+  };
   return texts[state] ?? "The calibration was cancelled.";
 }
 
@@ -86,7 +90,13 @@ export function showCalibration(status, electrodes) {
   const calibrating = isCalibrating(status);
   showFact("verdict", calibration ? describeCalibration(status) : "None has run yet.", Boolean(calibration?.error));
   setText("warnings", calibration?.warnings.join(" ") ?? "");
-  const faults = calibrating ? electrodes.filter(({ fault }) => fault).map(({ name, fault }) => `${name} ${fault}`) : [];
+  const faults = calibrating
+    ? electrodes.filter(({ fault }) => fault).map(({ name, fault }) => `${name} ${fault}`)
+    : [];
   setText("contacts", faults.length ? `✕ Check the cap: ${faults.join(", ")}. Pause while you mend it.` : "");
-  Object.assign(byId("progress"), { max: calibration?.total || 1, value: calibration?.trial ?? 0, hidden: !calibrating });
+  Object.assign(byId("progress"), {
+    max: calibration?.total || 1,
+    value: calibration?.trial ?? 0,
+    hidden: !calibrating,
+  });
 }

@@ -23,7 +23,6 @@ export class Game {
 
   restart() {
     this.#lanes = null;
-    this.#basket = -1;
     this.caught = this.dropped = 0;
   }
 
@@ -57,6 +56,7 @@ export class Game {
       return lane;
     });
     this.element.replaceChildren(...lanes, this.#starMark, this.#basketMark);
+    this.#basket = lanes.length % 2 ? (lanes.length - 1) / 2 : -1; // It starts in the middle, which may be a lane.
     this.#newStar();
   }
 

@@ -22,12 +22,27 @@ export class ImageryStage {
   #words = html("div", { id: "words", role: "status" });
   #advice = html("p", { id: "instruction" });
   #fill = html("div", { class: "fill" });
-  #bar = html("div", { id: "bar", class: "track", role: "meter", "aria-label": "How clearly it comes through" }, this.#fill);
-  #prompt = html("div", { id: "prompt" }, this.#sign, html("div", { class: "below" }, this.#words, this.#bar, this.#advice));
+  #bar = html(
+    "div",
+    { id: "bar", class: "track", role: "meter", "aria-label": "How clearly it comes through" },
+    this.#fill,
+  );
+  #prompt = html(
+    "div",
+    { id: "prompt" },
+    this.#sign,
+    html("div", { class: "below" }, this.#words, this.#bar, this.#advice),
+  );
   #task = html("span", { id: "task", role: "status" });
   #score = html("span", { id: "score", class: "quiet" });
   #bars = html("div", { id: "probabilities" });
-  #feedback = html("div", { id: "feedback" }, html("p", { class: "heading" }, this.#task, this.#score), this.#game.element, this.#bars);
+  #feedback = html(
+    "div",
+    { id: "feedback" },
+    html("p", { class: "heading" }, this.#task, this.#score),
+    this.#game.element,
+    this.#bars,
+  );
   #shown = null;
   element = html("div", { class: "imagery" }, this.#prompt, this.#feedback);
 
@@ -59,7 +74,8 @@ export class ImageryStage {
     this.#game.frame(frameMs, status.classes);
     setText(this.#task, `Imagine: ${this.#game.target}`);
     setText(this.#score, `Caught ${this.#game.caught} of ${this.#game.caught + this.#game.dropped}`);
-    if (decision !== this.#shown) showProbabilities(this.#bars, status.classes, (this.#shown = decision)?.probabilities);
+    if (decision !== this.#shown)
+      showProbabilities(this.#bars, status.classes, (this.#shown = decision)?.probabilities);
   }
 
   command(label) {

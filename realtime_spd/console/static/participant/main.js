@@ -66,10 +66,17 @@ function render(frameMs) {
   const { trouble, message, cue } = sceneOf(link, { started, scores, instruction: stage?.instruction });
   const staged = !trouble && !message && !screen.blocked;
   const banner = trouble ? "" : (screen.problem ?? bannerOf(link));
-  const hidden = { trouble: !trouble, message: !message || screen.blocked, stage: !staged, banner: !banner, progress: !isCalibrating(link.status) };
+  const hidden = {
+    trouble: !trouble,
+    message: !message || screen.blocked,
+    stage: !staged,
+    banner: !banner,
+    progress: !isCalibrating(link.status),
+  };
   for (const [id, hide] of Object.entries(hidden)) if (byId(id).hidden !== hide) byId(id).hidden = hide;
   setText("banner", banner);
-  if (!hidden.progress) Object.assign(byId("progress"), { max: link.status.calibration.total || 1, value: link.status.calibration.trial });
+  if (!hidden.progress)
+    Object.assign(byId("progress"), { max: link.status.calibration.total || 1, value: link.status.calibration.trial });
   if (trouble) setText("trouble-title", trouble.title);
   if (message) showMessage(message);
   if (!staged) stage?.halt();

@@ -32,16 +32,21 @@ function outcomeOf({ calibration, in_use: inUse, state }) {
   if (state === "running" && doubtOf(inUse?.verdict ?? (calibration?.held_back ? null : calibration?.verdict))) {
     return `${UNCLEAR} What you see may not follow you.`;
   }
-  return OUTCOMES[calibration?.state] ?? (calibration?.held_back ? `${UNCLEAR} The earlier one is still in use.` : "");
+  const passedOver = calibration?.held_back && doubtOf(calibration.verdict);
+  return OUTCOMES[calibration?.state] ?? (passedOver ? `${UNCLEAR} The earlier one is still in use.` : "");
 }
 
 function calibrationScene(link, calibration, scores) {
-  if (calibration.state === "training") return { message: { title: "Done", text: "Please wait a moment.", note: blocksOf(scores) } };
+  if (calibration.state === "training")
+    return { message: { title: "Done", text: "Please wait a moment.", note: blocksOf(scores) } };
   const cue = calibration.state === "cueing" || calibration.awaits_start ? link.newest("cue") : null;
   const text = (cue?.phase !== "end" && cue?.instruction) || "Sit comfortably, and keep still.";
   if (calibration.awaits_start) return { message: { title: "Before we begin", text, start: true } };
   if (!cue || ["ready", "end"].includes(cue.phase)) return { message: { title: "Get ready", text } };
-  if (cue.phase === "break") return { message: { title: "Take a break", text: cue.instruction ?? "", note: blocksOf(scores) } };
+  if (cue.phase === "break") {
+    const [title, ...more] = (cue.instruction ?? "Take a break").split(/\.(?: |$)/);
+    return { message: { title, text: more.join(". ").trim(), note: blocksOf(scores) } };
+  }
   // If the service hangs, its last cue must not go on asking for something.
   const current = link.newest("cue", 1000 * cue.duration + CUE_GRACE_MS);
   return { cue: current ?? { ...cue, phase: "pause", class: null, instruction: null } };
@@ -51,5 +56,7 @@ function calibrationScene(link, calibration, scores) {
 export function bannerOf(link) {
   if (link.trouble) return `${link.trouble.title}. Please relax and keep still.`;
   const faulty = isCalibrating(link.status) ? link.electrodes.filter(({ fault }) => fault) : [];
-  return faulty.length ? `Poor contact at ${faulty.map(({ name }) => name).join(", ")}. The operator will check the cap.` : "";
+  return faulty.length
+    ? `Poor contact at ${faulty.map(({ name }) => name).join(", ")}. The operator will check the cap.`
+    : "";
 }

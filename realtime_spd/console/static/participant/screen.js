@@ -31,7 +31,10 @@ export class Screen {
       }
       this.#report();
     });
-    link.onChange((status) => status.participant, () => this.#safety.reset());
+    link.onChange(
+      (status) => status.participant,
+      () => this.#safety.reset(),
+    );
     link.onChange(hasStimulus, (status) => (this.#needed = hasStimulus(status)));
     document.addEventListener("visibilitychange", () => this.#safety.allowed && this.#report());
     addEventListener("pagehide", () => this.#safety.stop());
@@ -63,6 +66,10 @@ export class Screen {
 
   #report() {
     if (!this.#needed || this.#superseded || !this.#link.status) return;
-    this.#link.request({ cmd: "display", ...this.#meter.measured, stimulating: this.#safety.allowed && !document.hidden });
+    this.#link.request({
+      cmd: "display",
+      ...this.#meter.measured,
+      stimulating: this.#safety.allowed && !document.hidden,
+    });
   }
 }

@@ -8,19 +8,24 @@ const BETWEEN_MS = 2500; // To see the choice, and to find the next item.
 const TAIL_SECONDS = 1.5; // Flashes go on while the service scores the last one that counts.
 const USUAL_LIMIT = 180;
 const DARK = 0.015;
-const FACES = new Map([["<", "⌫"], ["_", "␣"]]);
+const FACES = new Map([
+  ["<", "⌫"],
+  ["_", "␣"],
+]);
 
 const faceOf = (item) => FACES.get(item) ?? item;
 const isWord = (item) => [...new Intl.Segmenter().segment(item)].length > 1;
 
 /** Letters run together, and words stand apart. */
 function lineOf(items) {
-  const apart = (item, before) => before !== undefined && ![item, before].includes("_") && (isWord(item) || isWord(before));
+  const apart = (item, before) =>
+    before !== undefined && ![item, before].includes("_") && (isWord(item) || isWord(before));
   return items.map((item, at) => (apart(item, items[at - 1]) ? " " : "") + (item === "_" ? " " : item)).join("");
 }
 
 export class SpellerStage {
-  instruction = "Look at the item that you want, and silently count its flashes until it is chosen. Then go on to the next.";
+  instruction =
+    "Look at the item that you want, and silently count its flashes until it is chosen. Then go on to the next.";
   #parts;
   #cells = new Map();
   #task = html("span", { id: "task", role: "status" });
@@ -47,15 +52,27 @@ export class SpellerStage {
       }),
     );
     const longest = Math.max(...[...this.#cells.keys()].map(({ length }) => length));
-    const sizes = { "--rows": rows.length, "--columns": Math.max(...rows.map(({ length }) => length)), "--letters": longest };
+    const sizes = {
+      "--rows": rows.length,
+      "--columns": Math.max(...rows.map(({ length }) => length)),
+      "--letters": longest,
+    };
     for (const [name, value] of Object.entries(sizes)) grid.style.setProperty(name, value);
     this.#patch.hidden = !new URLSearchParams(location.search).has("photodiode");
-    this.element = html("div", { class: "speller" }, html("p", { class: "line" }, this.#line), html("p", { class: "heading" }, this.#task), grid, this.#patch);
+    this.element = html(
+      "div",
+      { class: "speller" },
+      html("p", { class: "line" }, this.#line),
+      html("p", { class: "heading" }, this.#task),
+      grid,
+      this.#patch,
+    );
   }
 
   cued(frameMs, cue) {
     const flashing = cue.phase === "imagery";
-    if (flashing && cue !== this.#flashedCue) [this.#flasher, this.#flashedCue] = [new Flasher(this.#parts.stimulus), cue];
+    if (flashing && cue !== this.#flashedCue)
+      [this.#flasher, this.#flashedCue] = [new Flasher(this.#parts.stimulus), cue];
     if (cue.class) this.#copied.splice(cue.trial - 1, Infinity, cue.class);
     this.#showLine(this.#copied);
     setText(this.#task, cue.class ? (cue.instruction ?? `Count the flashes of ${faceOf(cue.class)}`) : "");
@@ -72,7 +89,11 @@ export class SpellerStage {
     const selecting = frameMs >= this.#resumeMs && this.#parts.link.synchronized;
     if (selecting && !this.#flasher) {
       this.#parts.screen.mark("select", frameMs);
-      [this.#flasher, this.#awaitsChoice, this.#outcome] = [new Flasher(this.#parts.stimulus), true, { text: "", item: null }];
+      [this.#flasher, this.#awaitsChoice, this.#outcome] = [
+        new Flasher(this.#parts.stimulus),
+        true,
+        { text: "", item: null },
+      ];
     }
     this.#showLine(this.#typed);
     setText(this.#task, selecting ? "Count the flashes of your item" : `${this.#outcome.text}Find your next item`);

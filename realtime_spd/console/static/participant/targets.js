@@ -9,10 +9,16 @@ const CHOSEN_MS = 700;
 const AREAS = { up: "1 / 2", left: "2 / 1", right: "2 / 3", down: "3 / 2" };
 
 function target(name, hz) {
-  const light = html("div", { class: "light" });
+  const light = html("div", { class: "light" }, html("span", { class: "star" }, "★"));
   const fill = html("div", { class: "fill" });
-  const label = html("div", { class: "label" }, html("span", { class: "star" }, "★ "), name);
-  const element = html("div", { class: "target", "data-name": name }, light, html("div", { class: "track" }, fill), label);
+  const label = html("div", { class: "label" }, name);
+  const element = html(
+    "div",
+    { class: "target", "data-name": name },
+    light,
+    html("div", { class: "track" }, fill),
+    label,
+  );
   return { name, hz, element, light, fill };
 }
 
@@ -47,7 +53,12 @@ export class TargetStage {
     this.#parts = parts;
     const rates = new Map(Object.entries(parts.stimulus.targets));
     this.#targets = leftToRight([...rates.keys()]).map((name) => target(name, rates.get(name)));
-    this.element = html("div", { class: "ssvep" }, html("p", { class: "heading" }, this.#task, this.#score), layOut(this.#targets));
+    this.element = html(
+      "div",
+      { class: "ssvep" },
+      html("p", { class: "heading" }, this.#task, this.#score),
+      layOut(this.#targets),
+    );
   }
 
   cued(frameMs, cue) {
