@@ -15,6 +15,7 @@ from physionet import FISTS_FEET, LEFT_RIGHT, TASKS, load_a09, load_task, run_pa
 from pyriemann.classification import MDM, FgMDM
 from pyriemann.estimation import Covariances
 from pyriemann.tangentspace import TangentSpace
+from realtime_spd.offline.metrics import command_scores, summarise
 from scipy import signal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
@@ -27,7 +28,6 @@ from realtime_spd.data.settings import override
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import Span
 from realtime_spd.offline.evaluation import evaluate
-from realtime_spd.offline.metrics import command_scores, summarise
 from realtime_spd.offline.scoring import score_span
 from realtime_spd.offline.training import train
 

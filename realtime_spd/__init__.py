@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .api import evaluate, train
     from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
     from .client import Client
     from .data.errors import UserError
@@ -26,12 +27,15 @@ __all__ = [
     "Pipeline",
     "UserError",
     "__version__",
+    "evaluate",
     "load_model",
     "save_model",
+    "train",
 ]
 
 # Loaded on first use, so that a game importing the client never waits for SciPy.
 _MODULES = {
+    ".api": ("evaluate", "train"),
     ".client": ("Client",),
     ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
     ".data.errors": ("UserError",),

@@ -1,39 +1,53 @@
-"""A trained model: all that is needed to reproduce a decision."""
+"""A model: all that is needed to reproduce a decision."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
-from .classifiers import DECODERS, Decoder
+from .data.control import OperatingPoint, point_within
 from .data.messages import Verdict
-from .data.settings import DecodingSettings
+from .data.rules import Rules
+from .data.settings import LIVE_TABLES, DecodingSettings
+from .decoders.base import Decoder, prefixed
 from .geometry import Array
+from .signal.setup import Setup
 
 
 class ModelInfo(Struct, frozen=True):
-    """`class_markers` lists the classes in order, each with the markers that cue it."""
+    """`class_markers` lists the classes in order, each with the markers that cue it.
+
+    `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
+    held-out data, and `usual_threshold` stands in if there is none.
+    """
 
     settings: DecodingSettings
     channels: tuple[str, ...]
     rate: float
     class_markers: dict[str, tuple[str, ...]]
     typical_distance: float
+    usual_threshold: float
+    rules: Rules
     participant: str | None = None
+    people: int = 1
     versions: dict[str, str] = {}
     created: str | None = None
     verdict: Verdict | None = None
+    curve: tuple[OperatingPoint, ...] = ()
+
+    def setup(self, estimator: Any = None) -> Setup:
+        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.rules, estimator)
 
 
 @dataclass(frozen=True)
 class Model:
-    """`reference` is the mean covariance in µV². `patterns` are the classes' mean recentered logarithms.
+    """`reference` (bands, n, n) is the mean covariance in µV². `patterns` are the classes' mean recentered logarithms.
 
-    The decoder works on recentered matrices and numbers the classes from zero. `id` names what was
-    learned, so it stays when settings are overridden.
+    `id` names what was learned, so it stays when settings are overridden.
     """
 
     info: ModelInfo
@@ -44,6 +58,10 @@ class Model:
     @property
     def settings(self) -> DecodingSettings:
         return self.info.settings
+
+    @property
+    def paradigm(self) -> str:
+        return self.settings.paradigm
 
     @property
     def channels(self) -> list[str]:
@@ -57,6 +75,15 @@ class Model:
     def classes(self) -> list[str]:
         return list(self.info.class_markers)
 
+    @property
+    def threshold(self) -> float:
+        """As given in the settings, or else the lowest that keeps this person's false commands within budget."""
+        commands = self.settings.commands
+        if commands.threshold is not None:
+            return commands.threshold
+        curve = self.info.curve
+        return point_within(curve, commands.false_per_minute).threshold if curve else self.info.usual_threshold
+
     @cached_property
     def id(self) -> str:
         digest = hashlib.sha256(msgspec.json.encode([self.channels, float(self.rate), self.classes]))
@@ -65,19 +92,12 @@ class Model:
         return digest.hexdigest()[:6]
 
     def arrays(self) -> dict[str, Array]:
-        decoder = {f"decoder.{name}": array for name, array in self.decoder.to_arrays().items()}
-        return {"reference": self.reference, "patterns": self.patterns, **decoder}
+        return {"reference": self.reference, "patterns": self.patterns, **prefixed("decoder", self.decoder.arrays())}
+
+    def with_info(self, **changes: Any) -> "Model":
+        return replace(self, info=msgspec.structs.replace(self.info, **changes))
 
     def with_settings(self, settings: DecodingSettings) -> "Model":
-        """Take on the settings that may change after training: quality, adaptation and commands."""
-        changed = msgspec.structs.replace(
-            self.settings, quality=settings.quality, adaptation=settings.adaptation, commands=settings.commands
-        )
-        return Model(msgspec.structs.replace(self.info, settings=changed), self.reference, self.patterns, self.decoder)
-
-
-def new_decoder(settings: DecodingSettings) -> Decoder:
-    """An unfitted decoder for recentered matrices. A settings table named after it holds its arguments."""
-    table = getattr(settings, settings.decoder, None)
-    decoder = DECODERS[settings.decoder](**(msgspec.structs.asdict(table) if table else {}))
-    return decoder.set_params(centered=True) if "centered" in decoder.get_params() else decoder
+        """Take on the settings that may change after training."""
+        live = {table: getattr(settings, table) for table in LIVE_TABLES}
+        return self.with_info(settings=msgspec.structs.replace(self.settings, **live))

@@ -61,11 +61,10 @@ def map_to_model(source: Source, model: Model) -> ChannelMap:
 
 
 class Session:
-    """`samples` and `decisions` count on across reconnects and model swaps."""
+    """`samples` counts on across reconnects and model swaps. Messages are numbered by whoever passes them on."""
 
-    def __init__(self, samples: int = 0, decisions: int = 0) -> None:
+    def __init__(self, samples: int = 0) -> None:
         self.samples = samples
-        self.decisions = decisions
         self.source: Source | None = None
         self.pipeline: LivePipeline | None = None
         self.channel_map: ChannelMap | None = None
@@ -106,12 +105,14 @@ class Session:
         if self.pipeline is None or self.channel_map is None or self.paused:
             self._samples_unseen += len(stamps)
             return [], []
-        decisions = self.pipeline.push(Chunk(self.channel_map.apply(samples), stamps + self.clock_offset))
-        for decision in decisions:
-            self.decisions += 1
-            decision.seq = self.decisions
-            decision.sample += self._samples_unseen
-        return decisions, self.pipeline.commands
+        decisions, commands = [], []
+        for step in self.pipeline.steps(Chunk(self.channel_map.apply(samples), stamps + self.clock_offset)):
+            if step.decision:
+                step.decision.sample += self._samples_unseen
+                decisions.append(step.decision)
+            if step.command:
+                commands.append(step.command)
+        return decisions, commands
 
     def _match(self) -> None:
         self.channel_map = self.mismatch = None

@@ -3,9 +3,11 @@
 import numpy as np
 
 from realtime_spd import Chunk, Pipeline
-from realtime_spd.data.settings import Settings, override
+from realtime_spd.data.rules import Rules
 from realtime_spd.geometry import expm, symmetrize
 from realtime_spd.offline.dataset import build_dataset
+from realtime_spd.paradigms import settings_from
+from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
@@ -14,7 +16,11 @@ RATE = 250
 
 def simulated_dataset(classes=("left", "right"), trials=40, electrodes=22, **changes):
     recording = record_trials(SimulatedParticipant(channels=electrodes), classes, trials)
-    return build_dataset([recording], override(Settings(), {"channels": "all", **changes}))
+    return build_dataset([recording], settings_from({"channels": "all", **changes}))
+
+
+def setup_of(rate=RATE, channels=2, classes=("left", "right"), rules=None, **changes):
+    return Setup(settings_from(changes), rate, channels, {name: (name,) for name in classes}, rules or Rules())
 
 
 def decode(model, samples, times=None, adapt=None):

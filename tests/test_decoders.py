@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 from signals import labelled_matrices
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -10,16 +11,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from realtime_spd import MDRM, RJDRDL, TSLDA, FgMDRM
-from realtime_spd.classifiers import DECODERS
-from realtime_spd.geometry import distance, geodesic, riemannian_mean, tangent_vectors
+from realtime_spd.classifiers import BUILT_IN
+from realtime_spd.geometry import distance, geodesic, logm, riemannian_mean, tangent_vectors
 
 SMALL = {"rjdrdl": {"dimension": 4, "alternations": 2, "within_neighbours": 4, "between_neighbours": 3}}
 TRAIN, TEST = (labelled_matrices(np.random.default_rng(seed)) for seed in (1, 2))
 
 
-@pytest.fixture(params=DECODERS)
+@pytest.fixture(params=BUILT_IN)
 def decoder(request):
-    return DECODERS[request.param](**SMALL.get(request.param, {}))
+    return BUILT_IN[request.param](**SMALL.get(request.param, {}))
 
 
 def test_learns_named_classes_and_leaves_its_input_alone(decoder):
@@ -36,8 +37,8 @@ def test_single_window_path_equals_the_batch_one(decoder):
     if "centered" in decoder.get_params():
         decoder.set_params(centered=True)
     decoder.fit(*TRAIN, groups=np.arange(len(TRAIN[1])))
-    single = [decoder.window_probabilities(matrix) for matrix in TEST[0][:10]]
-    assert_allclose(single, decoder.predict_proba(TEST[0][:10]), atol=1e-9)
+    single = np.array([decoder.window_scores(matrix, logm(matrix)) for matrix in TEST[0][:10]])
+    assert_allclose(softmax(single / decoder.temperature_, axis=1), decoder.predict_proba(TEST[0][:10]), atol=1e-9)
 
 
 def test_survives_being_stored_as_arrays(decoder):
@@ -90,8 +91,14 @@ def test_tslda_is_lda_in_the_tangent_space_at_the_mean(count):
     matrices, labels = labelled_matrices(np.random.default_rng(1), count=count, noise=0.6)
     centre = riemannian_mean(matrices)
     lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3).fit(tangent_vectors(matrices, centre), labels)
-    ours = TSLDA(shrinkage=0.3, sharpen=False).fit(matrices, labels, groups=labels)
+    ours = TSLDA(shrinkage=0.3, sharpen=False).fit_only(matrices, labels, trials=labels)
     assert_allclose(ours.predict_proba(TEST[0]), lda.predict_proba(tangent_vectors(TEST[0], centre)), atol=1e-6)
+
+
+@pytest.mark.parametrize("other_trials", [1, 10])
+def test_a_class_of_one_trial_gives_no_certainty(decoder, other_trials):
+    groups = np.where(TRAIN[1] == 0, -1, TRAIN[1] * 100 + np.arange(len(TRAIN[1])) // 3 % other_trials)
+    assert decoder.fit(*TRAIN, groups=groups).predict_proba(TEST[0]).max() < 0.95
 
 
 def test_temperature_makes_confidence_match_accuracy():

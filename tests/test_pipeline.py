@@ -10,6 +10,7 @@ from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
 from realtime_spd.data.stream import Marker
 from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training import train
+from realtime_spd.pipeline import LivePipeline
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import endless_trials, record
 
@@ -163,5 +164,5 @@ def test_every_decoder_runs_live_from_a_file(decoder, run, tmp_path):
     if decoder == "rjdrdl":
         with pytest.raises(UserError, match="cannot adapt"):
             Pipeline(loaded, "supervised")
-    pipeline = Pipeline(loaded, "recenter" if decoder == "rjdrdl" else "supervised")
-    assert accuracy([d for decisions, _ in stream_recording(pipeline, run) for d in decisions], run.markers) > 0.75
+    pipeline = LivePipeline(loaded, "recenter" if decoder == "rjdrdl" else "supervised")
+    assert accuracy([step.decision for step in stream_recording(pipeline, run)], run.markers) > 0.75

@@ -52,7 +52,7 @@ def test_public_recordings_train(data, pattern, classes, channels):
     recordings = [read_recording(path) for path in sorted(data.glob(pattern))]
     model, screened = train(build_dataset(recordings, override(Settings(), {"classes": classes})))
     assert len(model.channels) == channels
-    assert sum(screened.rejected_windows.values()) < 0.1 * len(screened.labels)
+    assert sum(screened.rejected_windows.values()) < 0.1 * len(screened.examples.labels)
 
 
 def test_fif_with_a_trigger_channel_and_a_late_first_sample(tmp_path, run):

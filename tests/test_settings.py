@@ -8,7 +8,8 @@ import pytest
 from realtime_spd import UserError
 from realtime_spd.data.protocol import Protocol
 from realtime_spd.data.settings import Settings, SignalSettings, override
-from realtime_spd.io.files.toml_file import read_toml
+from realtime_spd.io.files.toml_file import read_changes, read_toml
+from realtime_spd.paradigms import settings_from
 from realtime_spd.signal.framing import Framing
 
 ROOT = Path(__file__).parents[1]
@@ -36,14 +37,18 @@ def test_settings_as_people_type_them(tmp_path):
         ("[signal]\nwindow = nan", "signal.window"),
         ("[signal]\nwindow = 5", "does not fit"),
         ("[signal]\nwindow = 1,5", "line 2"),
-        ("version = 2", "version"),
+        ("[signal]\nbank = [[13, 8]]", "low under high"),
+        ('paradigm = "p300"\n[targets]\na = 13\nb = 17', "Targets are for SSVEP"),
+        ('[selection]\ngrid = [["a,b", "c"]]', "no comma"),
+        ("version = 9", "version"),
         ("#" * 2_000_000, "over the limit"),
     ],
     ids=lambda value: value[:24],
 )
 def test_a_bad_setting_is_named(tmp_path, text, message):
+    (tmp_path / "file.toml").write_text(text)
     with pytest.raises(UserError, match=message):
-        read(tmp_path, text)
+        settings_from(read_changes(tmp_path / "file.toml", Settings()))
 
 
 @pytest.mark.parametrize(("rate", "message"), [(50, "too low"), (1e6, "over the limit")])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from realtime_spd.learning.teachers import CueTeacher
 from scipy import signal
 from signals import random_spd
 
@@ -11,7 +12,6 @@ from realtime_spd.data.stream import Marker
 from realtime_spd.data.trials import find_trials
 from realtime_spd.features.covariance import SlidingCovariance
 from realtime_spd.geometry import distance, invsqrtm, logm
-from realtime_spd.learning.teachers import CueTeacher
 from realtime_spd.policies.dwell import CommandTrigger
 from realtime_spd.signal.bandpass import BandPass
 from realtime_spd.signal.framing import Framing

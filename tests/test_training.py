@@ -4,6 +4,8 @@ from itertools import combinations
 import msgspec
 import numpy as np
 import pytest
+from realtime_spd.offline.figures import power_changes
+from realtime_spd.offline.metrics import summarise, verdict_of
 from signals import RATE, accuracy, decode, rows, simulated_dataset
 
 from realtime_spd import UserError
@@ -12,8 +14,6 @@ from realtime_spd.data.stream import Channel, Marker
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import build_dataset
 from realtime_spd.offline.evaluation import evaluate
-from realtime_spd.offline.figures import power_changes
-from realtime_spd.offline.metrics import summarise, verdict_of
 from realtime_spd.offline.report import render_report
 from realtime_spd.offline.scoring import Outcome, TrialOutcome, score_span
 from realtime_spd.offline.splits import make_folds

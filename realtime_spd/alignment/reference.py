@@ -1,4 +1,4 @@
-"""The covariance that windows are measured against."""
+"""The covariances that observations are measured against."""
 
 from collections.abc import Collection
 from functools import cached_property
@@ -9,40 +9,52 @@ from ..geometry import Array, expm, roots, symmetrize
 
 
 class Reference:
-    """One point of the manifold with what is derived from it. It never changes; moving makes a new one."""
+    """A point of the manifold for each band, (bands, n, n). It never changes; moving makes a new one."""
 
     def __init__(self, mean: Array) -> None:
         self.mean = mean
         # Always the symmetric whitener of the mean. A product of steps would also whiten, but it
         # would slowly rotate the tangent space under the decoder.
         self._root, self.whitener = roots(mean)
-        self.power = mean.diagonal().copy()
+        self.power = mean[0].diagonal().copy()
         self._regression: tuple[list[int], Array, Array] | None = None
 
     @cached_property
     def unexplained_power(self) -> Array:
-        """Each channel's power that the other channels cannot predict."""
-        return 1 / (self.whitener**2).sum(axis=0)
+        """Each channel's power in the broad band that the other channels cannot predict."""
+        return 1 / (self.whitener[0] ** 2).sum(axis=0)
 
-    def whiten(self, covariance: Array) -> Array:
-        return self.whitener @ covariance @ self.whitener
+    def whiten(self, matrices: Array) -> Array:
+        return self.whitener @ matrices @ self.whitener
+
+    def whiten_samples(self, samples: Array, bad_channels: Collection[int]) -> Array:
+        """Rows of the broad band, with the bad channels predicted from the good ones."""
+        if bad_channels:
+            bad, weights, _ = self._regress(bad_channels)
+            samples = samples.copy()
+            samples[:, bad] = samples @ weights[0].T
+        return samples @ self.whitener[0]
 
     def moved(self, step: Array) -> "Reference":
-        """Follow the geodesic along a whitened tangent matrix."""
+        """Follow the geodesic along whitened tangent matrices."""
         return Reference(symmetrize(self._root @ expm(step) @ self._root))
 
-    def rebuild(self, covariance: Array, bad_channels: Collection[int]) -> Array:
+    def rebuild(self, matrices: Array, bad_channels: Collection[int]) -> Array:
         """Replace the bad channels by their regression on the good ones, plus its usual residual."""
+        bad, weights, residual = self._regress(bad_channels)
+        rebuilt = matrices.copy()
+        cross = weights @ matrices
+        cross[:, :, bad] = cross @ weights.mT + residual
+        rebuilt[:, bad] = cross
+        rebuilt[:, :, bad] = cross.mT
+        return rebuilt
+
+    def _regress(self, bad_channels: Collection[int]) -> tuple[list[int], Array, Array]:
         bad = sorted(bad_channels)
         if self._regression is None or self._regression[0] != bad:
-            good = np.delete(np.arange(len(self.mean)), bad).tolist()
-            weights = np.zeros((len(bad), len(self.mean)))
-            weights[:, good] = np.linalg.solve(self.mean[np.ix_(good, good)], self.mean[np.ix_(good, bad)]).T
-            self._regression = (bad, weights, self.mean[np.ix_(bad, bad)] - weights @ self.mean[:, bad])
-        _, weights, residual = self._regression
-        rebuilt = covariance.copy()
-        cross = weights @ covariance
-        cross[:, bad] = cross @ weights.T + residual
-        rebuilt[bad] = cross
-        rebuilt[:, bad] = cross.T
-        return rebuilt
+            good = np.delete(np.arange(len(self.power)), bad)
+            of_good, of_bad = self.mean[:, good], self.mean[:, bad]
+            weights = np.zeros_like(of_bad)
+            weights[:, :, good] = np.linalg.solve(of_good[:, :, good], of_good[:, :, bad]).mT
+            self._regression = (bad, weights, of_bad[:, :, bad] - weights @ of_bad.mT)
+        return self._regression

@@ -1,6 +1,5 @@
-"""What all decoders share."""
+"""What all classifiers share."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Self
@@ -11,19 +10,20 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..geometry import Array, logm
+from ..geometry import Array
 from .held_out import fit_temperature, trial_folds
 
 
-class Decoder(ClassifierMixin, BaseEstimator, ABC):
+class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """A classifier on (count, n, n) SPD matrices. Classes have equal priors.
 
-    A subclass gives `_fit`, `_scores` and `centroids_`, and lists its fitted arrays in `stored`.
+    A subclass gives `_fit`, `scores` and `centroids_`, and lists its fitted arrays in `stored`.
     Scores are log-probabilities up to a constant and the temperature.
     """
 
     stored: ClassVar[tuple[str, ...]]
     adapts: ClassVar[bool] = True
+    banks: ClassVar[bool] = True  # Whether it is quick enough to fit once for each band.
     folds: ClassVar[int] = 5
 
     centroids_: Array
@@ -34,7 +34,7 @@ class Decoder(ClassifierMixin, BaseEstimator, ABC):
         """Fit on labels 0 to K - 1."""
 
     @abstractmethod
-    def _scores(self, matrices: Array) -> Array:
+    def scores(self, matrices: Array) -> Array:
         """(count, K) scores."""
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:
@@ -43,20 +43,39 @@ class Decoder(ClassifierMixin, BaseEstimator, ABC):
     def _prepare(self) -> None:
         """Derive what scoring needs from the stored arrays."""
 
-    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
-        return self._scores(matrix[None])[0]
+    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
+        """`scores` for one matrix, whose logarithm the caller already has."""
+        return self.scores(matrix[None])[0]
+
+    def linear_form(self) -> tuple[Array, Array] | None:
+        """Weights (K, n, n) on a logarithm and intercepts (K,), with the temperature, if the scores are linear."""
+        return None
+
+    def as_fitted_settings(self) -> Self:
+        """An unfitted copy that keeps the choices made in fitting."""
+        return clone(self)
+
+    def fit_only(self, matrices: Array, labels: Array, trials: Array | None) -> Self:
+        """Fit on labels 0 to K - 1, with no checks and at a temperature of one."""
+        self.classes_, self.n_channels_, self.temperature_ = np.arange(labels.max() + 1), matrices.shape[-1], 1.0
+        self._fit(matrices, labels, trials)
+        self._prepare()
+        return self
+
+    def fit_and_hold_out(self, matrices: Array, labels: Array, trials: Array) -> Array:
+        """`fit_only`, and the temperature. Gives each matrix's scores from a fit without its trial, if there is one."""
+        self.fit_only(matrices, labels, trials)
+        folds = list(trial_folds(labels, trials, self.folds))
+        scores = self._held_out_scores(matrices, labels, trials, folds) if folds else self.scores(matrices)
+        self.temperature_ = fit_temperature(scores, labels, trials)
+        return scores
 
     def _held_out_scores(self, matrices: Array, labels: Array, trials: Array, folds: list[Array]) -> Array:
         scores = np.zeros((len(labels), len(self.classes_)))
         for held in folds:
-            other = self._fold_estimator()
-            other._fit(matrices[~held], labels[~held], trials[~held])
-            other._prepare()
-            scores[held] = other._scores(matrices[held])
+            other = self.as_fitted_settings().fit_only(matrices[~held], labels[~held], trials[~held])
+            scores[held] = other.scores(matrices[held])
         return scores
-
-    def _fold_estimator(self) -> Self:
-        return clone(self)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit on matrices `X` and labels `y`.
@@ -65,17 +84,14 @@ class Decoder(ClassifierMixin, BaseEstimator, ABC):
         probabilities are chosen on held-out trials, as overlapping windows require.
         """
         matrices = _checked(X)
-        self.classes_, labels = np.unique(_one_each(y, matrices), return_inverse=True)
-        if len(self.classes_) < 2:
+        classes, labels = np.unique(_one_each(y, matrices), return_inverse=True)
+        if len(classes) < 2:
             raise ValueError("Fitting needs two or more classes.")
-        trials = None if groups is None else np.unique(_one_each(groups, matrices), return_inverse=True)[1]
-        self.n_channels_ = matrices.shape[-1]
-        self._fit(matrices, labels, trials)
-        self._prepare()
-        self.temperature_ = 1.0
-        if trials is not None and (folds := list(trial_folds(labels, trials, self.folds))):
-            scores = self._held_out_scores(matrices, labels, trials, folds)
-            self.temperature_ = fit_temperature(scores, labels, trials)
+        if groups is None:
+            self.fit_only(matrices, labels, None)
+        else:
+            self.fit_and_hold_out(matrices, labels, np.unique(_one_each(groups, matrices), return_inverse=True)[1])
+        self.classes_ = classes
         return self
 
     def partial_fit(
@@ -97,19 +113,11 @@ class Decoder(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         matrices = self._matching(X)
-        return softmax(self._scores(matrices) / self.temperature_, axis=1)
+        return softmax(self.scores(matrices) / self.temperature_, axis=1)
 
     def predict(self, X: ArrayLike) -> Array:
         matrices = self._matching(X)
-        return self.classes_[self._scores(matrices).argmax(axis=1)]
-
-    def window_probabilities(self, matrix: Array, logarithm: Array | None = None) -> list[float]:
-        """`predict_proba` for one matrix without checks, reusing its logarithm if the caller has it."""
-        scores = self._window_scores(matrix, logm(matrix) if logarithm is None else logarithm).tolist()
-        top = max(scores)
-        weights = [math.exp((score - top) / self.temperature_) for score in scores]
-        total = sum(weights)
-        return [weight / total for weight in weights]
+        return self.classes_[self.scores(matrices).argmax(axis=1)]
 
     def to_arrays(self) -> dict[str, Array]:
         names = ("classes_", "n_channels_", "temperature_", *self.stored)

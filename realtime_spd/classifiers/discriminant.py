@@ -85,6 +85,17 @@ def discriminant(means: Array, scatter: Scatter, shrinkage: float, sharpen: bool
     return weights, -(weights * (centre + contrasts / 2)).sum(axis=1)
 
 
+def held_out_scores(vectors: Array, labels: Array, folds: list[Array], candidates: list[tuple[float, bool]]) -> Array:
+    """(candidates, count, K), for each (shrinkage, sharpen)."""
+    scores = np.zeros((len(candidates), len(labels), labels.max() + 1))
+    for held in folds:
+        statistics = class_statistics(vectors[~held], labels[~held])
+        for own, candidate in zip(scores, candidates, strict=True):
+            weights, intercepts = discriminant(*statistics, *candidate)
+            own[held] = vectors[held] @ weights.T + intercepts
+    return scores
+
+
 def choose_regularisation(
     vectors: Array, labels: Array, trials: Array | None, shrinkage: float | None, sharpen: bool | None
 ) -> tuple[float, bool]:
@@ -99,12 +110,7 @@ def choose_regularisation(
     folds = list(trial_folds(labels, trials, 5))
     if len(candidates) == 1 or not folds:
         return candidates[0]
-    scores = np.zeros((len(candidates), len(labels), labels.max() + 1))
-    for held in folds:
-        statistics = class_statistics(vectors[~held], labels[~held])
-        for own, candidate in zip(scores, candidates, strict=True):
-            weights, intercepts = discriminant(*statistics, *candidate)
-            own[held] = vectors[held] @ weights.T + intercepts
+    scores = held_out_scores(vectors, labels, folds, candidates)
     index = np.unique(trials, return_inverse=True)[1]
     trial_losses = np.array(
         [

@@ -17,13 +17,13 @@ from ..geometry import (
 )
 from .discriminant import discriminant
 from .mdrm import class_means
-from .tangent import TangentDecoder
+from .tangent import TangentClassifier
 
 
-class FgMDRM(TangentDecoder):
+class FgMDRM(TangentClassifier):
     """Keeps only the discriminant directions of each tangent vector, then picks the nearest class mean.
 
-    See `TangentDecoder` for the arguments. `partial_fit` moves the centroids; the filter stays as fitted.
+    See `TangentClassifier` for the arguments. `partial_fit` moves the centroids; the filter stays as fitted.
     """
 
     stored = ("reference_", "shrinkage_", "sharpen_", "directions_", "centroids_")
@@ -46,10 +46,10 @@ class FgMDRM(TangentDecoder):
         filtered = self._filtered(vectors)[..., None, :, :]
         return -squared_distance_to_identity(self._whiteners @ filtered @ self._whiteners)
 
-    def _scores(self, matrices: Array) -> Array:
+    def scores(self, matrices: Array) -> Array:
         return self._vector_scores(tangent_vectors(matrices, self.reference_))
 
-    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
         return self._vector_scores(upper(logarithm) if self.centered else tangent_vectors(matrix, self.reference_))
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:

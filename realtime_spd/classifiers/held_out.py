@@ -21,10 +21,11 @@ def losses(scores: Array, labels: Array, trials: Array, temperature: float) -> A
     """Each window's cross-entropy.
 
     The targets are softened by the number of trials (Laplace's rule), or a calibration without a single
-    error would claim certainty.
+    error would claim certainty. A class of one trial cannot be held out, and so proves next to nothing.
     """
     classes = scores.shape[1]
-    doubt = 1 / (len(np.unique(trials)) + classes)
+    proven = all(np.ptp(trials[labels == label]) for label in np.unique(labels))
+    doubt = 1 / ((len(np.unique(trials)) if proven else classes) + classes)
     targets = np.eye(classes)[labels] * (1 - classes * doubt) + doubt
     return -(targets * log_softmax(scores / temperature, axis=1)).sum(axis=1)
 

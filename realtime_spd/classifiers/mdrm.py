@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..geometry import Array, geodesic, invsqrtm, riemannian_mean, squared_distance_to_identity
-from .base import Decoder
+from .base import Classifier
 
 
-class MDRM(Decoder):
+class MDRM(Classifier):
     """Picks the class whose Riemannian mean is nearest (Barachant et al. 2012).
 
     `step` is the share of the geodesic that a centroid moves for each matrix in `partial_fit`.
@@ -23,10 +23,10 @@ class MDRM(Decoder):
     def _prepare(self) -> None:
         self._whiteners = invsqrtm(self.centroids_)
 
-    def _scores(self, matrices: Array) -> Array:
+    def scores(self, matrices: Array) -> Array:
         return -np.stack([squared_distance_to_identity(w @ matrices @ w) for w in self._whiteners], axis=1)
 
-    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
         return -squared_distance_to_identity(self._whiteners @ matrix @ self._whiteners)
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:

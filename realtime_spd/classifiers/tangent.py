@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import clone
 
 from ..geometry import Array, riemannian_mean, tangent_vectors
-from .base import Decoder
+from .base import Classifier
 from .discriminant import Scatter, choose_regularisation, class_statistics
 
 
-class TangentDecoder(Decoder):
+class TangentClassifier(Classifier):
     """Takes the tangent space at the Riemannian mean of all training matrices.
 
     Arguments:
@@ -41,5 +41,5 @@ class TangentDecoder(Decoder):
         # of the channels changes, which the diagonal is not.
         return vectors, *class_statistics(vectors, labels, standardize=trials is None and not self.sharpen_)
 
-    def _fold_estimator(self) -> Self:
+    def as_fitted_settings(self) -> Self:
         return clone(self).set_params(shrinkage=self.shrinkage_, sharpen=self.sharpen_)

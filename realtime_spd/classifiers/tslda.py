@@ -1,12 +1,12 @@
 """Linear discriminant analysis in the tangent space."""
 
 from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors
-from .discriminant import Scatter, discriminant
-from .tangent import TangentDecoder
+from .discriminant import Scatter, discriminant, held_out_scores
+from .tangent import TangentClassifier
 
 
-class TSLDA(TangentDecoder):
-    """Regularised LDA on tangent vectors (Barachant et al. 2012). See `TangentDecoder` for the arguments.
+class TSLDA(TangentClassifier):
+    """Regularised LDA on tangent vectors (Barachant et al. 2012). See `TangentClassifier` for the arguments.
 
     `partial_fit` moves the class means and solves the discriminant again. The within-class covariance
     stays as fitted.
@@ -25,13 +25,25 @@ class TSLDA(TangentDecoder):
         # In matrix form the weights apply to a window's logarithm as it is.
         self._matrix_weights = from_upper(self.coef_).reshape(len(self.coef_), -1)
 
-    def _scores(self, matrices: Array) -> Array:
+    def scores(self, matrices: Array) -> Array:
         return tangent_vectors(matrices, self.reference_) @ self.coef_.T + self.intercept_
 
-    def _window_scores(self, matrix: Array, logarithm: Array) -> Array:
+    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
         if not self.centered:
-            return super()._window_scores(matrix, logarithm)
+            return super().window_scores(matrix, logarithm)
         return self._matrix_weights @ logarithm.ravel() + self.intercept_
+
+    def linear_form(self) -> tuple[Array, Array] | None:
+        return (
+            (from_upper(self.coef_) / self.temperature_, self.intercept_ / self.temperature_) if self.centered else None
+        )
+
+    def _held_out_scores(self, matrices: Array, labels: Array, trials: Array, folds: list[Array]) -> Array:
+        if not self.centered:
+            return super()._held_out_scores(matrices, labels, trials, folds)
+        # Every fold has the same tangent space, so the logarithms are taken once.
+        vectors = tangent_vectors(matrices, self.reference_)
+        return held_out_scores(vectors, labels, folds, [(self.shrinkage_, self.sharpen_)])[0]
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:
         self.means_[label] += step * (tangent_vectors(matrix, self.reference_) - self.means_[label])

@@ -67,14 +67,23 @@ def check(
 
 def simulate(
     name: Annotated[str, Option("--name", metavar="NAME", help="The stream's name.")] = "Simulated",
-    channels: Annotated[int, Option(min=2, max=limits.MODEL_CHANNELS, metavar="N")] = 22,
+    paradigm: o.ParadigmOption = None,
+    targets: o.Targets = None,
+    config: o.Config = None,
+    channels: Annotated[
+        int | None, Option(min=2, max=limits.MODEL_CHANNELS, metavar="N", help="Default: 22 for imagery, else 8.")
+    ] = None,
     rate: Annotated[float, Option(min=100, max=20_000, metavar="HZ")] = 250,
     seed: Annotated[int, Option(min=0, metavar="N", help="Which simulated person.")] = 0,
     session: Annotated[int, Option(min=0, metavar="N", help="Which of that person's days.")] = 0,
+    skill: Annotated[float, Option(min=0, max=1, metavar="0..1", help="From poor to perfect.")] = 0.5,
     classes: Annotated[
-        str, Option(metavar="A,B", help="Cues to give: left, right, hands, feet, tongue, rest.")
-    ] = "left,right",
-    no_cues: Annotated[bool, Option("--no-cues", help="Rest, except when a service gives cues.")] = False,
+        str | None, Option(metavar="A,B", help="Cues to give: movements, targets, or items to spell; and rest.")
+    ] = None,
+    meanings: Annotated[
+        list[str] | None, Option("--class", metavar="NAME=MARKER", help="What another program's marker means; repeat.")
+    ] = None,
+    no_cues: Annotated[bool, Option("--no-cues", help="Rest, except when another program gives cues.")] = False,
     fault: Annotated[
         list[str] | None,
         Option(
@@ -85,21 +94,28 @@ def simulate(
     speed: o.Speed = 1.0,
     seconds: o.Seconds = None,
 ) -> None:
-    """Be a simulated amplifier, with a marker stream beside it."""
+    """Be a simulated amplifier, with a marker stream beside it. It obeys other programs' cues."""
+    from ..data.channels import names_of
     from ..data.settings import is_rest
     from ..io.lsl.library import use_config
     from ..simulation import amplifier
-    from ..simulation.participant import SimulatedParticipant, is_imagined
-    from ..simulation.schedules import endless_trials
+    from ..simulation.actor import Actor
+    from ..simulation.faults import Fault
+    from ..simulation.participant import SimulatedParticipant
+    from ..simulation.responses import simulated_settings
 
     use_config()
-    participant = SimulatedParticipant(seed, channels, rate, session)
-    cues = [each.strip() for each in classes.split(",")]
-    for unknown in (cue for cue in cues if not (is_imagined(cue) or is_rest(cue))):
+    settings = simulated_settings(o.changes(config, paradigm=paradigm, targets=o.target_table(targets)))
+    participant = SimulatedParticipant(seed, channels, rate, session, settings=settings)
+    response = participant.response
+    response.skill = skill
+    cues = [each.strip() for each in classes.split(",")] if classes else response.usual_labels()
+    for unknown in (cue for cue in cues if not (response.knows(cue) or is_rest(cue))):
         log.warning("The simulated participant does not know %s, and rests on that cue.", unknown)
-    schedule = None if no_cues else endless_trials(cues, session)
-    stop = stop_on_signal()
-    amplifier.simulate(participant, name, schedule, stop, fault or (), speed, math.inf if seconds is None else seconds)
+    faults = [Fault.parse(spec, names_of(participant.source)) for spec in fault or ()]
+    labels = {marker: label for label, own in (o.class_table(meanings) or {}).items() for marker in own}
+    actor = Actor(participant, None if no_cues else response.trials(cues, session), cues, labels)
+    amplifier.simulate(actor, name, stop_on_signal(), lambda: faults, speed, math.inf if seconds is None else seconds)
 
 
 def play(
@@ -113,6 +129,8 @@ def play(
     stream: o.Stream = None,
     markers: o.Markers = None,
     rate: o.Rate = None,
+    names: o.Names = None,
+    encoding: o.Encoding = None,
 ) -> None:
     """Be an amplifier that plays a recording, with its markers."""
     from ..io.lsl.library import use_config
@@ -120,5 +138,5 @@ def play(
     from ..simulation import amplifier
 
     use_config()
-    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate)
+    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate, names, encoding)
     amplifier.play(recording, name or file.stem, speed, loop, wait, stop_on_signal())

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, bridge, clients, demo, recordings, serving
+from . import amplifiers, bridge, clients, demo, evaluation, recordings, serving
 
 app = typer.Typer(
     add_completion=False,
@@ -38,7 +38,8 @@ for _command in (
     amplifiers.check,
     serving.calibrate,
     recordings.train,
-    recordings.evaluate,
+    recordings.pool,
+    evaluation.evaluate,
     serving.serve,
     recordings.replay,
     clients.listen,

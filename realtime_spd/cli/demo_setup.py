@@ -1,44 +1,36 @@
-"""What the demo sets up: a model, a simulated amplifier, and our own commands as processes."""
+"""What the demo and the sandbox set up: a model, a simulated amplifier, and our own commands as processes."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..data.errors import UserError
-from ..data.settings import Settings
-from ..data.stream import Marker
-from ..io.files.model_file import save_model
-from ..model import Model
-from ..offline.dataset import build_dataset
-from ..offline.training import train
+from ..io.lsl.library import private_config, use_config
+from ..simulation.actor import Actor
 from ..simulation.amplifier import simulate
-from ..simulation.participant import SimulatedParticipant
-from ..simulation.schedules import endless_trials, record_trials
-
-_CLASSES = ("left", "right")
-_TRAINING_TRIALS = 60
-_STREAM = "realtime-spd-demo"
-
-
-def train_model(path: Path) -> Model:
-    calibration = record_trials(SimulatedParticipant(), _CLASSES, _TRAINING_TRIALS)
-    model, _ = train(build_dataset([calibration], Settings()), participant="demo")
-    save_model(model, path)
-    return model
 
 
 @contextmanager
-def amplifier(cues: list[Marker]) -> Iterator[None]:
-    """The same simulated person on another day."""
+def private_folder() -> Iterator[Path]:
+    """A folder that goes away afterwards. LSL is kept to a session of its own on loopback, set in `lsl_api.cfg`."""
+    with tempfile.TemporaryDirectory(prefix="realtime-spd-", ignore_cleanup_errors=True) as folder:
+        # No lab program sees these streams, and these see none of the lab's.
+        (config := Path(folder, "lsl_api.cfg")).write_text(private_config(f"demo-{uuid.uuid4().hex}"))
+        use_config(config)
+        yield Path(folder)
 
+
+@contextmanager
+def amplifier(actor: Actor, name: str, **options: Any) -> Iterator[None]:
     stop = threading.Event()
-    arguments = (SimulatedParticipant(session=4), _STREAM, endless_trials(_CLASSES, 1), stop)
-    thread = threading.Thread(target=simulate, args=arguments, kwargs={"on_cue": cues.append}, daemon=True)
+    thread = threading.Thread(target=simulate, args=(actor, name, stop), kwargs=options, daemon=True)
     thread.start()
     try:
         yield

@@ -1,5 +1,7 @@
 """Options that several commands share, and how they combine with a settings file."""
 
+import pkgutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,12 +12,19 @@ from ..data.messages import DEFAULT_CONTROL, DEFAULT_FEED
 
 if TYPE_CHECKING:
     from ..data.settings import Settings
+    from ..model import Model
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 Classes = Annotated[list[str] | None, Option("--class", metavar="NAME=MARKER", help="A class and its marker; repeat.")]
 Decoder = Annotated[str | None, Option(metavar="NAME", help="tslda (default), mdrm, fgmdrm or rjdrdl.")]
-Channels = Annotated[str | None, Option(metavar="C3,Cz,C4|all", help="Default: the sensorimotor ones, if enough.")]
+Channels = Annotated[str | None, Option(metavar="C3,Cz,C4|all", help="Default: those that suit the paradigm.")]
+ParadigmOption = Annotated[str | None, Option("--paradigm", metavar="NAME", help="imagery (default), ssvep or p300.")]
+Targets = Annotated[list[str] | None, Option("--target", metavar="NAME=HZ", help="A flickering target; repeat.")]
+Names = Annotated[str | None, Option(metavar="C3,Cz,-,C4", help="Names for the channels, in order; - leaves one out.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a file's text, if it is not UTF-8; such as latin-1.")]
+StartFrom = Annotated[Path | None, Option(metavar="MODEL", help="Begin with a pool's model, or this person's last.")]
+Classifier = Annotated[str | None, Option(metavar="MODULE:NAME", help="Your own scikit-learn or pyRiemann classifier.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="A settings file. Flags win over it.")]
 Adapt = Annotated[str | None, Option(metavar="MODE", help="off, recenter (default), supervised or self.")]
 Stream = Annotated[str | None, Option(metavar="NAME", help="The EEG stream's name or source_id, if several fit.")]
@@ -42,9 +51,9 @@ def changes(config: Path | None, **flags: Any) -> dict[str, Any]:
 
 
 def settings_from(config: Path | None, **flags: Any) -> "Settings":
-    from ..data.settings import Settings, override
+    from ..paradigms import settings_from as with_defaults
 
-    return override(Settings(), changes(config, **flags))
+    return with_defaults(changes(config, **flags))
 
 
 def class_table(pairs: list[str] | None) -> dict[str, list[str]] | None:
@@ -56,3 +65,55 @@ def class_table(pairs: list[str] | None) -> dict[str, list[str]] | None:
             raise UserError(f"Give --class as NAME=MARKER, as in --class left=T1; got {pair!r}.")
         table.setdefault(name.strip(), []).append(marker or name)
     return table or None
+
+
+def target_table(pairs: list[str] | None) -> dict[str, float] | None:
+    table: dict[str, float] = {}
+    for pair in pairs or []:
+        name, _, hertz = pair.rpartition("=")
+        if name.strip() in table:
+            raise UserError(f"The target {name} is given twice.")
+        try:
+            table[name.strip()] = float(hertz.lower().removesuffix("hz").replace(",", ".") if name.strip() else "")
+        except ValueError:
+            raise UserError(f"Give --target as NAME=HZ, as in --target left=13; got {pair!r}.") from None
+    return table or None
+
+
+def task_flags(
+    classes: list[str] | None,
+    paradigm: str | None,
+    targets: list[str] | None,
+    decoder: str | None,
+    classifier: str | None = None,
+) -> dict[str, Any]:
+    if decoder and classifier:
+        raise UserError("Give --decoder or --classifier, not both.")
+    decoder = "custom" if classifier else decoder
+    return {"classes": class_table(classes), "paradigm": paradigm, "targets": target_table(targets), "decoder": decoder}
+
+
+def classifier_from(name: str | None) -> Any:
+    """The operator's own estimator, or what their function or class of that name makes. Only a flag leads here."""
+    if name is None:
+        return None
+    sys.path.append(str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(name.replace(".py:", ":"))
+        return found() if isinstance(found, type) or not hasattr(found, "fit") else found
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise UserError(f"Cannot get the classifier {name}: {error}. Give it as MODULE:NAME.") from None
+
+
+def given_model(path: Path | None, user_changes: dict[str, Any], classifier: Any = None) -> "Model | None":
+    """The model in a file, or else the one that targets stand for, under the user's settings."""
+    from ..io.files.model_file import load_model
+    from ..paradigms import settings_from as with_defaults
+    from ..paradigms import untrained_model, with_overrides
+
+    if path is None:
+        return untrained_model(with_defaults(user_changes))
+    model = load_model(path, classifier)
+    if user_changes.get("targets", model.settings.targets) != model.settings.targets:
+        raise UserError(f"{path} was not trained on these targets. Give a model or --target, not both.")
+    return with_overrides(model, user_changes)

@@ -12,7 +12,7 @@ from . import limits
 from .errors import UserError, listing
 from .messages import DEFAULT_CONTROL, DEFAULT_FEED, AdaptMode
 
-DecoderName = Literal["tslda", "mdrm", "fgmdrm", "rjdrdl"]
+DecoderName = Literal["tslda", "mdrm", "fgmdrm", "rjdrdl", "custom"]
 ParadigmName = Literal["imagery", "ssvep", "p300"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
@@ -21,6 +21,7 @@ Count = Annotated[int, Meta(ge=1, le=1000)]
 MarkerTable = dict[str, str | int | list[str | int]]
 
 REST = "rest"
+LIVE_TABLES = ("quality", "adaptation", "commands", "selection")  # These may change after training.
 _REPLACED_WHOLE = ("classes", "markers", "targets")
 
 
@@ -34,10 +35,14 @@ class SignalSettings(Table, frozen=True):
     window: Annotated[float, Meta(ge=0.1, le=limits.WINDOW_SECONDS)] = 2.0
     hop: Annotated[float, Meta(ge=0.002, le=limits.WINDOW_SECONDS)] = 0.05
     shrinkage: Annotated[float, Meta(ge=1e-6, le=0.5)] = 0.01
+    bank: Annotated[tuple[tuple[Positive, Positive], ...], Meta(max_length=limits.BANDS)] | None = None
+    bank_order: Annotated[int, Meta(ge=1, le=8)] = 4
 
     def __post_init__(self) -> None:
         if self.band[0] >= self.band[1]:
             raise UserError("band must be [low, high] in Hz, with low under high")
+        if any(low >= high for low, high in self.bank or ()):
+            raise UserError("bank must be a list of [low, high] in Hz, each with low under high")
         if self.hop > self.window:
             raise UserError("hop must not be longer than window")
         limits.require_at_most(self.window / self.hop, limits.HOPS_PER_WINDOW, "Hops in a window")
@@ -68,13 +73,14 @@ class AdaptationSettings(Table, frozen=True):
 
 class CommandSettings(Table, frozen=True):
     smoothing: NonNegative = 0.25
-    threshold: Share = 0.7
+    threshold: Share | None = None
     dwell: NonNegative = 0.5
     hysteresis: Share = 0.2
     refractory: NonNegative = 1.0
+    false_per_minute: Annotated[float, Meta(gt=0, le=60)] = 1.0
 
     def __post_init__(self) -> None:
-        if self.hysteresis >= self.threshold:
+        if self.hysteresis >= (self.threshold if self.threshold is not None else 1):
             raise UserError("hysteresis must be under threshold")
 
 
@@ -133,13 +139,6 @@ class DecodingSettings(Table, frozen=True):
     targets: dict[str, Positive] = {}
     selection: SelectionSettings = SelectionSettings()
 
-    def __post_init__(self) -> None:
-        if self.training.end - self.training.start < self.signal.window:
-            raise UserError(
-                f"a {self.signal.window:g} s window does not fit between training.start "
-                f"({self.training.start:g}) and training.end ({self.training.end:g})"
-            )
-
 
 class ServiceSettings(Table, frozen=True):
     pub: str = DEFAULT_FEED
@@ -155,7 +154,7 @@ class ServiceSettings(Table, frozen=True):
 class Settings(DecodingSettings, frozen=True):
     """A whole settings file."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     classes: MarkerTable = {}
     channels: str | list[str] = "auto"
     stream: str | None = None

@@ -29,6 +29,13 @@ def _coefficients() -> Array:
 _COEFFICIENTS = _coefficients()
 
 
+def window_logarithms(stack: Array) -> Array:
+    """`window_logarithm` of each of (bands, n, n)."""
+    if len(stack) == 1:
+        return window_logarithm(stack[0])[None]
+    return logm(stack) if stack.shape[-1] < SMALLEST_FAST_SIZE else np.array([*map(window_logarithm, stack)])
+
+
 def window_logarithm(whitened: Array) -> Array:
     """log(whitened) for one (n, n) matrix, within 1e-4 of `geometry.logm` in the spectral norm."""
     fast = _by_products(whitened) if len(whitened) >= SMALLEST_FAST_SIZE else None

@@ -1,20 +1,31 @@
 """From recordings and the user's choices to channels, classes and trials."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..data.channels import canonical, declared_eeg, map_channels, names_of, select_channels, steps_like_a_counter
+from ..data.channels import (
+    Sites,
+    canonical,
+    declared_eeg,
+    map_channels,
+    names_of,
+    select_channels,
+    steps_like_a_counter,
+)
 from ..data.errors import UserError, listing
+from ..data.flashes import is_grid_marker
 from ..data.recording import Recording
-from ..data.settings import DecodingSettings, Settings, TrainingSettings, check_class_names
-from ..data.trials import Trial, class_markers, find_trials, labels_by_marker, marker_key
+from ..data.settings import DecodingSettings, Settings
+from ..data.trials import PHASE_MARKERS, Trial, describe_markers, labels_by_marker, marker_key, shortest_trial
+from ..model import Model
+from ..paradigms import Paradigm, paradigm_of
 from ..signal.framing import Framing
+from ..signal.setup import Setup
 
-_PROTOCOL_MARKERS = {"ready", "fixation", "pause", "break", "end"}
-_CLASS_WORDS = {"left", "right", "hand", "hands", "fist", "fists", "foot", "feet", "tongue", "up", "down", "rest"}
 _PROBE_SECONDS = 10
 
 
@@ -30,7 +41,10 @@ class Span:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`left_out` gives the reason for each channel that is not EEG; `other_markers` counts the unknown markers."""
+    """`left_out` gives the reason for each channel that is not EEG, and `notes` say what became of the markers.
+
+    `estimator` is the user's own classifier, and `start_from` the model to begin with.
+    """
 
     settings: DecodingSettings
     runs: list[Span]
@@ -38,85 +52,121 @@ class Dataset:
     rate: float
     class_markers: dict[str, tuple[str, ...]]
     left_out: dict[str, str]
-    other_markers: dict[str, int]
-    lost_cues: int
+    notes: list[str]
+    estimator: Any = None
+    start_from: Model | None = None
 
     @property
     def classes(self) -> list[str]:
         return list(self.class_markers)
 
     @property
+    def trained_classes(self) -> list[str]:
+        """A paradigm may end the classes with one that has no markers, and needs no trials."""
+        return [name for name, markers in self.class_markers.items() if markers]
+
+    @property
+    def paradigm(self) -> Paradigm:
+        return paradigm_of(self.settings)
+
+    @property
     def framing(self) -> Framing:
         return Framing.of(self.settings.signal, self.rate)
 
+    def setup(self, channels: int | None = None, rate: float | None = None) -> Setup:
+        size = channels or len(self.channels)
+        return Setup(self.settings, rate or self.rate, size, self.class_markers, estimator=self.estimator)
 
-def build_dataset(recordings: Sequence[Recording], settings: Settings) -> Dataset:
-    first = recordings[0].source
-    framing = Framing.of(settings.signal, first.rate)
-    counts = Counter(marker.text.strip() for recording in recordings for marker in recording.markers)
-    classes = class_markers(settings.classes) if settings.classes else _infer_classes(counts, settings.training)
-    labels = labels_by_marker(classes)
-    runs = [Span(each, 0, len(each.times), _whole_trials(each, labels, settings, framing)) for each in recordings]
-    _require_trials(runs, classes, counts, settings)
-    channels, left_out = _select_channels(recordings, settings.channels)
+
+def build_dataset(
+    recordings: Sequence[Recording],
+    settings: Settings,
+    estimator: Any = None,
+    start_from: Model | None = None,
+    any_rate: bool = False,
+) -> Dataset:
+    """With `any_rate`, the recordings may differ in rate, and the model takes the lowest."""
+    paradigm = paradigm_of(settings)
+    rate = min(each.source.rate for each in recordings) if any_rate else recordings[0].source.rate
+    decoding = paradigm.completed(settings.decoding(), rate)
+    Framing.of(decoding.signal, rate)
+    counts = marker_counts(recordings)
+    try:
+        classes = paradigm.classes(counts, settings)
+        runs, notes = find_runs(recordings, classes, decoding)
+        _require_trials(runs, classes, counts, decoding)
+    except UserError as error:
+        hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
+        raise UserError(" ".join([str(error), *hints])) from None
+    channels, left_out = _select_channels(recordings, settings.channels, paradigm.sites)
     for recording in recordings:
-        map_channels(recording.source, channels, first.rate)
-    expected = {*labels, *_PROTOCOL_MARKERS}
-    other = {text: count for text, count in counts.most_common() if marker_key(text) not in expected}
-    lost = sum(len(find_trials(run.recording.markers, labels, settings.training)) - len(run.trials) for run in runs)
-    return Dataset(settings.decoding(), runs, channels, first.rate, classes, left_out, other, lost)
+        map_channels(recording.source, channels, recording.source.rate if any_rate else rate)
+    return Dataset(decoding, runs, channels, rate, classes, left_out, notes, estimator, start_from)
 
 
-def describe_markers(counts: Mapping[str, int]) -> str:
-    return listing((f"{text[:60]!r} ({count})" for text, count in Counter(counts).most_common()), 20)
+def marker_counts(recordings: Sequence[Recording]) -> Counter[str]:
+    return Counter(marker.text.strip() for recording in recordings for marker in recording.markers)
 
 
-def _infer_classes(counts: Counter[str], training: TrainingSettings) -> dict[str, tuple[str, ...]]:
-    """The markers are the classes if there are only two, or if they are plainly names of movements."""
-    spelling = {marker_key(text): text for text in sorted(counts, reverse=True) if text}
-    totals = Counter({key: sum(n for text, n in counts.items() if marker_key(text) == key) for key in spelling})
-    ends = {marker_key(text) for text in training.end_markers} - {"rest"}
-    keys = sorted(key for key in totals if key not in _PROTOCOL_MARKERS and totals[key] > 1)
-    own_protocol = {"fixation", "pause"} <= set(totals)
-    named = all(set(key.replace("_", " ").replace("-", " ").split()) & _CLASS_WORDS for key in keys)
-    if len(keys) >= 2 and not ends & set(keys) and (len(keys) == 2 or named or own_protocol):
-        check_class_names(spelling[key] for key in keys)
-        return {spelling[key]: (spelling[key],) for key in keys}
-    if not counts:
-        raise UserError("The recordings hold no markers, so there are no cues to learn from.")
-    raise UserError(
-        f"Say which markers are the classes, as in --class left=T1 --class right=T2. "
-        f"Markers found: {describe_markers(counts)}."
+def find_runs(
+    recordings: Sequence[Recording], classes: dict[str, tuple[str, ...]], settings: DecodingSettings
+) -> tuple[list[Span], list[str]]:
+    """Each recording with its whole trials, and sentences on the markers that did not become one."""
+    labels = labels_by_marker({name: markers for name, markers in classes.items() if markers})
+    runs, lost, repeats, stretched = [], 0, 0, 0
+    for recording in recordings:
+        framing = Framing.of(settings.signal, recording.source.rate)
+        trials = paradigm_of(settings).find_trials(recording.markers, labels, settings)
+        needed = framing.window + framing.hop - 1
+        whole = [t for t in trials if recording.index_at(t.stop) - recording.index_at(t.start) >= needed]
+        runs.append(Span(recording, 0, len(recording.times), tuple(whole)))
+        onsets = {trial.onset for trial in trials}
+        cues = [marker for marker in recording.markers if marker_key(marker.text) in labels]
+        lost, repeats = lost + len(trials) - len(whole), repeats + sum(cue.time not in onsets for cue in cues)
+        stretched += sum(0.5 < cue.duration < shortest_trial(settings) - 1e-6 for cue in cues)
+    known = {*labels, *PHASE_MARKERS}
+    other = {
+        text: count
+        for text, count in marker_counts(recordings).items()
+        if marker_key(text) not in known and not is_grid_marker(text)
+    }
+    notes = {
+        f"Cues left out, as they have no EEG for a whole window: {lost}.": lost,
+        f"Cues that began no trial, as they repeat the one under way or were not shown as planned: {repeats}.": repeats,
+        f"{stretched} cues are too short for a window, so their task is taken to go on after them.": stretched,
+        f"Markers that are not classes: {describe_markers(other)}.": len(other),
+    }
+    return runs, [note for note, count in notes.items() if count]
+
+
+def describe_missing(recordings: Sequence[Recording], classes: dict[str, tuple[str, ...]]) -> str:
+    wanted = listing(repr(marker) for markers in classes.values() for marker in markers)
+    hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
+    found = f"Markers found: {describe_markers(marker_counts(recordings))}."
+    return " ".join(
+        [f"No trial has one of the markers {wanted}. Give the classes' markers with --class.", found, *hints]
     )
 
 
-def _whole_trials(
-    recording: Recording, labels: dict[str, int], settings: Settings, framing: Framing
-) -> tuple[Trial, ...]:
-    """The trials that hold at least one window of this recording."""
-    trials = find_trials(recording.markers, labels, settings.training)
-    needed = framing.window + framing.hop - 1
-    return tuple(each for each in trials if recording.index_at(each.stop) - recording.index_at(each.start) >= needed)
-
-
 def _require_trials(
-    runs: list[Span], classes: dict[str, tuple[str, ...]], counts: Counter[str], settings: Settings
+    runs: list[Span], classes: dict[str, tuple[str, ...]], counts: Counter[str], settings: DecodingSettings
 ) -> None:
     found = Counter(trial.label for run in runs for trial in run.trials)
     labels = labels_by_marker(classes)
     for label, (name, markers) in enumerate(classes.items()):
-        cues = sum(count for text, count in counts.items() if labels.get(marker_key(text)) == label)
+        if found[label] >= 2 or not markers:
+            continue
+        cues = sum(count for text, count in counts.items() if labels.get(marker_key(text)) == label) or found[label]
         if not cues:
             raise UserError(
                 f"Class {name} has no trials: there is no marker {listing(map(repr, markers))}. "
                 f"Markers found: {describe_markers(counts)}."
             )
-        if found[label] < 2:
-            raise UserError(
-                f"Class {name} needs two or more trials, but {found[label]} of its {cues} cues have EEG for a "
-                f"{settings.signal.window:g} s window from {settings.training.start:g} s after the cue to its end. "
-                "Record more, shorten signal.window, or check that markers and EEG are on one clock."
-            )
+        raise UserError(
+            f"Class {name} needs two or more trials, but {found[label]} of its {cues} cues have EEG for a "
+            f"{settings.signal.window:g} s window from {settings.training.start:g} s after the cue to its end. "
+            "Record more, shorten signal.window, or check that markers and EEG are on one clock."
+        )
 
 
 def _not_eeg(recording: Recording) -> dict[str, str]:
@@ -133,7 +183,9 @@ def _not_eeg(recording: Recording) -> dict[str, str]:
     return reasons
 
 
-def _select_channels(recordings: Sequence[Recording], choice: str | list[str]) -> tuple[list[str], dict[str, str]]:
+def _select_channels(
+    recordings: Sequence[Recording], choice: str | list[str], sites: Sites
+) -> tuple[list[str], dict[str, str]]:
     source = recordings[0].source
     names = names_of(source)
     by_key = {canonical(name): name for name in names}
@@ -143,4 +195,4 @@ def _select_channels(recordings: Sequence[Recording], choice: str | list[str]) -
     for recording in recordings[1:]:
         present = set(map(canonical, names_of(recording.source)))
         left_out |= {name: f"not in {recording.source.name}" for key, name in by_key.items() if key not in present}
-    return select_channels(source.name, names, choice, left_out), left_out
+    return select_channels(source.name, names, choice, left_out, sites), left_out

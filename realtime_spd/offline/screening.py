@@ -1,8 +1,8 @@
-"""Putting training windows through the live quality stage, each recording against its own mean."""
+"""Putting training observations through the live gate, each recording against its own mean."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,24 +10,26 @@ from ..alignment.gate import QualityGate
 from ..alignment.reference import Reference
 from ..data.errors import UserError, listing
 from ..data.settings import is_rest
+from ..decoders.base import Examples
 from ..features.covariance import shrink
-from ..geometry import Array, distance, riemannian_mean
-from .collection import Collection, Kept
+from ..features.observation import Observation
+from ..geometry import Array, distance, riemannian_mean, symmetrize
+from ..signal.faults import power_faults
+from ..signal.setup import Setup
+from .collection import Collection
 from .dataset import Dataset
 
 _MOST_FAULTY_SHARE = 0.25
-_POWER_RANGE = (1e-4, 200.0)  # Of a channel, as a multiple of the median channel.
+_MIDDLE_POWERS = (0.2, 0.8)  # Quantiles between which the search for a recording's mean begins.
 _TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
 class Screened:
-    """Usable training windows, recentered, and what was left out."""
+    """Usable training observations, recentered, and what was left out."""
 
     channels: list[str]
-    matrices: Array
-    labels: Array
-    trials: Array
+    examples: Examples
     reference: Array
     typical_distance: float
     dropped_channels: dict[str, str]
@@ -46,73 +48,87 @@ def screen(dataset: Dataset, collections: Sequence[Collection]) -> Screened:
     if len(good) < 2 or not groups:
         raise UserError(f"Too few channels have usable EEG: {listing(f'{k} {v}' for k, v in dropped_names.items())}.")
 
-    centres = [_centre(dataset, list(_restricted(background, good))) for background in backgrounds]
+    setup = dataset.setup(len(good))
+    centres = [_centre(setup, [_restricted(kept, good) for kept in background]) for background in backgrounds]
     means = np.array([mean for mean, _ in centres])
     typical = float(np.median(np.concatenate([distances for _, distances in centres])))
+    pooled = _mean(means, [len(background) for background in backgrounds])
     needed = {label for label, name in enumerate(dataset.classes) if not is_rest(name)}
-    complete = [needed <= {t.label for each in group for t in each.span.trials} for group in groups.values()]
-    pooled = riemannian_mean(means, [len(background) for background in backgrounds], tolerance=_TOLERANCE)
-
-    gate = QualityGate(dataset.settings, len(good), typical)
-    matrices, labels, trials = [], [], []
-    rejected: Counter[str] = Counter()
-    first_trial = 0
-    for group, mean, has_every_class in zip(groups.values(), means, complete, strict=True):
-        # Centring a run that lacks a class on its own mean would erase what sets its classes apart.
-        reference = Reference(mean if has_every_class else pooled)
-        for collection in group:
-            for kept in _restricted(collection.cued, good):
-                assessment = gate.assess(kept.covariance, kept.faults, reference)
-                if assessment.measured is None or not assessment.usable:
-                    rejected["artifact" if assessment.measured else "too many bad channels"] += 1
-                    continue
-                matrices.append(assessment.measured.whitened)
-                labels.append(collection.span.trials[kept.trial].label)
-                trials.append(first_trial + kept.trial)
-            first_trial += len(collection.span.trials)
-    if lost := [name for label, name in enumerate(dataset.classes) if label not in labels]:
+    # Centring a run that lacks a class on its own mean would erase what sets its classes apart.
+    references = [
+        Reference(mean if needed <= {trial.label for each in group for trial in each.span.trials} else pooled)
+        for group, mean in zip(groups.values(), means, strict=True)
+    ]
+    examples, rejected = _recentered(list(groups.values()), references, good, QualityGate(setup, typical))
+    present = set() if examples is None else set(examples.labels.tolist())
+    if lost := [name for label, name in enumerate(dataset.trained_classes) if label not in present]:
         causes = listing(f"{count} for {cause}" for cause, count in rejected.items())
         raise UserError(f"No usable window is left for class {listing(lost)}. Rejected windows: {causes}.")
-    channels = [dataset.channels[index] for index in good]
-    arrays = np.array(matrices), np.array(labels), np.array(trials)
-    return Screened(channels, *arrays, pooled, typical, dropped_names, dict(rejected))
+    assert examples is not None
+    return Screened([dataset.channels[index] for index in good], examples, pooled, typical, dropped_names, rejected)
 
 
-def _unusable_channels(background: list[Kept]) -> dict[int, str]:
+def _recentered(
+    groups: list[list[Collection]], references: list[Reference], good: list[int], gate: QualityGate
+) -> tuple[Examples | None, dict[str, int]]:
+    rows: list[tuple[object, ...]] = []
+    rejected: Counter[str] = Counter()
+    first_trial = 0
+    for group, reference in zip(groups, references, strict=True):
+        for collection in group:
+            for observation, trial in collection.cued:
+                kept = _restricted(observation, good)
+                assessment = gate.assess(_matrices(kept), kept.faults, reference)
+                if (measured := assessment.measured) is None or not assessment.usable:
+                    rejected["artifact" if measured else "too many bad channels"] += 1
+                    continue
+                samples = None if kept.samples is None else reference.whiten_samples(kept.samples, assessment.faults)
+                label, whitened = collection.span.trials[trial].label, symmetrize(measured.whitened)
+                rows.append((whitened, measured.logarithms, label, first_trial + trial, kept.features, samples))
+            first_trial += len(collection.span.trials)
+    columns = [None if column[0] is None else np.array(column) for column in zip(*rows, strict=True)]
+    return Examples(*columns) if rows else None, dict(rejected)  # type: ignore[arg-type]
+
+
+def _matrices(observation: Observation) -> Array:
+    assert observation.matrices is not None
+    return observation.matrices
+
+
+def _unusable_channels(background: list[Observation]) -> dict[int, str]:
     """Channels that were faulty for much of a recording, so that no mean of theirs can be trusted."""
-    counts = Counter(index for kept in background for index in kept.faults)
-    faults = {index: fault for kept in background for index, fault in kept.faults.items()}
-    power = np.array([kept.covariance.diagonal() for kept in background])
-    level = np.median(power, axis=1, keepdims=True)
+    verdicts = [power_faults(_matrices(kept)[0].diagonal().tolist(), kept.faults) | kept.faults for kept in background]
     # What hits every channel at once, such as a dropout, says nothing about any one of them.
-    shared = min(counts.values()) if len(counts) == power.shape[1] else 0
-    allowed = _MOST_FAULTY_SHARE * (len(background) - shared)
-    unusable: dict[int, str] = {}
-    for fault, hits in (("flat", power < _POWER_RANGE[0] * level), ("noisy", power > _POWER_RANGE[1] * level)):
-        unusable |= dict.fromkeys(np.flatnonzero(hits.sum(axis=0) > allowed).tolist(), fault)
-    return unusable | {index: faults[index] for index, count in counts.items() if count - shared > allowed}
+    telling = [faults for faults in verdicts if len(faults) < _matrices(background[0]).shape[-1]]
+    counts = Counter(index for faults in telling for index in faults)
+    names = {index: fault for faults in telling for index, fault in faults.items()}
+    return {index: names[index] for index, count in counts.items() if count > _MOST_FAULTY_SHARE * len(telling)}
 
 
-def _restricted(windows: list[Kept], channels: list[int]) -> Iterable[Kept]:
-    for kept in windows:
-        faults = (
-            {new: kept.faults[old] for new, old in enumerate(channels) if old in kept.faults} if kept.faults else {}
-        )
-        yield Kept(kept.covariance[np.ix_(channels, channels)], faults, kept.trial)
+def _restricted(kept: Observation, channels: list[int]) -> Observation:
+    if len(channels) == _matrices(kept).shape[-1]:
+        return kept
+    return replace(
+        kept,
+        matrices=_matrices(kept)[:, channels][:, :, channels],
+        faults={new: kept.faults[old] for new, old in enumerate(channels) if old in kept.faults},
+        samples=None if kept.samples is None else kept.samples[:, channels],
+    )
 
 
-def _centre(dataset: Dataset, background: list[Kept]) -> tuple[Array, Array]:
-    """The Riemannian mean of the windows that pass the gate, and every sound window's distance to it."""
-    sound = [kept.covariance for kept in background if not kept.faults and kept.covariance.trace() > 0]
+def _mean(stacks: Array, weights: list[int] | None = None) -> Array:
+    return np.array([riemannian_mean(band, weights, tolerance=_TOLERANCE) for band in stacks.swapaxes(0, 1)])
+
+
+def _centre(setup: Setup, background: list[Observation]) -> tuple[Array, Array]:
+    """The Riemannian mean of the observations that pass the gate, and every sound one's distance to it."""
+    sound = [_matrices(kept) for kept in background if not kept.faults and _matrices(kept)[0].trace() > 0]
     if not sound:
         raise UserError("A recording has no window in which every channel works. Choose others with --channels.")
-    shrinkage = dataset.settings.signal.shrinkage
-    matrices = np.array([shrink(each, shrinkage, each.trace() / len(each)) for each in sound])
-    power = np.trace(matrices, axis1=1, axis2=2)
-    low, high = np.quantile(power, [0.2, 0.8], method="nearest")
-    passing = (power >= low) & (power <= high)
-    for _ in range(2):
-        mean = riemannian_mean(matrices[passing], tolerance=_TOLERANCE)
-        distances = distance(matrices, mean)
-        passing = distances <= QualityGate(dataset.settings, len(mean), float(np.median(distances))).limit
-    return mean, distances
+    stacks = np.array([shrink(each, setup.settings.signal.shrinkage) for each in sound])
+    broad = stacks[:, 0]
+    power = np.trace(broad, axis1=1, axis2=2)
+    low, high = np.quantile(power, _MIDDLE_POWERS, method="nearest")
+    distances = distance(broad, riemannian_mean(broad[(power >= low) & (power <= high)], tolerance=_TOLERANCE))
+    mean = _mean(stacks[distances <= QualityGate(setup, float(np.median(distances))).limit])
+    return mean, distance(broad, mean[0])

@@ -1,28 +1,56 @@
-"""The causal band-pass filter."""
+"""The causal band-pass filters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import signal
 
-from ..data.settings import SignalSettings
 from ..geometry import Array
 from .framing import Framing
 
+_DIED_AWAY = 0.03  # Of a jolt's amplitude.
+
+
+class Band(NamedTuple):
+    low: float
+    high: float
+    order: int
+
+    def sections(self, rate: float) -> Array:
+        return signal.butter(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
+
+
+def ringing_seconds(band: Band, rate: float) -> float:
+    slowest_pole = max(np.abs(np.roots(section[3:])).max() for section in band.sections(rate))
+    return float(np.log(_DIED_AWAY) / np.log(slowest_pole) / rate)
+
 
 class BandPass:
-    """A Butterworth filter with carried state, for whole hops.
+    """Butterworth filters with carried state, for whole hops. With `difference`, the first one also differentiates.
 
-    The filter is linear, so one fixed matrix takes (hop, state) to (output, next state). That is one
-    product a hop, where a call to `sosfilt` would cost more than the rest of a small decision.
+    The filters are linear, so one fixed matrix takes (hop, states) to (outputs, next states). That is one
+    product a hop for all bands, where a call to `sosfilt` would cost more than the rest of a small decision.
     """
 
-    def __init__(self, settings: SignalSettings, framing: Framing, channels: int) -> None:
-        sections = signal.butter(settings.filter_order, settings.band, "bandpass", fs=framing.rate, output="sos")
-        self._hop = hop = framing.hop
-        size = hop + 2 * len(sections)
-        basis = np.eye(size)
-        output, state = signal.sosfilt(sections, basis[:hop], axis=0, zi=basis[hop:].reshape(-1, 2, size))
-        self._step = np.vstack([output, state.reshape(-1, size)])
+    def __init__(self, bands: Sequence[Band], framing: Framing, channels: int, difference: bool = False) -> None:
+        filters = [band.sections(framing.rate) for band in bands]
+        if difference:
+            filters[0] = np.vstack([filters[0], [1, -1, 0, 1, 0, 0]])
+        self._hop = first = hop = framing.hop
+        size = hop + 2 * sum(map(len, filters))
+        basis, outputs, states = np.eye(size), [], []
+        for sections in filters:
+            own = basis[first : (first := first + 2 * len(sections))].reshape(-1, 2, size)
+            output, state = signal.sosfilt(sections, basis[:hop], axis=0, zi=own)
+            outputs.append(output)
+            states.append(state.reshape(-1, size))
+        self._step = np.vstack([*outputs, *states])
         self._input = np.zeros((size, channels))
+        self._result = np.zeros((len(self._step), channels))
+        self._new, self._state = self._input[:hop], self._input[hop:]
+        self._next_state = self._result[len(bands) * hop :]
+        self._outputs = self._result[: len(bands) * hop].reshape(len(bands), hop, channels)
         self._offset: Array | None = None
 
     def reset(self) -> None:
@@ -30,10 +58,11 @@ class BandPass:
         self._input[:] = 0
 
     def push(self, hop: Array) -> Array:
+        """(bands, hop, channels), valid until the next call."""
         if self._offset is None:
             # As if the first sample had always been there, so a large offset does not ring.
             self._offset = hop[0].copy()
-        np.subtract(hop, self._offset, out=self._input[: self._hop])
-        result = self._step @ self._input
-        self._input[self._hop :] = result[self._hop :]
-        return result[: self._hop]
+        np.subtract(hop, self._offset, out=self._new)
+        self._step.dot(self._input, out=self._result)
+        self._state[:] = self._next_state
+        return self._outputs

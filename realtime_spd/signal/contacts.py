@@ -3,21 +3,20 @@
 import numpy as np
 
 from ..geometry import Array
-from .framing import Framing
-
-_LARGEST_SAMPLE = 1e15  # Beyond any amplifier's counts, and safe to square.
-_DEAD_AFTER_SECONDS = 0.1
-_SETTLING_SECONDS = 0.25
-_MOST_MISSING = 0.25
-_RAILED_MICROVOLTS = 1000.0
+from .faults import LARGEST_SAMPLE, still_fault
+from .setup import Setup
 
 
 class ContactWatch:
     """Bridges missing samples and names the channels that cannot be trusted in the current window."""
 
-    def __init__(self, framing: Framing, channels: int) -> None:
-        self._dead_after = max(framing.hops_in(_DEAD_AFTER_SECONDS), -(-8 // framing.hop))
-        self._quarantine = framing.hops_in(framing.window_seconds + _SETTLING_SECONDS) + 1
+    def __init__(self, setup: Setup) -> None:
+        framing, channels, self._rules = setup.framing, setup.channels, setup.rules
+        self._dead_after = max(
+            framing.hops_in(self._rules.dead_after), -(-self._rules.dead_after_samples // framing.hop)
+        )
+        ringing = max(self._rules.filter_settling, setup.bank_ringing)
+        self._quarantine = framing.hops_in(framing.window_seconds + ringing) + 1
         self._memory = framing.hop / framing.window
         self._last = np.full(channels, np.nan)
         self._still_hops = np.zeros(channels, dtype=int)
@@ -30,7 +29,7 @@ class ContactWatch:
     def push(self, hop: Array) -> dict[int, str]:
         """Repair `hop` in place. Returns each faulty channel's fault: missing, flat or railed."""
         self._hops += 1
-        missing = None if np.abs(hop).max() < _LARGEST_SAMPLE else self._bridge(hop)
+        missing = None if np.abs(hop).max() < LARGEST_SAMPLE else self._bridge(hop)
         moving = (hop != self._last).any(axis=0)
         self._last[:] = hop[-1]
         if self._any_still or not moving.all():
@@ -40,7 +39,7 @@ class ContactWatch:
                 if missing is not None and missing[-1, channel]:
                     self._condemn(channel, "missing")
                 else:
-                    self._condemn(channel, "railed" if abs(self._last[channel]) > _RAILED_MICROVOLTS else "flat")
+                    self._condemn(channel, still_fault(self._last[channel], self._rules))
         if not self._faults:
             return {}
         self._faults = {channel: fault for channel, fault in self._faults.items() if fault[1] > self._hops}
@@ -52,7 +51,7 @@ class ContactWatch:
 
     def _bridge(self, hop: Array) -> Array:
         """Hold each channel's last good value over missing samples."""
-        missing = ~(np.abs(hop) < _LARGEST_SAMPLE)
+        missing = ~(np.abs(hop) < LARGEST_SAMPLE)
         first_good = np.where(missing.all(axis=0), 0.0, hop[missing.argmin(axis=0), np.arange(hop.shape[1])])
         held = np.vstack([np.where(np.isnan(self._last), first_good, self._last), hop])
         rows = np.where(missing, 0, np.arange(1, len(hop) + 1)[:, None])
@@ -61,6 +60,6 @@ class ContactWatch:
         self._missing_share *= (1 - self._memory) ** (self._hops - self._share_updated)
         self._missing_share += self._memory * missing.mean(axis=0)
         self._share_updated = self._hops
-        for channel in np.flatnonzero(self._missing_share > _MOST_MISSING).tolist():
+        for channel in np.flatnonzero(self._missing_share > self._rules.most_missing_share).tolist():
             self._condemn(channel, "missing")
         return missing

@@ -22,10 +22,9 @@ class Framing:
     @classmethod
     def of(cls, signal: SignalSettings, rate: float) -> "Framing":
         limits.require_at_most(rate, limits.RATE_HZ, "The sampling rate in Hz", "Downsample first.")
-        if not rate > 2 * signal.band[1]:
+        if not rate > 2 * (top := max(high for _, high in (signal.band, *(signal.bank or ())))):
             raise UserError(
-                f"A rate of {rate:g} Hz is too low for EEG in a band up to {signal.band[1]:g} Hz: "
-                f"it must be over {2 * signal.band[1]:g} Hz."
+                f"A rate of {rate:g} Hz is too low for EEG in a band up to {top:g} Hz: it must be over {2 * top:g} Hz."
             )
         hop = max(1, round(signal.hop * rate))
         limits.require_at_most(hop, limits.HOP_SAMPLES, "Samples in a hop", "Shorten signal.hop.")

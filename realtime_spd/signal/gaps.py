@@ -5,11 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from ..data.stream import CLOCK_RESET_SECONDS
 from ..geometry import Array
-from .framing import Framing
-
-_MEMORY_SECONDS = 3.0
+from .setup import Setup
 
 
 class GapDetector:
@@ -18,11 +15,13 @@ class GapDetector:
     Jitter and bursts make that lead swing within bounds. A hole lifts it above its recent highest.
     """
 
-    def __init__(self, framing: Framing, shortest_gap: float) -> None:
+    def __init__(self, setup: Setup) -> None:
+        framing = setup.framing
         self._offsets = np.arange(framing.hop) / framing.rate
         self._hop_seconds = framing.hop_seconds
-        self._shortest_gap = shortest_gap
-        self._leads: deque[float] = deque(maxlen=framing.hops_in(_MEMORY_SECONDS))
+        self._shortest_gap = setup.settings.quality.gap
+        self._clock_reset = setup.rules.clock_reset
+        self._leads: deque[float] = deque(maxlen=framing.hops_in(setup.rules.gap_memory))
         self._hops = 0
 
     def reset(self) -> None:
@@ -40,7 +39,7 @@ class GapDetector:
         jump = lead - highest
         if jump <= self._shortest_gap:
             fall = leads[-1] - elapsed - (self._leads[-1] if self._leads else highest)
-            if fall > -CLOCK_RESET_SECONDS:
+            if fall > -self._clock_reset:
                 self._leads.append(lead)
                 return 0.0
             jump, lead = fall, leads[-1] - elapsed

@@ -3,27 +3,25 @@
 import logging
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 
 import msgspec
 import numpy as np
 
-from ..data.channels import names_of
-from ..data.errors import UserError
 from ..data.recording import Recording
 from ..data.stream import Marker, Source
-from ..data.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX
-from ..io.lsl.inlet import Inlet
-from ..io.lsl.library import LslError, clock, discover
+from ..data.stream_choice import MARKERS_SUFFIX
+from ..io.lsl.library import clock
 from ..io.lsl.outlets import open_marker_outlet, open_outlet
+from .actor import Actor
 from .faults import Fault, inject
-from .participant import SimulatedParticipant
+from .listener import CueListener
 
 log = logging.getLogger(__name__)
 
 _CHUNK_SECONDS = 0.025
 _LINGER_SECONDS = 0.3  # An outlet destroyed straight after a push loses it.
-_OBEY_SECONDS = 15.0
 
 
 class Amplifier:
@@ -92,72 +90,34 @@ def play(recording: Recording, name: str, speed: float, loop: bool, wait: bool, 
             return
 
 
-class _CueListener:
-    """Hears the cues that a service publishes for this amplifier."""
-
-    def __init__(self, name: str, stop: threading.Event) -> None:
-        self._name, self._stop = name + CUES_SUFFIX, stop
-        self._inlet: Inlet | None = None
-        self.thread = threading.Thread(target=self._search, name="cue-listener", daemon=True)
-        self.thread.start()
-
-    def _search(self) -> None:
-        while not self._stop.is_set():
-            if self._inlet is not None:
-                self._stop.wait(0.1)
-                continue
-            try:
-                for listing, handle in discover(self._stop).items():
-                    if listing.name == self._name:
-                        self._inlet = Inlet(listing, handle, self._stop)
-            except (UserError, LslError, UnicodeError):
-                self._stop.wait(0.25)
-
-    def heard(self) -> list[str]:
-        try:
-            return [text for _, text in self._inlet.pull_markers()] if self._inlet else []
-        except LslError:
-            self._inlet = None
-            return ["end"]
-
-
 def simulate(
-    participant: SimulatedParticipant,
+    actor: Actor,
     name: str,
-    schedule: Iterator[tuple[str, float]] | None,
     stop: threading.Event,
-    faults: Sequence[str] = (),
+    faults: Callable[[], Sequence[Fault]] = tuple,
     speed: float = 1.0,
     duration: float = np.inf,
     on_cue: Callable[[Marker], None] = lambda marker: None,
 ) -> None:
-    """The participant follows `schedule`, except while a service gives cues of its own."""
-    parsed = [Fault.parse(spec, names_of(participant.source)) for spec in faults]
-    finished = threading.Event()
-    amplifier = Amplifier(participant.source, name, speed, stop)
-    log.info("Sending simulated EEG as %s, at %g Hz.", name, participant.source.rate)
-    listener = _CueListener(name, finished)
+    """Send the actor's signal and its own cues. `faults` is asked before each chunk for those that are in force."""
+    source = actor.participant.source
+    amplifier = Amplifier(source, name, speed, stop)
+    log.info("Sending simulated EEG as %s, at %g Hz.", name, source.rate)
     rng = np.random.default_rng(0)
-    rate, sent, next_cue, calibrating = participant.source.rate, 0, 0.0, False
-    while (now := sent / rate) < duration:
-        for text in listener.heard():
-            participant.cue(text)
-            calibrating = text == "ready" or (calibrating and text != "end")
-            next_cue = np.inf if calibrating else now + (0.0 if text == "end" else _OBEY_SECONDS)
-        if now >= next_cue:
-            text, seconds = next(schedule) if schedule else ("", np.inf)
-            participant.cue(text)
-            next_cue = now + seconds
-            if text:
-                amplifier.mark(text, now)
-                on_cue(Marker(amplifier.start + now, text, seconds))
-        times = (sent + np.arange(amplifier.chunk)) / rate
-        samples = participant.generate(amplifier.chunk)
-        delivered = inject(parsed, samples, times, rng)
-        sent += amplifier.chunk
-        if not amplifier.wait_until(times[-1]):
-            break
-        amplifier.set_power(not any(fault.kind == "restart" and fault.active(times[-1:])[0] for fault in parsed))
-        amplifier.send(samples[delivered], times[delivered])
-    finished.set()
-    listener.thread.join(0.5)
+    with closing(CueListener(name)) as listener:
+        while actor.now < duration:
+            for time, text in listener.heard():
+                # Only in real time does the clock say where in the signal a marker belongs.
+                timely = time is not None and speed == 1 and abs(time - amplifier.start - actor.now) < 1
+                actor.hear(text, time - amplifier.start if time and timely else None)
+            spoiling = faults()
+            times = (actor.participant.samples + np.arange(amplifier.chunk)) / source.rate
+            samples, cues = actor.generate(amplifier.chunk)
+            delivered = inject(spoiling, samples, times, rng)
+            for cue in cues:
+                amplifier.mark(cue.text, cue.time)
+                on_cue(Marker(amplifier.start + cue.time, cue.text, cue.duration))
+            if not amplifier.wait_until(times[-1]):
+                break
+            amplifier.set_power(not any(fault.kind == "restart" and fault.active(times[-1:])[0] for fault in spoiling))
+            amplifier.send(samples[delivered], times[delivered])

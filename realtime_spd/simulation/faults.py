@@ -46,7 +46,8 @@ class Fault:
                 f"Unknown fault {spec}. Give KIND[:CHANNELS][@START[+SECONDS]]; kinds: {listing(DURATIONS)}."
             )
         keys = [canonical(name) for name in names]
-        wanted = match[2].split(",") if match[2] else ["C3"] if kind in _ON_ONE_CHANNEL else names
+        usual = "C3" if "c3" in keys else names[0]
+        wanted = match[2].split(",") if match[2] else [usual] if kind in _ON_ONE_CHANNEL else names
         if unknown := [name for name in wanted if canonical(name) not in keys]:
             raise UserError(f"There is no channel {listing(unknown)}. The channels are {listing(names, 80)}.")
         channels = tuple(keys.index(canonical(name)) for name in wanted)

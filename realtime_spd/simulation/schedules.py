@@ -1,27 +1,36 @@
-"""Cue schedules for the simulated participant, and whole simulated recordings."""
+"""Whole simulated recordings, from a schedule of cues."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from ..data.recording import Recording
 from ..data.stream import Marker
+from ..data.trials import FREE_REST
 from .participant import SimulatedParticipant
+from .responses.base import Schedule
 
-Schedule = Iterable[tuple[str, float]]
-
-
-def endless_trials(classes: Sequence[str], seed: int = 0) -> Iterator[tuple[str, float]]:
-    """(marker, seconds) for ever: a pause, then a cue, in a balanced random order."""
-    rng = np.random.default_rng(seed)
-    while True:
-        for index in rng.permutation(2 * len(classes)):
-            yield "pause", 2.5
-            yield classes[index % len(classes)], 4.0
+_TRIALS_BETWEEN_RESTS = 10
 
 
-def record(participant: SimulatedParticipant, schedule: Schedule) -> Recording:
+def endless_trials(classes: Sequence[str], seed: int = 0) -> Schedule:
+    """Cues of motor imagery."""
+    return SimulatedParticipant(channels=2).response.trials(classes, seed)
+
+
+def first_trials(schedule: Schedule, trials: int, free_rest: float = 0.0) -> Iterator[tuple[str, float]]:
+    """Up to the pause after so many trials, with `free_rest` seconds of it after every tenth."""
+    pauses = 0
+    for text, seconds in schedule:
+        yield text, seconds
+        if text == "pause":
+            if free_rest and pauses and pauses % _TRIALS_BETWEEN_RESTS == 0:
+                yield from ((FREE_REST, free_rest), (text, seconds))
+            if (pauses := pauses + 1) > trials:
+                return
+
+
+def record(participant: SimulatedParticipant, schedule: Iterable[tuple[str, float]]) -> Recording:
     rate = participant.source.rate
     blocks, markers, samples = [], [], 0
     for text, seconds in schedule:
@@ -33,5 +42,7 @@ def record(participant: SimulatedParticipant, schedule: Schedule) -> Recording:
     return Recording(participant.source, np.concatenate(blocks), np.arange(samples) / rate, markers)
 
 
-def record_trials(participant: SimulatedParticipant, classes: Sequence[str], trials: int, seed: int = 0) -> Recording:
-    return record(participant, islice(endless_trials(classes, seed), 2 * trials + 1))
+def record_trials(
+    participant: SimulatedParticipant, classes: Sequence[str], trials: int, seed: int = 0, free_rest: float = 0.0
+) -> Recording:
+    return record(participant, first_trials(participant.response.trials(classes, seed), trials, free_rest))

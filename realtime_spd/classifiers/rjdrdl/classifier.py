@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 
 from ...data.settings import RJDRDLSettings, override
 from ...geometry import Array, invsqrtm, riemannian_mean, squared_distance_to_identity, symmetrize
-from ..base import Decoder
+from ..base import Classifier
 from ..mdrm import class_means
 from .coding import code_window
 from .graph import signed_graph
@@ -21,7 +21,7 @@ _WINDOWS_PER_TRIAL = 2
 _WORST_SQUARED_LOG = 4.0
 
 
-class RJDRDL(TransformerMixin, Decoder):
+class RJDRDL(TransformerMixin, Classifier):
     """Learns a projection to `dimension` channels together with a dictionary of SPD atoms for each class.
 
     docs/settings.md explains the arguments and docs/methods.md the objective. After `fit`,
@@ -31,6 +31,7 @@ class RJDRDL(TransformerMixin, Decoder):
 
     stored = ("whitener_", "projection_", "atoms_", "mean_codes_", "centroids_", "objective_history_")
     adapts = False
+    banks = False
     folds = 3
 
     def __init__(
@@ -98,7 +99,7 @@ class RJDRDL(TransformerMixin, Decoder):
     def _reduce(self, matrices: Array) -> Array:
         return symmetrize(self.filters_.T @ matrices @ self.filters_)
 
-    def _scores(self, matrices: Array) -> Array:
+    def scores(self, matrices: Array) -> Array:
         residuals = self._joint_residuals if self.rule == "joint" else self._per_class_residuals
         return -np.array([residuals(factor) for factor in inverse_factors(self._reduce(matrices))])
 

@@ -3,9 +3,8 @@
 import io
 import os
 import zipfile
-import zlib
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -13,15 +12,16 @@ import numpy as np
 from ...data import limits
 from ...data.errors import UserError
 from ...data.settings import check_class_names
+from ...decoders.base import under
 from ...geometry import Array
-from ...model import Model, ModelInfo, new_decoder
+from ...model import Model, ModelInfo
+from ...paradigms import paradigm_of
 from ...signal.framing import Framing
+from .upgrades import UPGRADES
 from .writing import require_file, write_atomically
 
 FORMAT = "realtime-spd model"
-FORMAT_VERSION = 1
-
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, IndexError, OSError)
+FORMAT_VERSION = 2
 
 
 class _Header(msgspec.Struct):
@@ -39,35 +39,56 @@ def model_to_bytes(model: Model) -> bytes:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> Path | None:
-    """Write the model atomically. A file already there is kept under another name, which is returned."""
+    """Write the model atomically. A file already there is kept under another name, which is returned.
+
+    >>> save_model(load_model("model.npz"), "copy.npz")
+    """
     return write_atomically(Path(path), model_to_bytes(model))
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read and check a model file. Raises `UserError` with the reason if it cannot be used."""
+def load_model(path: str | os.PathLike[str], classifier: Any = None) -> Model:
+    """Read and check a model file of any release. Raises `UserError` with the reason if it cannot be used.
+
+    A model that was trained with a `classifier` of your own needs it again.
+
+    >>> load_model("model.npz").classes
+    ['left', 'right']
+    """
     require_file(path := Path(path))
     with path.open("rb") as file:
-        return read_model(file, str(path))
+        return read_model(file, str(path), classifier)
 
 
-def read_model(file: BinaryIO, name: str) -> Model:
+def read_model(file: BinaryIO, name: str, classifier: Any = None) -> Model:
     try:
-        with zipfile.ZipFile(file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        limits.require_at_most(size, limits.MODEL_BYTES, "Its size in bytes")
-        file.seek(0)
-        with np.load(file, allow_pickle=False) as members:
-            return _assemble({key: np.asarray(members[key]) for key in members.files})
+        return _assemble(*_read(file), classifier)
     except UserError as error:
         raise UserError(f"Cannot use the model {name}. {error}") from None
-    except (*_DAMAGE, RuntimeError, MemoryError) as error:
+    except Exception as error:  # Damaged bytes make zipfile and NumPy raise all sorts.
         detail = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise UserError(
             f"{name} is damaged or is not a model file ({detail}). `train` makes one from recordings."
         ) from None
 
 
-def _assemble(arrays: dict[str, Array]) -> Model:
+def read_info(file: BinaryIO, name: str) -> ModelInfo:
+    """What a model says about itself, without building its decoder."""
+    try:
+        return _read(file)[0]
+    except Exception as error:
+        raise UserError(f"Cannot read the model {name}: {error}") from None
+
+
+def _read(file: BinaryIO) -> tuple[ModelInfo, dict[str, Array], str]:
+    """The contents as this version has them, and the id that they should give."""
+    with zipfile.ZipFile(file) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.require_at_most(size, limits.MODEL_BYTES, "Its size in bytes")
+        if broken := archive.testzip():
+            raise ValueError(f"{broken} does not match its checksum")
+    file.seek(0)
+    with np.load(file, allow_pickle=False) as members:
+        arrays = {key: np.asarray(members[key]) for key in members.files}
     header = msgspec.json.decode(str(arrays.pop("header")), type=_Header)
     if header.format != FORMAT:
         raise ValueError("its header names another format")
@@ -75,16 +96,25 @@ def _assemble(arrays: dict[str, Array]) -> Model:
         raise UserError(
             f"It has format version {header.version}, newer than this program's {FORMAT_VERSION}. Upgrade realtime-spd."
         )
-    info = msgspec.json.decode(header.model, type=ModelInfo)
+    info = msgspec.json.decode(header.model)
+    for version in range(header.version, FORMAT_VERSION):
+        info, arrays = UPGRADES[version](info, arrays)
+    return msgspec.convert(info, ModelInfo), arrays, header.id
+
+
+def _assemble(info: ModelInfo, arrays: dict[str, Array], expected_id: str, classifier: Any) -> Model:
     check_class_names(info.class_markers)
     limits.require_at_most(size := len(info.channels), limits.MODEL_CHANNELS, "Channels")
     Framing.of(info.settings.signal, info.rate)
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("it holds NaN or infinity")
-    if arrays["reference"].shape != (size, size) or arrays["patterns"].shape != (len(info.class_markers), size, size):
+    setup = info.setup(classifier)
+    stack = (len(setup.bands), size, size)
+    if arrays["reference"].shape != stack or arrays["patterns"].shape != (len(info.class_markers), *stack):
         raise ValueError("its arrays do not fit its channels and classes")
-    decoder = new_decoder(info.settings).restore({key.removeprefix("decoder."): a for key, a in arrays.items()})
+    decoder = paradigm_of(info.settings).decoder(setup)
+    decoder.restore(under("decoder", arrays))
     model = Model(info, arrays["reference"], arrays["patterns"], decoder)
-    if model.id != header.id:
+    if model.id != expected_id:
         raise ValueError("its contents do not match its checksum")
     return model

@@ -37,8 +37,8 @@ class Loaded(Struct, tag_field="event", tag="loaded", frozen=True):
 
     model: bytes
 
-    def read(self) -> Model:
-        return read_model(io.BytesIO(self.model), "in the recording")
+    def read(self, classifier: object = None) -> Model:
+        return read_model(io.BytesIO(self.model), "in the recording", classifier)
 
 
 class Entry(Struct, frozen=True):

@@ -1,50 +1,20 @@
-"""The scores of an evaluation. docs/accuracy.md defines each."""
+"""From outcomes to scores."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
 from scipy.special import entr
 from scipy.stats import binom
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from ..data.errors import UserError
-from ..data.messages import Verdict
-from ..data.settings import is_rest
-from ..geometry import Array
-from .scoring import Outcome, TrialOutcome
+from ...data.errors import UserError
+from ...data.settings import is_rest
+from ...geometry import Array
+from .outcomes import Outcome, TrialOutcome
+from .scores import CommandScores, FileRow, Scores, TrialRow
 
 _CALIBRATION_BINS = 10
 _TIMELINE_SECONDS = 0.25
-_USABLE_ACCURACY = 0.7
-
-
-class CommandScores(Struct):
-    hit_rate: float
-    wrong_rate: float
-    median_delay: float | None
-    false_per_minute: float | None
-    bits_per_minute: float
-
-
-class Scores(Struct):
-    """`confusion` has a row for each true class, and a last column for abstentions."""
-
-    decoder: str
-    adapt: str
-    accuracy: float
-    trial_accuracy: float
-    balanced_accuracy: float
-    kappa: float
-    abstention: float
-    chance_bound: float
-    calibration_error: float | None
-    trials: int
-    windows: int
-    classes: list[str]
-    confusion: list[list[int]]
-    commands: CommandScores
-    timeline: list[tuple[float, float]]
 
 
 def summarise(outcomes: Sequence[Outcome], classes: list[str], decoder: str, adapt: str) -> Scores:
@@ -63,7 +33,7 @@ def summarise(outcomes: Sequence[Outcome], classes: list[str], decoder: str, ada
         decoder=decoder,
         adapt=adapt,
         accuracy=float((predicted == truth).mean()),
-        trial_accuracy=float(np.mean([_trial_is_right(trial) for trial in trials])),
+        trial_accuracy=float(np.mean([_decoded(trial) == trial.label for trial in trials])),
         balanced_accuracy=float((confusion.diagonal()[present] / confusion.sum(axis=1)[present]).mean()),
         kappa=float(np.nan_to_num(cohen_kappa_score(truth, predicted, labels=labels))),
         abstention=float(1 - decided.mean()),
@@ -75,12 +45,39 @@ def summarise(outcomes: Sequence[Outcome], classes: list[str], decoder: str, ada
         confusion=confusion.tolist(),
         commands=command_scores(outcomes, classes),
         timeline=_timeline(trials),
+        by_file=_by_file(outcomes),
+        by_trial=[_row(trial, outcome.file, classes) for outcome in outcomes for trial in outcome.trials],
     )
 
 
-def _trial_is_right(trial: TrialOutcome) -> bool:
+def _decoded(trial: TrialOutcome) -> int | None:
     total = np.nansum(trial.probabilities, axis=0)
-    return bool(total.any() and total.argmax() == trial.label)
+    return int(total.argmax()) if total.any() else None
+
+
+def _right(trial: TrialOutcome) -> Array:
+    return ~np.isnan(trial.probabilities[:, 0]) & (trial.probabilities.argmax(axis=1) == trial.label)
+
+
+def _row(trial: TrialOutcome, file: str, classes: list[str]) -> TrialRow:
+    decoded, command = (None if label is None else classes[label] for label in (_decoded(trial), trial.command))
+    return TrialRow(file, trial.onset, classes[trial.label], decoded, float(_right(trial).mean()), command, trial.delay)
+
+
+def _by_file(outcomes: Sequence[Outcome]) -> list[FileRow]:
+    files: dict[str, list[TrialOutcome]] = {}
+    for outcome in outcomes:
+        files.setdefault(outcome.file, []).extend(outcome.trials)
+    return [
+        FileRow(
+            file,
+            len(trials),
+            float(np.concatenate([_right(trial) for trial in trials]).mean()),
+            float(np.mean([_decoded(trial) == trial.label for trial in trials])),
+        )
+        for file, trials in files.items()
+        if trials
+    ]
 
 
 def _calibration_error(probabilities: Array, truth: Array) -> float:
@@ -103,7 +100,7 @@ def command_scores(outcomes: Sequence[Outcome], classes: list[str]) -> CommandSc
     answered = sum(trial.command is not None for trial in active)
     rest_minutes = sum(outcome.rest_seconds for outcome in outcomes) / 60
     choices = sum(not is_rest(name) for name in classes)
-    bits = _wolpaw_bits(choices, len(delays) / answered) if answered else 0.0
+    bits = wolpaw_bits(choices, len(delays) / answered) if answered else 0.0
     return CommandScores(
         hit_rate=len(delays) / max(1, len(active)),
         wrong_rate=(answered - len(delays)) / max(1, len(active)),
@@ -113,23 +110,8 @@ def command_scores(outcomes: Sequence[Outcome], classes: list[str]) -> CommandSc
     )
 
 
-def _wolpaw_bits(choices: int, accuracy: float) -> float:
-    if accuracy <= 1 / choices:
+def wolpaw_bits(choices: int, accuracy: float) -> float:
+    if accuracy <= 1 / max(1, choices):
         return 0.0
     entropy = entr(accuracy) + (choices - 1) * entr((1 - accuracy) / (choices - 1))
     return float((np.log(choices) - entropy) / np.log(2))
-
-
-def verdict_of(scores: Scores) -> Verdict:
-    above_chance = scores.trial_accuracy > scores.chance_bound
-    text = (
-        f"On held-out data, {scores.accuracy:.0%} of windows and {scores.trial_accuracy:.0%} of {scores.trials} "
-        f"trials were right; guessing the commonest class reaches up to {scores.chance_bound:.0%}. "
-    )
-    if not above_chance:
-        text += "This model is no better than chance. Check the electrodes and the cues, and record more trials."
-    elif scores.balanced_accuracy < _USABLE_ACCURACY:
-        text += "The model is better than chance, but too weak for reliable control."
-    else:
-        text += "The model is good enough for feedback."
-    return Verdict(above_chance, scores.accuracy, scores.trial_accuracy, scores.chance_bound, scores.trials, text)

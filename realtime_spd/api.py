@@ -1,0 +1,123 @@
+"""The commands as functions, for notebooks and scripts."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .data.settings import MarkerTable, Settings, merged, normalized
+from .io.files.model_file import load_model
+from .io.files.toml_file import read_changes
+from .io.files.writing import check_output, checked_name
+from .model import Model
+from .paradigms import settings_from, with_overrides
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+
+class Scores(dict[str, Any]):
+    """What `evaluate --json` prints. Its keys can also be read as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def train(
+    recordings: Any,
+    classes: MarkerTable | None = None,
+    *,
+    output: PathLike | None = None,
+    classifier: Any = None,
+    start_from: Model | PathLike | None = None,
+    participant: str | None = None,
+    report: PathLike | None = None,
+    config: PathLike | None = None,
+    **settings: Any,
+) -> Model:
+    """Fit a model on recordings, each a path or an `mne.io.Raw`. `classes` maps names to markers.
+
+    Other keywords are settings, such as `paradigm`, `targets`, `decoder` or `signal={"window": 1}`.
+    `classifier` is a scikit-learn or pyRiemann classifier of your own.
+
+    >>> model = train(["run1_raw.fif"], classes={"left": "left", "right": "right"}, channels="C3,Cz,C4")
+    >>> model.classes, model.channels
+    (['left', 'right'], ['C3', 'Cz', 'C4'])
+    """
+    from .offline.dataset import build_dataset
+    from .offline.reading import read_all
+    from .offline.workflow import train_and_score
+
+    chosen = settings_from(_changes(config, settings, classes, classifier))
+    path, page = _output(output, ".npz"), _output(report, ".html")
+    dataset = build_dataset(read_all(_listed(recordings), chosen), chosen, classifier, _model(start_from, classifier))
+    name = participant and checked_name(participant, "participant")
+    trained = train_and_score(dataset, path, participant=name, report=page, jobs=1)
+    for note in trained.notes:
+        log.info("%s", note)
+    if not (verdict := trained.verdict) or not (verdict.above_chance and verdict.trusted):
+        log.warning("%s", verdict.text if verdict else trained.notes[-1])
+    return trained.model
+
+
+def evaluate(
+    recordings: Any,
+    classes: MarkerTable | None = None,
+    *,
+    model: Model | PathLike | None = None,
+    classifier: Any = None,
+    adapt: str | None = None,
+    start_from: Model | PathLike | None = None,
+    report: PathLike | None = None,
+    config: PathLike | None = None,
+    **settings: Any,
+) -> Scores:
+    """Cross-validate through the live pipeline or, given a `model`, score that as it is. The rest is as in `train`.
+
+    >>> scores = evaluate(["run1_raw.fif"], model="model.npz")
+    >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
+    (True, 'run1_raw.fif')
+    """
+    from .offline.assessment import assess
+
+    changes = merged(_changes(config, settings, classes, classifier), {"adaptation": {"mode": adapt}} if adapt else {})
+    fixed = _model(model, classifier)
+    result = assess(
+        _listed(recordings),
+        settings_from(changes),
+        model=fixed and with_overrides(fixed, changes),
+        estimator=classifier,
+        start_from=_model(start_from, classifier),
+        report=_output(report, ".html"),
+        jobs=1,
+    )
+    return Scores(result.as_dict())
+
+
+def _changes(
+    config: PathLike | None, settings: Mapping[str, Any], classes: MarkerTable | None = None, classifier: Any = None
+) -> dict[str, Any]:
+    given = {"classes": classes, "decoder": None if classifier is None else "custom"} | dict(settings)
+    return merged(read_changes(Path(config), Settings()) if config else {}, normalized(Settings(), given))
+
+
+def _listed(recordings: Any) -> Sequence[Any]:
+    return (
+        [recordings]
+        if isinstance(recordings, str | os.PathLike) or hasattr(recordings, "get_data")
+        else list(recordings)
+    )
+
+
+def _model(given: Model | PathLike | None, classifier: Any) -> Model | None:
+    return given if given is None or isinstance(given, Model) else load_model(given, classifier)
+
+
+def _output(given: PathLike | None, suffix: str) -> Path | None:
+    if given is not None:
+        check_output(Path(given), suffix)
+    return None if given is None else Path(given)

@@ -1,0 +1,111 @@
+"""The `evaluate` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from typer import Option
+
+from ..data.errors import UserError
+from . import options as o
+from .recordings import Report
+from .terminal import log, progress, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from ..offline.assessment import Evaluation
+
+
+def evaluate(
+    files: o.Files,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Score this model as it is, with no training.")
+    ] = None,
+    classes: o.Classes = None,
+    paradigm: o.ParadigmOption = None,
+    targets: o.Targets = None,
+    untrained: Annotated[bool, Option("--no-calibration", help="Score SSVEP as it is served with no model.")] = False,
+    decoder: Annotated[
+        list[str] | None, Option(metavar="NAME", help="tslda, mdrm, fgmdrm or rjdrdl; repeat to compare.")
+    ] = None,
+    classifier: o.Classifier = None,
+    adapt: Annotated[
+        list[str] | None, Option(metavar="MODE", help="off, recenter, supervised or self; repeat to compare.")
+    ] = None,
+    start_from: o.StartFrom = None,
+    channels: o.Channels = None,
+    config: o.Config = None,
+    stream: o.Stream = None,
+    markers: o.Markers = None,
+    rate: o.Rate = None,
+    names: o.Names = None,
+    encoding: o.Encoding = None,
+    as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    report: Report = None,
+    jobs: Annotated[int | None, Option(min=1, metavar="N", help="Folds to run at once.")] = None,
+) -> None:
+    """Cross-validate through the live pipeline, or score a model."""
+    from ..io.files.writing import check_output
+
+    if report:
+        check_output(report, ".html")
+    if (model or untrained) and (report or decoder or start_from):
+        raise UserError("--report, --decoder and --start-from are for training, and this scores a model as it is.")
+    decoders = [o.settings_from(None, decoder=name).decoder for name in _split(decoder)] + ["custom"] * bool(classifier)
+    modes = [o.settings_from(None, adaptation={"mode": mode}).adaptation.mode for mode in _split(adapt)]
+    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
+    task = o.task_flags(classes, paradigm, targets, next(iter(decoders), None))
+    changes = o.changes(config, channels=channels, **task, **reading)
+
+    from ..io.files.model_file import load_model
+    from ..offline.assessment import assess
+    from ..paradigms import settings_from
+
+    estimator = o.classifier_from(classifier)
+    fixed = o.given_model(model, changes, estimator) if model or untrained else None
+    if untrained and fixed is None:
+        raise UserError("Only SSVEP works with no calibration. Give its targets with --target.")
+    with progress("Scoring" if fixed else "Cross-validating") as advance:
+        result = assess(
+            files,
+            settings_from({name: value for name, value in changes.items() if not (model and name == "paradigm")}),
+            model=fixed,
+            decoders=decoders,
+            modes=modes,
+            estimator=estimator,
+            start_from=load_model(start_from, estimator) if start_from else None,
+            report=report,
+            jobs=jobs,
+            progress=advance,
+        )
+    for note in result.notes:
+        log.warning("%s", note)
+    if as_json:
+        say_json([msgspec.json.encode(result.as_dict())])
+    else:
+        _show(result, "This model, as it is" if fixed else "Retrained and cross-validated")
+    if report:
+        log.info("The report is in %s.", report)
+
+
+def _split(values: list[str] | None) -> list[str]:
+    return [part for value in values or [] for part in value.split(",")]
+
+
+def _show(result: "Evaluation", kind: str) -> None:
+    from ..offline.summary import score_rows
+
+    for file, live in result.live.items():
+        say(f"Live score of {file}, as the participant got it: {live.text}")
+    if result.live:
+        say()
+        say(f"{kind}, which is not what the participant got:")
+    first, rows = result.results[0], score_rows(result.results)
+    say_table(
+        ["", *(f"{each.decoder}, {each.adapt}" for each in result.results)], ([name, *rows[name]] for name in rows)
+    )
+    say()
+    confusion = zip(first.classes, first.confusion, strict=True)
+    say_table(["Cued \\ decoded", *first.classes, "no decision"], ([name, *counts] for name, counts in confusion))
+    say()
+    if first.verdict:
+        say(f"{first.decoder}, {first.adapt}: {first.verdict.text}" if len(result.results) > 1 else first.verdict.text)

@@ -1,0 +1,1 @@
+"""Recentered observations to evidence, one decoder a file."""

@@ -1,0 +1,56 @@
+"""Flicker lines: how strongly a window follows a sine at each target's frequency."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..geometry import Array
+from ..signal.hops import Hop
+from ..signal.setup import Setup
+from .background import Background
+from .bands import BandCovariances
+from .covariance import SlidingProduct
+from .observation import Observation
+
+
+class FlickerLines(BandCovariances):
+    """Adds `features` (2, targets, harmonics): each line's contrast with the background, and the line itself.
+
+    A line is the window's canonical correlation with a sine and cosine, so units, gains and montage cancel.
+    The broad band is differentiated, which flattens the spectrum under the lines.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, difference=True)
+        self._background = Background(setup)
+        self._loading = 1 + setup.rules.line_loading * np.eye(setup.channels)
+        turns = 2j * np.pi * self._background.frequencies.ravel() / setup.rate
+        self._hop_waves = np.exp(np.arange(setup.framing.hop)[:, None] * turns)
+        self._advance, self._phases = np.exp(setup.framing.hop * turns), np.ones(len(turns), complex)
+        self._products = SlidingProduct(setup.framing, (setup.channels, 2 * len(turns)))
+
+    def _observe(self, hop: Hop, filtered: Array) -> Observation:
+        observation = super()._observe(hop, filtered)
+        products = self._products.push(filtered[0], (self._hop_waves * self._phases).view(float))
+        self._phases *= self._advance
+        if observation.matrices is not None and products is not None:
+            observation.features = self._background.features(self._lines(observation.matrices[0], products, hop.faults))
+            self.notice = self._background.notice
+        return observation
+
+    def _lines(self, covariance: Array, products: Array, faults: dict[int, str]) -> Array | None:
+        loaded, scale = covariance * self._loading, 2.0
+        if faults:
+            good = np.delete(np.arange(len(loaded)), list(faults))
+            if not len(good):
+                return None
+            # Chance correlations grow with the number of channels, and the background was measured with all.
+            loaded, products, scale = loaded[np.ix_(good, good)], products[good], scale * len(loaded) / len(good)
+        _, solved, failed = lapack.dposv(loaded, products)
+        if failed:
+            return None
+        power = np.add.reduce(solved * products)
+        return np.sqrt(np.abs(power[::2] + power[1::2]) * scale)
+
+    def _empty(self, reason: str) -> None:
+        super()._empty(reason)
+        self._products.reset()

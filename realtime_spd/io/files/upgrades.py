@@ -1,0 +1,54 @@
+"""From each old version of the model file to the next. What stands here is history, and must never change."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...geometry import Array
+
+Contents = tuple[dict[str, Any], dict[str, Array]]
+
+# The constants of release 1, which its files did not store.
+RULES_OF_VERSION_1 = {
+    "dead_after": 0.1,
+    "dead_after_samples": 8,
+    "filter_settling": 0.25,
+    "most_missing_share": 0.25,
+    "railed_microvolts": 1000.0,
+    "gap_memory": 3.0,
+    "clock_reset": 3.0,
+    "flat_ratio": 0.01,
+    "usual_spread": 1.5,
+    "suspect_power": 5.0,
+    "loose_share": 0.5,
+    "anchor_stride": 0.5,
+    "new_signal": 5.0,
+    "new_signal_patience": 0.2,
+    "steady_for": 5.0,
+    "steady_share": 0.5,
+    "detached_correlation": 0.35,
+    "attached_correlation": 0.6,
+    "unremarkable_gain": 5.0,
+    "anchor_settling": 30.0,
+    "pool": 1.0,
+    "drift": "held",
+    "held_after": 10.0,
+    "self_teaching": "window",
+    "lesson_stride": 0.25,
+    "latest_marker": 20.0,
+    "most_waiting_markers": 1000,
+    "pulse": 0.2,
+}
+
+# What a recording of each version was made without. Its models get these corrections everywhere but in its replay.
+UNCORRECTED = {1: {"patient_after_restart": False, "learns_when_degraded": False, "splits_close_cues": False}}
+
+
+def _from_version_1(info: dict[str, Any], arrays: dict[str, Array]) -> Contents:
+    """It was motor imagery in one band."""
+    settings = info["settings"] | {"paradigm": "imagery", "signal": info["settings"]["signal"] | {"bank": []}}
+    info = info | {"settings": settings, "rules": RULES_OF_VERSION_1, "usual_threshold": 0.7, "people": 1}
+    stacked = {"reference": arrays["reference"][None], "patterns": arrays["patterns"][:, None]}
+    return info, {name.replace("decoder.", "decoder.0."): array for name, array in arrays.items()} | stacked
+
+
+UPGRADES: dict[int, Callable[[dict[str, Any], dict[str, Array]], Contents]] = {1: _from_version_1}

@@ -1,0 +1,66 @@
+"""All that `evaluate` does, for the command line and notebooks alike."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..data.messages import AdaptMode
+from ..data.settings import DecoderName, Settings
+from ..io.files.writing import write_atomically
+from ..model import Model
+from .dataset import build_dataset
+from .evaluation import Progress, evaluate, evaluate_model
+from .reading import read_all
+from .scoring.scores import Scores
+from .summary import mixed_participants
+from .training import train
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`live` has, for each of the service's own recordings, the score that its decisions had at the time."""
+
+    results: list[Scores]
+    live: dict[str, Any]
+    notes: list[str]
+
+    def as_dict(self) -> dict[str, Any]:
+        live = [{"file": file} | msgspec.to_builtins(score) for file, score in self.live.items()]
+        results = msgspec.to_builtins(self.results)
+        return {"live": live} | results[0] | {"results": results, "notes": self.notes}
+
+
+def assess(
+    given: Sequence[Any],
+    settings: Settings,
+    *,
+    model: Model | None = None,
+    decoders: Sequence[DecoderName] = (),
+    modes: Sequence[AdaptMode] = (),
+    estimator: Any = None,
+    start_from: Model | None = None,
+    report: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Evaluation:
+    """Scores `model` as it is, or with none, cross-validates."""
+    recordings = read_all(given, settings)
+    live: dict[str, Any] = {}
+    notes = list(filter(None, [mixed_participants(recordings)]))
+    if model:
+        return Evaluation(evaluate_model(model, recordings, settings.classes, modes, settings.channels), live, notes)
+    dataset = build_dataset(recordings, settings, estimator, start_from)
+    results = evaluate(dataset, decoders, modes, jobs, progress)
+    if report:
+        from .report.page import render_report
+
+        page = render_report(dataset, *train(dataset, settings.service.participant), results)
+        if kept := write_atomically(report, page):
+            log.info("The file that was there is kept as %s.", kept)
+    return Evaluation(results, live, notes + dataset.notes)

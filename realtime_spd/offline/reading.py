@@ -1,0 +1,54 @@
+"""Reading the recordings that a user names."""
+
+import filecmp
+import logging
+import os
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from ..data.errors import EmptyRecording, UserError
+from ..data.recording import Recording
+from ..data.settings import Settings
+from ..io.readers import read_recording, recording_from_raw
+
+log = logging.getLogger(__name__)
+
+
+def paths_among(given: Sequence[Any]) -> list[Path]:
+    return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+
+
+def read_all(
+    given: Sequence[Any], settings: Settings, progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[Recording]:
+    """Each is a path or an `mne.io.Raw`. Files without samples are left out, unless there are no others."""
+    if not given:
+        raise UserError("Give one or more recordings.")
+    recordings, used = [], []
+    for done, each in enumerate(given, 1):
+        try:
+            recordings.append(_read(each, settings))
+            used += paths_among([each])
+        except EmptyRecording as error:
+            if done == len(given) and not recordings:
+                raise
+            log.warning("%s It is left out.", error)
+        progress(done, len(given))
+    for first, second in combinations(used, 2):
+        if filecmp.cmp(first, second, shallow=False):
+            raise UserError(f"{first} and {second} are the same recording, which would be tested on itself.")
+    if len({id(each) for each in given if not paths_among([each])}) < len(given) - len(paths_among(given)):
+        raise UserError("The same recording is given twice, and would be tested on itself.")
+    return recordings
+
+
+def _read(given: Any, settings: Settings) -> Recording:
+    if isinstance(given, str | os.PathLike):
+        return read_recording(
+            Path(given), settings.stream, settings.markers, settings.rate, settings.names, settings.encoding
+        )
+    if not hasattr(given, "get_data") or not hasattr(given, "n_times"):
+        raise UserError(f"A recording is a path or an mne.io.Raw; got {type(given).__name__}.")
+    return recording_from_raw(given, settings.markers, settings.names)

@@ -1,0 +1,91 @@
+"""The table of figures, which paradigms choose from by name."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from . import score_figures, signal_figures
+from .subject import Subject
+
+# Names are the user's text, so a dollar sign must not start a formula. Text stays text in the SVG, so the
+# browser finds glyphs for any script.
+_STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+_NOT_IN_XML = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Kind:
+    draw: Callable[[Subject], Figure | None]
+    title: str
+    note: str
+    wide: bool = False
+
+
+KINDS = {
+    "confusion": Kind(score_figures.confusion, "Confusion matrix", "The share of each class's held-out windows."),
+    "timeline": Kind(
+        score_figures.timeline,
+        "Accuracy over the trial",
+        "It should start near chance and rise as the task fills the window. If it is high from the start, "
+        "something other than the task gives the class away.",
+    ),
+    "control": Kind(
+        score_figures.control,
+        "Hits against false commands",
+        "Each point is a threshold. The budget, commands.false_per_minute, picks one.",
+    ),
+    "rounds": Kind(score_figures.rounds, "Selections against rounds", "If every selection stopped after that many."),
+    "tangent": Kind(
+        signal_figures.tangent_view,
+        "Trials in the tangent space",
+        "One point a trial. The axes are chosen without the labels, so classes can overlap here and still be "
+        "decodable. Look for outliers.",
+    ),
+    "power": Kind(
+        signal_figures.power_maps,
+        "Band power by class",
+        "Against the rest class if there is one, else the mean of the classes. Hand imagery lowers the power (blue) "
+        "on the opposite side: near C4 for the left hand and C3 for the right. The same side suggests swapped "
+        "labels, and red at the rim suggests muscle.",
+        wide=True,
+    ),
+    "spectra": Kind(
+        signal_figures.spectra,
+        "Each target's spectrum against rest",
+        "A response is a sharp peak on the dotted lines: the target's frequency and its double. A peak that rest "
+        "has too is one of the person's own rhythms, or hum.",
+        wide=True,
+    ),
+    "waveforms": Kind(
+        signal_figures.waveforms,
+        "Target and non-target waveforms",
+        "Means at the channels where they differ most, after the causal filter. Expect a positive wave 0.25 to "
+        "0.5 s after a target. A large, slow wave at the front suggests blinks.",
+        wide=True,
+    ),
+}
+
+
+def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
+    """Each of the paradigm's figures that has something to show, as SVG."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
+        kinds = [KINDS[name] for name in subject.dataset.paradigm.figures]
+        return [(kind, _svg(figure)) for kind in kinds if (figure := kind.draw(subject))]
+
+
+def _svg(figure: Figure) -> bytes:
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return _NOT_IN_XML.sub("\ufffd", buffer.getvalue()).encode()

@@ -1,0 +1,126 @@
+"""What a paradigm is: one choice of each part, and the answers that the rest of the program asks it for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from ..data.channels import Sites, canonical
+from ..data.errors import UserError, listing
+from ..data.messages import Stimulus
+from ..data.positions import standard_positions
+from ..data.rules import Rules
+from ..data.settings import DecodingSettings, MarkerTable, Settings
+from ..data.stream import Marker
+from ..data.trials import Trial
+from ..decoders.base import Decoder
+from ..features.observation import Extractor, Observation
+from ..geometry import Array
+from ..learning.teacher import Teacher
+from ..policies.policy import Policy
+from ..signal.framing import Framing
+from ..signal.setup import Setup
+
+ClassMarkers = dict[str, tuple[str, ...]]
+TrialFinder = Callable[[Observation], int]
+
+
+def known_sites(channels: Sequence[str]) -> list[str]:
+    """The standard names among these, if most are."""
+    known = [name for name in channels if canonical(name) in standard_positions()]
+    return known if 2 * len(known) > len(channels) else []
+
+
+class Paradigm(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    defaults: ClassVar[dict[str, Any]] = {}
+    """Settings that lie under the user's."""
+    decoders: ClassVar[tuple[str, ...]] = ("tslda", "mdrm", "fgmdrm", "custom")
+    sites: ClassVar[Sites]
+    """What `auto` channels are."""
+    essential_sites: ClassVar[Sites]
+    """Without `enough` of these it is unlikely to work,"""
+    site_remedy: ClassVar[str]
+    """and these are the ones to add."""
+    usual_threshold: ClassVar[float] = 0.7
+    bank_is_optional: ClassVar[bool] = False
+    starts_from_others: ClassVar[bool] = False
+    # Parts of the layers above, by their names in those layers' tables.
+    scoring: ClassVar[str]
+    figures: ClassVar[tuple[str, ...]]
+    response: ClassVar[str]
+    method: ClassVar[str]
+    """For the report: what is done to the signal, with references."""
+
+    @abstractmethod
+    def extractor(self, setup: Setup) -> Extractor: ...
+
+    @abstractmethod
+    def decoder(self, setup: Setup) -> Decoder: ...
+
+    @abstractmethod
+    def policy(self, setup: Setup, threshold: float) -> Policy: ...
+
+    @abstractmethod
+    def teacher(self, setup: Setup, mode: str, patterns: Array) -> Teacher: ...
+
+    @abstractmethod
+    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
+        """The classes to train, given how often each marker came. One with no markers needs no trials."""
+
+    @abstractmethod
+    def find_trials(
+        self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings
+    ) -> list[Trial]: ...
+
+    @abstractmethod
+    def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
+        """A function that gives the index of an observation's trial, or -1."""
+
+    @abstractmethod
+    def instruction(self, label: str) -> str:
+        """What to tell a participant at this cue."""
+
+    def check(self, settings: DecodingSettings) -> None:
+        if settings.decoder not in self.decoders:
+            raise UserError(
+                f"{self.title} cannot use the {settings.decoder} decoder. Use {listing(self.decoders[:3])}."
+            )
+        training, window = settings.training, settings.signal.window
+        if training.end - training.start < window:
+            raise UserError(
+                f"Bad setting: a {window:g} s window does not fit between training.start "
+                f"({training.start:g}) and training.end ({training.end:g})."
+            )
+
+    def check_mode(self, mode: str) -> None:  # noqa: B027
+        """Refuse an adaptation mode that makes no sense here."""
+
+    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
+        """With all that was left open filled in, as a model stores them."""
+        return settings
+
+    def untrained(self, settings: DecodingSettings, rate: float, rules: Rules) -> Setup | None:
+        """What decodes with no calibration, if anything does. Its count of channels is not set."""
+        return None
+
+    def stimulus(self, settings: DecodingSettings) -> Stimulus | None:
+        return None
+
+    def cue_marker(self, label: str) -> str:
+        return label
+
+    def is_stimulus(self, marker: str) -> bool:
+        """Whether this marker tells what a screen did, and not what the person should do."""
+        return False
+
+    def training_classes(self, classes: MarkerTable) -> MarkerTable:
+        """The `classes` setting for training on a protocol that cued these."""
+        return classes
+
+    def montage_warning(self, channels: Sequence[str]) -> str | None:
+        """None if these electrodes can serve, or if their names do not say where they are."""
+        known = known_sites(channels)
+        if not known or len(self.essential_sites.among(known)) >= self.essential_sites.enough:
+            return None
+        return f"{self.title} is unlikely to work with electrodes at {listing(known)}: it needs {self.site_remedy}."

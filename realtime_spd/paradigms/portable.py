@@ -1,0 +1,51 @@
+"""Models that are not one person's, and so take on the stream that they meet."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.channels import eeg_names, same_rate, select_channels
+from ..data.rules import Rules
+from ..data.settings import DecodingSettings, Settings
+from ..data.stream import Source
+from ..model import Model, ModelInfo
+from .table import paradigm_of
+
+_UNTIL_CONNECTED = (("O1", "O2"), 256.0)
+
+
+def untrained_model(settings: Settings) -> Model | None:
+    """A model that needs no calibration, if the paradigm has one. `fitted_to` gives it its channels and rate."""
+    return _untrained(settings.decoding(), *_UNTIL_CONNECTED)
+
+
+def fitted_to(model: Model, source: Source, channels: str | list[str] = "auto") -> Model:
+    """The same object, unless the model is untrained or pooled and this source calls for a change."""
+    if not model.info.people:
+        names = select_channels(source.name, eeg_names(source), channels, {}, paradigm_of(model.settings).sites)
+        if (names, source.rate) != (model.channels, model.rate):
+            return _untrained(model.settings, names, source.rate) or model
+    elif model.info.people > 1 and not same_rate(source.rate, model.rate):
+        return model.with_info(rate=source.rate)
+    return model
+
+
+def _untrained(settings: DecodingSettings, channels: Sequence[str], rate: float) -> Model | None:
+    paradigm, size = paradigm_of(settings), len(channels)
+    if (setup := paradigm.untrained(settings, rate, Rules())) is None:
+        return None
+    # How far a window of noise lies from its own mean, by the number of its independent samples.
+    low, high = setup.settings.signal.band
+    typical = float(size / np.sqrt((high - low) * setup.settings.signal.window / 2))
+    info = ModelInfo(
+        setup.settings,
+        tuple(channels),
+        rate,
+        setup.class_markers,
+        typical,
+        paradigm.usual_threshold,
+        setup.rules,
+        people=0,
+    )
+    patterns = np.zeros((len(setup.classes), 1, size, size))
+    return Model(info, np.eye(size)[None], patterns, paradigm.decoder(info.setup()))

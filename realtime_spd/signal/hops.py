@@ -1,0 +1,63 @@
+"""From chunks to clean hops: the part of the data path that all paradigms share."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.errors import UserError
+from ..data.stream import Chunk
+from ..geometry import Array
+from .contacts import ContactWatch
+from .framing import HopBuffer
+from .gaps import GapDetector
+from .setup import Setup
+
+
+@dataclass(slots=True)
+class Hop:
+    """Finite samples, valid until the next hop. `time` and `sample` are those of its end.
+
+    `faults` are the channels that cannot be trusted in a window that ends here. `jump` is the size in seconds
+    of a hole in or before this hop: negative for a clock reset, zero for none.
+    """
+
+    samples: Array
+    times: Array
+    time: float
+    sample: int
+    faults: dict[int, str]
+    jump: float
+
+
+class HopStream:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._buffer = HopBuffer(setup.framing.hop, setup.channels)
+        self._gaps = GapDetector(setup)
+        self._contacts = ContactWatch(setup)
+        self._time = 0.0
+
+    @property
+    def samples_needed(self) -> int:
+        return self._buffer.needed
+
+    def restart(self) -> None:
+        """The next sample does not follow the last one."""
+        self._buffer.discard()
+        self._gaps.reset()
+        self._contacts = ContactWatch(self._setup)
+
+    def push(self, chunk: Chunk) -> Iterator[Hop]:
+        samples, times, channels = np.asarray(chunk.samples), np.asarray(chunk.times), self._setup.channels
+        if times.ndim != 1 or (samples.shape != (len(times), channels) and samples.size + times.size):
+            raise UserError(
+                f"A chunk needs samples of shape (n, {channels}) and times of shape (n,); "
+                f"got {samples.shape} and {times.shape}."
+            )
+        for hop, hop_times in self._buffer.push(samples, times):
+            newest = hop_times.item(-1)
+            self._time = newest if math.isfinite(newest) else self._time + self._setup.framing.hop_seconds
+            faults = self._contacts.push(hop)
+            yield Hop(hop, hop_times, self._time, self._buffer.count, faults, self._gaps.push(hop_times))

@@ -1,0 +1,85 @@
+"""What the simulated participant does when: its own schedule, another program's cues, or a player's wish."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import dropwhile
+
+import numpy as np
+
+from ..data.stream import Marker
+from ..data.trials import marker_key
+from ..geometry import Array
+from .participant import SimulatedParticipant
+from .responses.base import Schedule
+
+_OBEY_SECONDS = 15.0
+_FIRST_GDF_CUE = 769
+
+
+class Actor:
+    """Runs on the signal's own time. It leaves its schedule while another program gives cues.
+
+    `meanings` gives the label for another program's marker. Without one, a marker that ends in a number, such as
+    1, T2 or 769, stands for that one of `labels`.
+    """
+
+    def __init__(
+        self,
+        participant: SimulatedParticipant,
+        schedule: Schedule | None,
+        labels: Sequence[str] = (),
+        meanings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.participant = participant
+        self._own = self._schedule = schedule or iter(())
+        self._labels = labels
+        self._meanings = {marker_key(marker): label for marker, label in (meanings or {}).items()}
+        self._next_cue = 0.0
+        self._calibrating = False
+
+    @property
+    def now(self) -> float:
+        return self.participant.samples / self.participant.source.rate
+
+    def hear(self, text: str, seconds: float | None = None) -> None:
+        self.participant.cue(self._meaning(text), seconds)
+        self._calibrating = text == "ready" or (self._calibrating and text != "end")
+        if following := self.participant.response.after_hearing(text):
+            self._schedule, self._next_cue = following, self.now
+        else:
+            self._schedule = dropwhile(lambda cue: cue[0] != "pause", self._own)
+            self._next_cue = np.inf if self._calibrating else self.now + (0.0 if text == "end" else _OBEY_SECONDS)
+
+    def follow(self, schedule: Schedule) -> None:
+        """Take up another schedule of its own, from now."""
+        self._own = schedule
+        if not self._calibrating:
+            self._schedule, self._next_cue = schedule, self.now
+
+    def skip_trial(self) -> None:
+        """Go on with the next pause, as a screen does once an item is chosen."""
+        if self._next_cue < self.now + 1:
+            self._schedule = dropwhile(lambda cue: cue[0] != "pause", self._own)
+
+    def generate(self, size: int) -> tuple[Array, list[Marker]]:
+        """The next samples, and the cues that it gave itself during them, in seconds of the signal."""
+        participant, rate = self.participant, self.participant.source.rate
+        blocks, markers, end = [], [], participant.samples + size
+        while participant.samples < end:
+            if self.now >= self._next_cue - 0.5 / rate:
+                text, seconds = next(self._schedule, ("", np.inf))
+                self._next_cue = self.now + seconds
+                if text:
+                    participant.cue(text)
+                    markers.append(Marker(self.now, text, seconds))
+            until_cue = max(1, round(min((self._next_cue - self.now) * rate, size)))
+            blocks.append(participant.generate(min(until_cue, end - participant.samples)))
+        return np.concatenate(blocks), markers
+
+    def _meaning(self, text: str) -> str:
+        if self._meanings:
+            return self._meanings.get(marker_key(text), text)
+        if number := re.fullmatch(r"[a-z/ _]*(\d{1,4})", marker_key(text)):
+            index = int(number[1]) - (_FIRST_GDF_CUE if int(number[1]) >= _FIRST_GDF_CUE else 1)
+            return self._labels[index] if 0 <= index < len(self._labels) else text
+        return text

@@ -1,0 +1,63 @@
+"""The sandbox's simulated player, steered from another thread."""
+
+from collections.abc import Callable
+from queue import SimpleQueue
+
+import numpy as np
+
+from ..data.channels import names_of
+from ..data.errors import UserError, listing
+from ..data.messages import PlayerStatus
+from ..data.settings import REST
+from .actor import Actor
+from .faults import DURATIONS, Fault
+
+_BLIP_PERIOD_SECONDS = 2.5  # Brief faults come again and again while they are on.
+
+
+class Player:
+    """Requests are checked at once, and take effect when the simulation next calls `catch_up`."""
+
+    def __init__(self, actor: Actor, skill: float) -> None:
+        self._actor, self._response = actor, actor.participant.response
+        self._labels = self._response.playable_labels()
+        self._intent, self._response.skill = REST, skill
+        self._faults: dict[str, Fault] = {}
+        self._pending: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def intend(self, label: str) -> None:
+        known = (
+            label
+            if label in self._labels
+            else next((x for x in self._labels if x.casefold() == label.strip().casefold()), None)
+        )
+        if known is None:
+            raise UserError(f"The player cannot intend {label!r}. The labels are {listing(self._labels, 40)}.")
+        if known != self._intent:
+            self._intent = known
+            self._pending.put(lambda: self._actor.follow(self._response.intending(known)))
+
+    def set_skill(self, skill: float) -> None:
+        self._response.skill = skill
+        self._pending.put(lambda: self._actor.follow(self._response.intending(self._intent)))
+
+    def set_fault(self, kind: str, on: bool) -> None:
+        if kind not in DURATIONS:
+            raise UserError(f"Unknown fault {kind!r}. The kinds are {listing(DURATIONS)}.")
+        channels = Fault.parse(kind, names_of(self._actor.participant.source)).channels
+        timing = (DURATIONS[kind], _BLIP_PERIOD_SECONDS) if kind in ("nan", "gap") else (np.inf, np.inf)
+        others = {name: fault for name, fault in self._faults.items() if name != kind}
+        self._faults = others | {kind: Fault(kind, channels, self._actor.now, *timing)} if on else others
+
+    def answered(self) -> None:
+        """A command has come."""
+        self._pending.put(self._actor.skip_trial)
+
+    def status(self) -> PlayerStatus:
+        return PlayerStatus(self._intent, self._labels, self._response.skill, list(self._faults), list(DURATIONS))
+
+    def catch_up(self) -> list[Fault]:
+        """Apply what was asked for, and give the faults that are on."""
+        while not self._pending.empty():
+            self._pending.get()()
+        return list(self._faults.values())
