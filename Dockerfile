@@ -3,6 +3,7 @@ FROM --platform=linux/amd64 python:3.12-slim-bookworm
 
 COPY pyproject.toml README.md LICENSE /src/
 COPY realtime_spd /src/realtime_spd
+COPY calibration/*.toml /src/calibration/
 RUN pip install --no-cache-dir /src \
     && useradd --create-home --uid 1000 decoder \
     && install -d -o decoder /data

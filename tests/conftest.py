@@ -18,6 +18,7 @@ use_config()
 
 from processes import Programs  # noqa: E402
 from signals import simulated_dataset  # noqa: E402
+from simulated_service import bench  # noqa: E402, F401
 
 from realtime_spd import save_model  # noqa: E402
 from realtime_spd.offline.training import train  # noqa: E402

@@ -7,10 +7,13 @@ import sys
 import threading
 import time
 import uuid
+from contextlib import ExitStack, closing
 
 import psutil
+from odd_amplifier import Headset
 
 from realtime_spd.io.zmq.feed import Subscription, request
+from realtime_spd.service.launch import run_service
 
 ANY_PORT = "tcp://127.0.0.1:*"
 
@@ -31,6 +34,7 @@ class Programs:
         self.stream = f"amp-{uuid.uuid4().hex[:6]}"
         self._started = []
         self._services = []
+        self._closing = ExitStack()
 
     def __enter__(self):
         return self
@@ -44,6 +48,7 @@ class Programs:
                     child.kill()
                 process.kill()
             process.communicate()
+        self._closing.close()
 
     def spawn(self, *command, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", **options}
@@ -64,18 +69,32 @@ class Programs:
 
     def serve(self, *arguments, pub=ANY_PORT, control=ANY_PORT, keys=None, **options):
         process = self.start("serve", "--pub", pub, "--control", control, *arguments, **options)
-        self._services.append(service := RunningService(process, keys))
+        greeting = process.stdout.readline()
+        assert greeting, process.stderr.read()
+        self._services.append(service := RunningService(*re.findall(r"tcp://\S+", greeting), keys, process))
         return service
+
+    def headset(self, name=None, **options):
+        return self._closing.enter_context(closing(Headset(name or self.stream, **options)))
+
+    def serve_here(self, model=None, client_keys=None, service=(), **changes):
+        """With real sockets and LSL, but in a thread, which saves starting a process."""
+        sockets = {"pub": ANY_PORT, "control": ANY_PORT, "data_dir": str(self.folder / "calibration"), "record": False}
+        changes, stop, addresses = {**changes, "service": sockets | dict(service)}, threading.Event(), []
+        options = {"on_ready": lambda *both: addresses.extend(both)}
+        (thread := threading.Thread(target=run_service, args=(changes, model, stop), kwargs=options)).start()
+        wait_for(lambda: addresses or not thread.is_alive(), "the service")
+        self._services.append(running := RunningService(*addresses, client_keys))
+        running.end = lambda: (stop.set(), thread.join())
+        self._closing.callback(running.end)
+        return running
 
 
 class RunningService:
     """Keeps every message of the feed, with the time at which it came."""
 
-    def __init__(self, process, keys):
-        self.process, self._keys = process, keys
-        greeting = process.stdout.readline()
-        assert greeting, process.stderr.read()
-        self.pub, self.control = re.findall(r"tcp://\S+", greeting)
+    def __init__(self, pub, control, keys, process=None):
+        self.pub, self.control, self.process, self._keys = pub, control, process, keys
         self.messages = {topic: [] for topic in ("decision", "command", "status", "cue")}
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._listen)
@@ -105,7 +124,7 @@ class RunningService:
         seen = len(self.messages[topic])
 
         def found():
-            assert self.process.poll() is None, self.process.stderr.read()
+            assert not self.process or self.process.poll() is None, self.process.stderr.read()
             return next((m for m in self.messages[topic][seen:] if fields.items() <= m.items() and matches(m)), None)
 
         try:

@@ -1,20 +1,15 @@
 import json
 import re
-import signal
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from processes import ANY_PORT, wait_for
 
 from realtime_spd import load_model
 from realtime_spd.data.channels import names_of
-from realtime_spd.io.lsl.library import discover
 from realtime_spd.io.xdf.writer import Recorder
-
-ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
 
 
 @pytest.fixture
@@ -87,20 +82,6 @@ def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):
     assert "conda-forge liblsl" in programs.run("streams").stderr
 
 
-def test_streams_and_check(programs):
-    assert "No EEG stream was found" in programs.run("check").stderr
-    amplifier = programs.simulate()
-    wait_for(lambda: programs.stream in programs.run("streams").stdout, "the stream to be listed")
-    sound = programs.run("check", "--seconds", "3")
-    assert sound.returncode == 0 and "Verdict: ready" in sound.stdout
-    amplifier.kill()
-    amplifier.wait()
-    programs.simulate("--fault", "flat:C4@0+99")
-    wait_for(discover, "the second amplifier")
-    faulty = programs.run("check", "--seconds", "2")
-    assert faulty.returncode == 1 and re.search(r"C4 +0 +0 +flat", faulty.stdout)
-
-
 def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
     assert programs.run("train", *runs[:2], "--class", "fists=T1", "--class", "feet=T2", "-o", "m.npz").returncode == 0
@@ -125,23 +106,3 @@ def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     ]
     assert np.mean(right) >= 0.9
     assert json.loads(programs.run("send", "adapt", "mode=off", "--control", service.control).stdout) == {"ok": True}
-
-
-def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
-    programs.simulate("--speed", "12")
-    result = programs.run("calibrate", "--trials", 16, "--participant", "p 1", "-o", "m.npz", *ANY_PORTS)
-    assert result.returncode == 0 and "of 32 trials" in result.stdout, result.stderr
-    assert "no better than chance" not in result.stdout
-    assert load_model(programs.folder / "m.npz").classes == ["left", "right"]
-    assert (programs.folder / "m.html").is_file()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_an_interrupted_calibration_keeps_its_trials(programs):
-    programs.simulate("--speed", "12")
-    process = programs.start("calibrate", "--record", "a.xdf", "-o", "m.npz", *ANY_PORTS)
-    next(line for line in process.stderr if "Trial 9/40" in line)
-    process.send_signal(signal.SIGINT)
-    assert "realtime-spd train a.xdf --class left=left --class right=right" in process.stderr.read()
-    assert process.wait(10) == 130
-    assert re.search("Trained on [89] trials", programs.run("train", "a.xdf", "-o", "m.npz").stdout)

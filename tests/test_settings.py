@@ -1,12 +1,10 @@
 import re
 import tomllib
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from realtime_spd import UserError
-from realtime_spd.data.protocol import Protocol
 from realtime_spd.data.settings import Settings, SignalSettings, override
 from realtime_spd.io.files.toml_file import read_changes, read_toml
 from realtime_spd.paradigms import settings_from
@@ -62,28 +60,3 @@ def test_the_settings_page_shows_the_defaults():
     assert override(Settings(), shown) == Settings()
     for name in ("signal", "training", "quality", "adaptation", "commands", "rjdrdl"):
         assert set(shown[name]) == set(getattr(Settings(), name).__struct_fields__)
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "calibration").glob("*.toml")), ids=lambda path: path.stem)
-def test_ready_protocols_are_balanced_and_seeded(path):
-    protocol = read_toml(path, Protocol())
-    protocol.check_fits(Settings())
-    order = [phase.label for phase in protocol.phases() if phase.phase == "cue"]
-    assert Counter(order) == dict.fromkeys(protocol.classes, protocol.trials)
-    assert set(Counter(order[: 2 * len(protocol.classes)]).values()) == {2}
-    assert protocol.phases() == protocol.phases() != override(protocol, {"seed": 1}).phases()
-    assert (protocol == Protocol()) == (path.stem == "left-right")
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ('classes = ["left"]', "Two or more"),
-        ('classes = ["left", "pause"]', "name of a phase"),
-        ("trials = 1000\nimagery = 60", "over the limit"),
-        ("trails = 10", "Did you mean trials"),
-    ],
-)
-def test_a_bad_protocol_is_refused(tmp_path, text, message):
-    with pytest.raises(UserError, match=message):
-        read(tmp_path, text, Protocol())

@@ -1,68 +1,13 @@
-"""Commands that look at amplifiers, or stand in for one."""
+"""Commands that stand in for an amplifier."""
 
 import math
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from ..data import limits
 from . import options as o
-from .terminal import log, progress, say, say_table, stop_on_signal
-
-_SECONDS_TO_FIND = 4.0
-
-
-def streams() -> None:
-    """List the LSL streams on the network."""
-    from ..io.lsl.library import discover, use_config
-
-    use_config()
-    found = sorted({*discover(), *discover()}, key=lambda stream: stream.name)
-    if not found:
-        say("No LSL streams were found. Start the amplifier's LSL program, or try `realtime-spd simulate`.")
-        return
-    say_table(
-        ["Name", "Type", "Channels", "Rate", "Format", "Host", "source_id"],
-        (
-            [
-                s.name,
-                s.kind,
-                s.channel_count,
-                f"{s.rate:g} Hz" if s.rate else "irregular",
-                s.sample_format,
-                s.host,
-                s.source_id,
-            ]
-            for s in found
-        ),
-    )
-
-
-def check(
-    stream: o.Stream = None,
-    markers: o.Markers = None,
-    seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
-) -> None:
-    """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
-    from ..io.lsl.library import use_config
-    from ..service.checkup import run_checkup
-
-    use_config()
-    with progress("Listening"):
-        checkup = run_checkup(stream, markers, seconds, _SECONDS_TO_FIND)
-    signal = checkup.signal
-    say_table(
-        ["Channel", "1-40 Hz (µV)", "Mains (µV)", "State"],
-        ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", each.fault or "ok"] for each in signal.electrodes),
-    )
-    say()
-    for line in (*checkup.facts, *signal.warnings, *signal.problems):
-        say(line)
-    if signal.problems:
-        say("Verdict: not ready.")
-    else:
-        say("Verdict: usable, but see to the points above first." if signal.warnings else "Verdict: ready.")
-    raise Exit(1 if signal.problems or signal.warnings else 0)
+from .terminal import log, stop_on_signal
 
 
 def simulate(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, bridge, clients, demo, evaluation, recordings, serving
+from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, serving
 
 app = typer.Typer(
     add_completion=False,
@@ -34,8 +34,8 @@ def _program(
 
 for _command in (
     demo.demo,
-    amplifiers.streams,
-    amplifiers.check,
+    checking.streams,
+    checking.check,
     serving.calibrate,
     recordings.train,
     recordings.pool,

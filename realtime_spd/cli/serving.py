@@ -1,7 +1,8 @@
 """Commands that run the service."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,12 +10,14 @@ from typer import Argument, Exit, Option
 
 from ..data.errors import UserError
 from . import options as o
-from .narration import Narrator, show_cue
+from .detached import detached_output
+from .narration import Narrator, show_message
 from .terminal import log, say, stop_on_signal
 
 if TYPE_CHECKING:
-    from ..service.loop import LiveLoop
-    from ..service.service import Service
+    from ..data.protocol import Protocol
+    from ..model import Model
+    from ..service.launch import Launched
 
 _STREAM_WAIT_SECONDS = 10.0
 
@@ -26,25 +29,43 @@ def _service_flags(record: Path | None, no_record: bool, **flags: object) -> dic
     return given | {"record": str(record) if record else False if no_record else None}
 
 
-def _start(changes: dict[str, Any], model_path: Path | None) -> "Service":
-    from threadpoolctl import threadpool_limits
+class _Running:
+    """A launched service that narrates its calibrations, and stops at a signal."""
 
-    from ..io.files.model_file import load_model
+    def __init__(self, launched: "Launched") -> None:
+        self.launched, self.service = launched, launched.loop.service
+        self.stop = stop_on_signal()
+        self.narrator = Narrator(self.service)
+
+    def until(self, finished: Callable[[], bool] = lambda: False) -> None:
+        while not (self.stop.is_set() or finished()):
+            self.launched.loop.turn()
+            self.narrator.catch_up()
+
+
+@contextmanager
+def _running(changes: dict[str, Any], model: Path | None, **options: Any) -> Iterator[_Running]:
     from ..io.lsl.library import use_config
-    from ..service.service import Service
+    from ..service.launch import launch
 
     use_config()
-    threadpool_limits(1)
-    return Service(changes, load_model(model_path) if model_path else None)
+    with detached_output():
+        with launch(changes, model, **options) as launched:
+            yield (running := _Running(launched))
+        running.narrator.catch_up()
 
 
 def serve(
     model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="Without one, calibrate through the control socket.")
+        Path | None, Argument(metavar="[MODEL]", help="Without one, give --target or calibrate through the console.")
     ] = None,
+    target: o.Targets = None,
     stream: o.Stream = None,
     markers: o.Markers = None,
+    names: o.Names = None,
+    channels: o.Channels = None,
     adapt: o.Adapt = None,
+    classifier: o.Classifier = None,
     config: o.Config = None,
     pub: o.Pub = None,
     control: o.Control = None,
@@ -57,33 +78,39 @@ def serve(
     lsl_out: Annotated[bool, Option("--lsl-out", help="Also publish probabilities and commands on LSL.")] = False,
 ) -> None:
     """Decode an LSL stream and publish the decisions."""
+    if model and target:
+        raise UserError("A model knows its own targets. Give a model or --target, not both.")
     sockets = {"pub": pub, "control": control, "keys": keys, "plain_feed": plain_feed, "lsl_out": lsl_out}
     flags = _service_flags(record, no_record, participant=participant, data_dir=data_dir, **sockets)
-    changes = o.changes(config, stream=stream, markers=markers, adaptation={"mode": adapt}, service=flags)
-
-    from ..service.loop import LiveLoop
-
-    with closing(_start(changes, model)) as service, LiveLoop(service) as loop:
-        stop = stop_on_signal()
-        say(f"Feed on {service.endpoints.feed.address} and control on {service.endpoints.control_address}")
-        _run(loop, Narrator(service), stop.is_set)
+    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels}
+    changes = o.changes(config, **signal, targets=o.target_table(target), adaptation={"mode": adapt}, service=flags)
+    with _running(changes, model, classifier=o.classifier_from(classifier)) as running:
+        say(f"Feed on {running.launched.feed_address} and control on {running.launched.control_address}")
+        running.until()
 
 
 def calibrate(
-    protocol: Annotated[Path | None, Argument(metavar="[PROTOCOL.toml]", help="Default: left and right hand.")] = None,
+    protocol: Annotated[
+        Path | None, Argument(metavar="[PROTOCOL]", help="A .toml file, or a name such as four-classes or feedback.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="Default: in the participant's folder.")
     ] = None,
     participant: o.Participant = None,
+    paradigm: o.ParadigmOption = None,
+    target: o.Targets = None,
+    start_from: o.StartFrom = None,
     trials: Annotated[
-        int | None, Option(metavar="N", help="Trials for each class, in place of the protocol's.")
+        int | None, Option(metavar="N", help="Trials for each class, or items to spell, in place of the protocol's.")
     ] = None,
     follow: Annotated[bool, Option("--follow", help="Take the cues from another program's marker stream.")] = False,
     classes: o.Classes = None,
     force: Annotated[bool, Option("--force", help="Go on even if the signal check fails.")] = False,
     then_serve: Annotated[bool, Option("--serve", help="Afterwards, go on decoding with the new model.")] = False,
+    recover: Annotated[bool, Option("--recover", help="Train on the calibration that was last cut short.")] = False,
     decoder: o.Decoder = None,
     channels: o.Channels = None,
+    names: o.Names = None,
     config: o.Config = None,
     stream: o.Stream = None,
     markers: o.Markers = None,
@@ -94,42 +121,56 @@ def calibrate(
     no_record: o.NoRecord = False,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
-    from ..data.protocol import Protocol
-    from ..data.settings import override
-    from ..io.files.toml_file import read_toml
-    from ..io.files.writing import check_output
+    from ..data.settings import merged, override
+    from ..io.files.model_file import load_model
+    from ..io.files.writing import check_output, require_writable
     from ..io.lsl.library import clock
-    from ..service.loop import LiveLoop
+    from ..service.calibration.plan import Options, make_plan, stimulus_changes
+    from ..service.models import StoredModel
 
-    table = o.class_table(classes)
-    if protocol and protocol.suffix.lower() == ".npz":
-        raise UserError(f"{protocol} is not a protocol. To name the new model, give -o {protocol}.")
-    chosen = read_toml(protocol, Protocol()) if protocol else Protocol()
-    chosen = override(chosen, {"trials": trials, "classes": table and list(table), "markers": table})
+    if recover and (protocol or output or trials or classes or start_from):
+        raise UserError("--recover keeps the protocol and the model's name of the calibration that was cut short.")
+    no_record |= recover and not (then_serve or record)
     if output:
         check_output(output, ".npz")
     flags = _service_flags(record, no_record, pub=pub, control=control, participant=participant, data_dir=data_dir)
-    changes = o.changes(config, stream=stream, markers=markers, decoder=decoder, channels=channels, service=flags)
-    with closing(_start(changes, None)) as service, LiveLoop(service) as loop:
-        stop = stop_on_signal()
-        service.on_cue, narrator = show_cue, Narrator(service)
-        calibration = service.start_calibration(chosen, output or service.workspace.new_model(None), follow, force)
-        deadline = clock() + _STREAM_WAIT_SECONDS
-        _run(loop, narrator, lambda: stop.is_set() or service.acquisition.flowing or clock() > deadline)
-        if not stop.is_set() and (problem := service.acquisition.problem):
-            raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
-        _run(loop, narrator, lambda: stop.is_set() or not calibration.active)
-        if calibration.active:
-            calibration.cancel()
-            narrator.catch_up()
-        if calibration.status.state != "done":
-            raise Exit(130 if stop.is_set() else 1)
-        if then_serve:
-            log.info("Decoding on %s. Stop with Ctrl-C.", service.endpoints.feed.address)
-            _run(loop, narrator, stop.is_set)
+    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels}
+    changes = o.changes(config, **signal, decoder=decoder, service=flags)
+    table, given = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
+    start = StoredModel(load_model(start_from), start_from) if start_from else None
+    chosen = _protocol(protocol, merged(changes, given), start.model if start else None).with_trials(trials)
+    chosen = override(chosen, {**given, "classes": table and list(table), "markers": table})
+    plan = make_plan(chosen, changes, Path(), Options(follow, force), start)
+
+    with _running(merged(changes, stimulus_changes(plan.settings)), None, on_message=show_message) as running:
+        service, deadline = running.service, clock() + _STREAM_WAIT_SECONDS
+        if recover:
+            progress = service.recover()
+        else:
+            require_writable((path := output or service.visit.workspace.new_model(None)).parent)
+            progress = service.calibrations.start(replace(plan, model_path=path))
+            running.until(lambda: not service.signal_problem or clock() > deadline)
+            if not running.stop.is_set() and (problem := service.signal_problem):
+                raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
+        running.until(lambda: not progress.active)
+        if then_serve and progress.status.state == "done":
+            log.info("Decoding on %s. Stop with Ctrl-C.", running.launched.feed_address)
+            running.until()
+    if progress.status.state != "done":
+        raise Exit(130 if running.stop.is_set() else 1)
 
 
-def _run(loop: "LiveLoop", narrator: Narrator, finished: Callable[[], bool]) -> None:
-    while not finished():
-        loop.turn()
-        narrator.catch_up()
+def _protocol(given: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
+    """A bare name that is no file here is looked up as the service would."""
+    from ..data.protocol import Protocol
+    from ..data.settings import ServiceSettings
+    from ..io.files.toml_file import read_toml
+    from ..service.calibration.protocols import DEFAULT, named_protocol
+    from ..service.workspace import DEFAULT_PARTICIPANT, Workspace
+
+    if given and given.suffix.lower() == ".npz":
+        raise UserError(f"{given} is not a protocol. To name the new model, give -o {given}.")
+    if given and (given.is_file() or len(given.parts) > 1):
+        return read_toml(given, Protocol())
+    folder = Path(changes.get("service", {}).get("data_dir", ServiceSettings().data_dir))
+    return named_protocol(Workspace(folder, DEFAULT_PARTICIPANT), str(given or DEFAULT), changes, start)

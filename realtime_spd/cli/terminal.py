@@ -91,7 +91,7 @@ def progress(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def stop_on_signal() -> threading.Event:
-    """From now on Ctrl-C and SIGTERM set an event, so that a loop can end between two steps."""
+    """From now on Ctrl-C, SIGTERM and a closed terminal set an event, so that a loop can end between two steps."""
     stop = threading.Event()
 
     def handle(*_: object) -> None:
@@ -100,4 +100,6 @@ def stop_on_signal() -> threading.Event:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        signal.signal(signal.SIGHUP, handle)
     return stop

@@ -114,12 +114,16 @@ class ModelStatus(Struct):
 
 
 class Stimulus(Struct):
-    """What a screen must show: `targets` that flicker, in Hz, or a `grid` whose rows and columns flash."""
+    """What a screen must show: `targets` that flicker, in Hz, or a `grid` whose rows and columns flash.
+
+    A selection ends after `limit` flashes at the latest.
+    """
 
     targets: dict[str, float] = {}
     grid: list[list[str]] = []
     flash: float = 0.0
     gap: float = 0.0
+    limit: int = 0
 
 
 class DisplayStatus(Struct):

@@ -1,169 +1,161 @@
-"""The live loop's view of the amplifier and the marker stream."""
+"""The live loop's view of the amplifier."""
 
 import logging
-from collections import Counter, deque
+import math
+from collections.abc import Collection
 
-import numpy as np
-
+from ..data.stream import CLOCK_RESET_SECONDS
+from ..data.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
-from ..io.lsl.library import LslError, clock
+from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
-from ..signal.inspection import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal
+from ..signal.inspection import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
+from .marker_streams import MarkerStreams
+from .recent import LossMeter, RecentSignal, SignalClock
+from .surroundings import Clock
 
 log = logging.getLogger(__name__)
 
 PULL_SECONDS = 0.1
 _SILENT_AFTER_SECONDS = 1.4
-_RECENT_SECONDS = 5.0
-_AGE_MEMORY_TICKS = 20
-
-
-class RecentSignal:
-    """The last seconds of one connection, and how late its samples usually arrive."""
-
-    def __init__(self, rate: float) -> None:
-        self._rate = rate
-        self._blocks: deque[tuple[Array, Array, float]] = deque()
-        self._samples = 0
-        self._least_ages: deque[float] = deque([np.inf], maxlen=_AGE_MEMORY_TICKS)
-        self.newest_time = 0.0
-        self.arrived = 0.0
-
-    def add(self, samples: Array, stamps: Array, offset: float, now: float) -> None:
-        self._blocks.append((samples, stamps, now))
-        self._samples += len(stamps)
-        while self._samples - len(self._blocks[0][1]) >= _RECENT_SECONDS * self._rate:
-            self._samples -= len(self._blocks.popleft()[1])
-        newest = float(stamps[-1]) + offset
-        self.newest_time = newest if abs(newest) < np.inf else self.newest_time + len(stamps) / self._rate
-        self.arrived = now
-        self._least_ages[-1] = min(self._least_ages[-1], now - self.newest_time)
-
-    def tick(self) -> None:
-        """Ages are forgotten by turns of the loop, not by time, so that a stall cannot erase them."""
-        self._least_ages.append(self.arrived - self.newest_time)
-
-    @property
-    def usual_age(self) -> float:
-        """Near zero, unless the driver stamps its samples on another clock."""
-        return min(self._least_ages)
-
-    @property
-    def seconds(self) -> float:
-        """How long the kept signal lasts, or took to arrive if that is longer."""
-        return max(self._samples / self._rate, self.arrived - self._blocks[0][2]) if self._blocks else 0.0
-
-    def arrays(self, seconds: float = _RECENT_SECONDS) -> tuple[Array, Array]:
-        samples, stamps = (np.concatenate([block[part] for block in self._blocks]) for part in (0, 1))
-        return samples[-round(seconds * self._rate) :], stamps[-round(seconds * self._rate) :]
-
-    @property
-    def arrival_rate(self) -> float:
-        elapsed = self.arrived - self._blocks[0][2] if self._blocks else 0.0
-        return (self._samples - len(self._blocks[0][1])) / elapsed if elapsed > 1 else self._rate
+_STALE_SECONDS = 1.0
+_SLOW_RATE = 0.8
+_JUDGED_AFTER_SECONDS = 3.0
+_WARY_SECONDS = 5.0
 
 
 class Acquisition:
     """Takes connections from the supervisor, and notices when they die or fall silent.
 
-    A silent inlet is kept while a replacement is sought, as the same outlet may go on.
+    A silent inlet is kept while a replacement is sought, as the same outlet may go on. `breaks` counts the
+    times that the signal stopped, jumped in time, or came from a new connection.
     """
 
-    def __init__(self, stream: str | None, markers: str | None) -> None:
-        self.supervisor = StreamSupervisor(stream, markers)
+    def __init__(self, supervisor: StreamSupervisor, clock: Clock, marker_name: str | None) -> None:
         self.eeg: Inlet | None = None
-        self.markers: Inlet | None = None
+        self.markers = MarkerStreams(supervisor, clock, marker_name)
         self.recent = RecentSignal(1.0)
+        self.signal_clock = SignalClock()
         self.flowing = False
-        self.marker_skew: float | None = None
-        self.markers_seen: Counter[str] = Counter()
+        self.breaks = 0
+        self._supervisor, self._clock = supervisor, clock
+        self._loss = LossMeter(1.0)
+        self._newest: float | None = None
         self._silent_seconds = 0.0
-        self._signal_lead = 0.0
+        self._wary_until = -math.inf
         self._trouble: str | None = None
 
     @property
     def problem(self) -> str | None:
         if self.flowing:
             return None
+        parts = [self._trouble, self._supervisor.eeg_problem]
         if self.eeg:
-            return f"{self.eeg.listing.name} is connected but sends no samples."
-        return " ".join(filter(None, (self._trouble, self.supervisor.eeg_problem)))
+            parts = [f"{self.eeg.listing.name} is connected but sends no samples."]
+        if other := self.other:
+            parts.append(f"{other} may be someone else's. To take it: realtime-spd send amplifier")
+        return " ".join(filter(None, parts))
 
-    def take_new_eeg(self, replace: bool) -> Inlet | None:
-        """A new connection, if one is ready. One is sought if the stream is dead or silent, or with `replace`."""
-        self.supervisor.want_eeg(replace or self.eeg is None or self._silent_seconds >= _SILENT_AFTER_SECONDS)
-        if self.supervisor.new_eeg.empty():
+    @property
+    def other(self) -> StreamListing | None:
+        """An amplifier that is taken only on the operator's word."""
+        return self._supervisor.other
+
+    @property
+    def is_slow(self) -> bool:
+        return self.eeg is not None and self.recent.arrival_rate < _SLOW_RATE * self.eeg.source.rate
+
+    def take_other(self) -> StreamListing:
+        return self._supervisor.take_other()
+
+    def prefer_rate(self, rate: float | None) -> None:
+        self._supervisor.rate = rate
+
+    def take_new_eeg(self, fits: bool = True) -> Inlet | None:
+        """A new connection, if one is ready. One is sought if this one is dead or silent, or unless it `fits`."""
+        if self._supervisor.new_eeg.empty():
+            self._supervisor.needs_eeg = not fits or not self.eeg or self._silent_seconds >= _SILENT_AFTER_SECONDS
+            if self.eeg and fits:
+                self._supervisor.hold(self.eeg.listing)
             return None
-        self.eeg = inlet = self.supervisor.new_eeg.get()
-        self.supervisor.want_eeg(False)
+        self._supervisor.needs_eeg = False
+        self.eeg = inlet = self._supervisor.new_eeg.get()
         self._fall_silent()
-        self._silent_seconds = 0.0
+        self.signal_clock, self._silent_seconds = SignalClock(), 0.0
         log.info("Connected to %s.", inlet.listing)
         return inlet
 
-    def take_new_markers(self) -> Inlet | None:
-        if self.supervisor.new_markers.empty():
-            return None
-        self.markers, self.marker_skew = self.supervisor.new_markers.get(), None
-        log.info("Reading markers from %s.", self.markers.listing.name)
-        return self.markers
-
-    def pull(self, wanted: int) -> tuple[Array, Array] | None:
-        """Block for at most `PULL_SECONDS`."""
+    def pull(self, wanted: int, timeout: float = PULL_SECONDS) -> tuple[Array, Array] | None:
         assert self.eeg is not None
         try:
-            samples, stamps = self.eeg.pull(wanted, PULL_SECONDS)
+            samples, stamps = self.eeg.pull(wanted, timeout)
         except LslError:
             self._trouble = f"The stream {self.eeg.listing.name} was lost."
-            self.supervisor.lost(self.eeg.listing)
+            self._supervisor.lost(self.eeg.listing)
             self.eeg = None
             self._fall_silent()
             return None
         if len(stamps):
-            self.flowing, self._silent_seconds = True, 0.0
-            self.recent.add(samples, stamps, self.eeg.clock_offset, clock())
-            self._signal_lead = self.recent.newest_time - self.recent.arrived
+            self._note_arrival(self.eeg, samples, stamps)
             return samples, stamps
         # Counted in empty pulls, so that a stall of this process is not blamed on the amplifier.
-        self._silent_seconds += PULL_SECONDS
+        self._silent_seconds += timeout
         if self.flowing and self._silent_seconds >= _SILENT_AFTER_SECONDS:
             self._fall_silent()
         return None
 
-    def pull_markers(self) -> list[tuple[float, str]]:
-        if self.markers is None:
-            return []
-        try:
-            markers = self.markers.pull_markers()
-        except LslError:
-            self.supervisor.lost(self.markers.listing)
-            self.markers = None
-            return []
-        for stamp, text in markers:
-            # The closest marker counts: on one clock some may be late, but on two clocks none is on time.
-            skew = abs(clock() - stamp - self.markers.clock_offset - self.recent.usual_age)
-            if skew < (np.inf if self.marker_skew is None else self.marker_skew):
-                self.marker_skew = skew
-            if len(self.markers_seen) < 100 or text in self.markers_seen:
-                self.markers_seen[text] += 1
-        return markers
-
-    def clock_problem(self) -> str | None:
-        """Cues are placed by timestamp, so markers must look as old on arrival as the EEG does."""
-        if self.markers is None or (skew := self.marker_skew or 0.0) <= CLOCK_TOLERANCE_SECONDS:
-            return None
-        remedy = "Stamp both with LSL's local_clock()."
-        return f"The markers and the EEG are on different clocks, {skew:,.0f} s apart. {remedy}"
+    def is_current(self, time: float) -> bool:
+        """Whether something decided at this timestamp may still be acted on."""
+        now = self._clock()
+        if self.is_slow or (now < self._wary_until and self.recent.squeezed_seconds > _STALE_SECONDS):
+            return False
+        return now - time - self.signal_clock.usual_age < _STALE_SECONDS
 
     def signal_time(self) -> float:
-        """Now, on the clock of the last EEG that came."""
-        return clock() + self._signal_lead
+        """Now, on the clock of the EEG that arrives."""
+        return self.signal_clock.arriving(self._clock())
 
-    def check(self) -> SignalCheck:
+    def check(self, used: Collection[str] | None = None) -> SignalCheck:
         assert self.eeg is not None
-        return check_signal(self.eeg.source, *self.recent.arrays(), self.recent.arrival_rate, self.recent.usual_age)
+        age = self.signal_clock.usual_age
+        return check_signal(self.eeg.source, *self.recent.arrays(), self.recent.arrival_rate, age, used)
+
+    def notices(self) -> list[str | None]:
+        notices = self.markers.notices()
+        if self.eeg is None or self.recent.seconds <= _JUDGED_AFTER_SECONDS:
+            return notices
+        if self.is_slow:
+            notices.append(
+                f"Far fewer samples arrive than the declared {self.eeg.source.rate:g} Hz: "
+                f"about {float(f'{self.recent.arrival_rate:.1g}'):g} a second. Commands are held back."
+            )
+        else:
+            notices.append(loss_warning(self._loss.share))
+        if abs(self.signal_clock.usual_age) > CLOCK_TOLERANCE_SECONDS:
+            notices.append("The EEG's timestamps are not on this machine's LSL clock, so latency is unknown.")
+        if self.markers.clock_problem():
+            notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
+        return notices
+
+    def _note_arrival(self, eeg: Inlet, samples: Array, stamps: Array) -> None:
+        now, newest = self._clock(), float(stamps[-1]) + eeg.clock_offset
+        expected = now if self._newest is None else self._newest + len(stamps) / eeg.source.rate
+        newest = newest if math.isfinite(newest) else expected
+        if self._newest is not None and newest - self._newest < -CLOCK_RESET_SECONDS:
+            self.signal_clock, self.breaks = SignalClock(), self.breaks + 1
+        elif self._newest is not None and newest - expected > _SILENT_AFTER_SECONDS:
+            self.breaks += 1
+        if self._silent_seconds >= _STALE_SECONDS:
+            self._wary_until = now + _WARY_SECONDS
+        self.flowing, self._silent_seconds, self._newest = True, 0.0, newest
+        self._supervisor.heard = now
+        self.recent.add(samples, stamps, now)
+        self.signal_clock.add(newest, now)
+        self._loss.add(len(stamps), now)
 
     def _fall_silent(self) -> None:
-        self.flowing, self.marker_skew = False, None
-        self.recent = RecentSignal(self.eeg.source.rate if self.eeg else 1.0)
+        rate = self.eeg.source.rate if self.eeg else 1.0
+        self.flowing, self._newest, self.breaks = False, None, self.breaks + 1
+        self.recent, self._loss = RecentSignal(rate), LossMeter(rate)
+        self.markers.forget_clocks()

@@ -1,62 +1,75 @@
 """Listening to an amplifier for a few seconds, and judging what came."""
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..data.channels import eeg_names, select_channels
 from ..data.errors import UserError, listing
-from ..io.lsl.library import clock
-from ..offline.dataset import describe_markers
+from ..data.settings import Settings
+from ..data.trials import describe_markers
+from ..io.lsl.supervisor import StreamSupervisor
+from ..paradigms import PARADIGMS, montage_advice
 from ..signal.inspection import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
+from .marker_streams import MarkerStream
+from .surroundings import Clock
+
+_PATIENCE_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
 class Checkup:
+    """`serves` has the paradigms that these electrodes are fit for, unless that is all of them."""
+
     signal: SignalCheck
     facts: list[str]
+    serves: list[str] | None
 
 
-def run_checkup(stream: str | None, markers: str | None, seconds: float, patience: float) -> Checkup:
+def run_checkup(
+    streams: StreamSupervisor, clock: Clock, sleep: Callable[[float], None], settings: Settings, seconds: float
+) -> Checkup:
     """Markers are counted for `seconds`; the signal is judged on the last five of them."""
-    acquisition = Acquisition(stream, markers)
-    try:
-        _listen(acquisition, seconds, patience)
-    finally:
-        acquisition.supervisor.stop()
-        acquisition.supervisor.join()
+    acquisition = Acquisition(streams, clock, settings.markers)
+    _listen(acquisition, clock, sleep, seconds)
     if acquisition.eeg is None or not acquisition.flowing:
-        remedy = (
-            "" if "--stream" in str(acquisition.problem) else " Check that the amplifier's LSL program is streaming."
-        )
+        remedy = "" if "--" in str(acquisition.problem) else " Check that the amplifier's LSL program is streaming."
         raise UserError(f"{acquisition.problem}{remedy}")
-    signal, source = acquisition.check(), acquisition.eeg.source
+    source = acquisition.eeg.source
+    used = eeg_names(source)
+    if settings.channels != "auto":
+        used = select_channels(source.name, used, settings.channels, {})
+    signal = acquisition.check(used)
     facts = [f"Rate of {source.name}: {signal.measured_rate:.1f} Hz measured, {source.rate:g} Hz declared."]
     if signal.not_eeg:
         facts.append(f"Not EEG, so left out: {listing(signal.not_eeg, 30)}.")
-    if problem := acquisition.supervisor.marker_problem:
-        signal.warnings.append(problem)
-    elif acquisition.markers is None:
+    markers = acquisition.markers
+    signal.warnings.extend(filter(None, markers.notices()))
+    signal.problems.extend(filter(None, [markers.clock_problem()]))
+    facts += [_marker_fact(stream, seconds) for stream in markers.in_use]
+    if not markers.in_use and not settings.markers:
         facts.append("Markers: no stream. `calibrate` needs none, as it gives its own cues.")
-    elif acquisition.marker_skew is None:
-        facts.append(
-            f"Markers: none came from {acquisition.markers.listing.name} in {seconds:g} s. Its clock is unchecked."
-        )
-    else:
-        problem = acquisition.clock_problem()
-        same_clock = "" if problem else ", on the EEG's clock"
-        seen = describe_markers(acquisition.markers_seen)
-        facts.append(f"Markers from {acquisition.markers.listing.name}{same_clock}: {seen}.")
-        signal.problems.extend(filter(None, [problem]))
-    return Checkup(signal, facts)
+    facts += montage_advice(used) or ["The channels' names do not say where they are. For advice, give --names."]
+    serves = [each.title for each in PARADIGMS.values() if not each.montage_warning(used)]
+    if not serves:
+        signal.warnings.append("These electrodes are fit for no paradigm.")
+    return Checkup(signal, facts, None if len(serves) == len(PARADIGMS) else serves)
 
 
-def _listen(acquisition: Acquisition, seconds: float, patience: float) -> None:
-    deadline, started = clock() + patience, False
+def _marker_fact(stream: MarkerStream, seconds: float) -> str:
+    if stream.skew is None:
+        return f"Markers: none came from {stream.name} in {seconds:g} s. Its clock is unchecked."
+    clock = "another clock" if stream.clock_problem else "the EEG's clock"
+    return f"Markers from {stream.name}, on {clock}: {describe_markers(stream.seen)}."
+
+
+def _listen(acquisition: Acquisition, clock: Clock, sleep: Callable[[float], None], seconds: float) -> None:
+    deadline, started = clock() + _PATIENCE_SECONDS, False
     while clock() < deadline:
-        acquisition.take_new_markers()
-        acquisition.take_new_eeg(replace=False)
-        acquisition.pull_markers()
+        acquisition.markers.take_new()
+        acquisition.take_new_eeg()
         if acquisition.eeg is None:
-            time.sleep(PULL_SECONDS)
+            sleep(PULL_SECONDS)
         elif acquisition.pull(max(1, round(acquisition.eeg.source.rate * PULL_SECONDS / 2))) and not started:
             deadline, started = clock() + seconds, True
+        acquisition.markers.pull(acquisition.signal_clock.usual_age)

@@ -1,28 +1,31 @@
-"""Answering control requests."""
+"""Answering control requests: each becomes one call on the service or on one of its parts."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ..data import requests
 from ..data.errors import UserError
+from ..data.messages import DisplayStatus, Status
 from ..data.protocol import Protocol
-from ..data.settings import override
-from ..io.files.model_file import load_model, save_model
-from ..io.lsl.library import clock
+from ..io.files.model_file import save_model
+from ..io.files.writing import require_writable
 from ..io.xdf import journal
 from ..model import Model
-from ..pipeline import LivePipeline, check_mode
-from ..session import Adapting, Reset
-from .endpoints import Envelope
+from .calibration.plan import Options
+from .calibration.protocols import named_protocol, protocol_names
+from .models import StoredModel
 from .service import Service
+from .surroundings import Envelope, Player, Surroundings
 from .workspace import Workspace
 
-_MOST_REQUESTS_PER_TURN = 8
+_MOST_REQUESTS_PER_TURN = 16
 _MOST_WAITING = 16
+_ONLY_ASK = (requests.Status, requests.List, requests.Clock, requests.Display)
 
 Reply = dict[str, Any]
 
@@ -36,9 +39,11 @@ class _Later:
 
 
 class Controller:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._disk = ThreadPoolExecutor(1, "disk")
+    def __init__(
+        self, world: Surroundings, service: Service, status: Callable[[], Status], read_model: Callable[[Path], Model]
+    ) -> None:
+        self._world, self._service, self._status, self._read_model = world, service, status, read_model
+        self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
         self._waiting: list[tuple[Envelope, requests.Request, Future[Any], _Later]] = []
 
     def serve(self) -> None:
@@ -47,18 +52,15 @@ class Controller:
             envelope, request, future, later = self._waiting.pop(0)
             self._answer(envelope, request, lambda: later.finish(future.result()))  # noqa: B023
         for _ in range(_MOST_REQUESTS_PER_TURN):
-            if (incoming := self._service.endpoints.next_request()) is None:
+            if (incoming := self._world.control.next_request()) is None:
                 return
             envelope, frame = incoming
             try:
                 request = requests.parse_request(frame)
             except UserError as error:
-                self._service.endpoints.reply(envelope, {"ok": False, "error": str(error)})
+                self._world.control.reply(envelope, {"ok": False, "error": str(error)})
             else:
                 self._answer(envelope, request, lambda: self._handle(request))  # noqa: B023
-
-    def close(self) -> None:
-        self._disk.shutdown(wait=False, cancel_futures=True)
 
     def _answer(self, envelope: Envelope, request: requests.Request, act: Callable[[], Reply | _Later]) -> None:
         try:
@@ -66,85 +68,125 @@ class Controller:
             if isinstance(result, _Later):
                 if len(self._waiting) >= _MOST_WAITING:
                     raise UserError("Too many requests are waiting for the disk. Try again.")
-                self._waiting.append((envelope, request, self._disk.submit(result.work), result))
+                self._waiting.append((envelope, request, self._world.disk.submit(result.work), result))
                 return
             reply = {"ok": True, **result}
         except (UserError, OSError) as error:
             reply = {"ok": False, "error": str(error)}
-        self._service.endpoints.reply(envelope, reply)
-        if not isinstance(request, requests.Status | requests.List):
-            self._service.recorded.record(journal.CONTROL, clock(), {"request": request, "reply": reply})
+        self._world.control.reply(envelope, reply)
+        if not isinstance(request, _ONLY_ASK):
+            self._visit.recorded.record(journal.CONTROL, self._world.clock(), {"request": request, "reply": reply})
 
     def _handle(self, request: requests.Request) -> Reply | _Later:
-        service, workspace = self._service, self._service.workspace
+        service, workspace = self._service, self._visit.workspace
         match request:
             case requests.Status():
-                return msgspec.to_builtins(service.status())
+                return msgspec.to_builtins(self._status())
             case requests.List():
-                kinds = (workspace.participants, workspace.protocols, workspace.models)
-                return _Later(lambda: {kind.__name__: kind() for kind in kinds})
-            case requests.Mark(marker):
-                if service.calibration and service.calibration.gives_cues:
-                    raise UserError("This calibration gives its own cues. Start one with follow=true to give yours.")
-                service.give_cue(str(marker))
+                return _Later(lambda: _contents(workspace))
+            case requests.Clock():
+                return {"time": self._world.clock()}
+            case requests.Display():
+                service.screen.hear(DisplayStatus(request.refresh_hz, request.dropped_share, request.stimulating))
+            case requests.Mark(marker, time):
+                service.mark(str(marker), time)
             case requests.Participant(name):
                 service.change_participant(name)
+            case requests.Amplifier():
+                return {"stream": service.take_other_amplifier()}
             case requests.Calibrate():
-                return self._calibrate(request)
+                return self._calibrate(request, Workspace(workspace.root, request.participant or workspace.participant))
+            case requests.Start():
+                self._calibrations.let_begin()
             case requests.Finish():
-                service.running_calibration().finish()
+                self._calibrations.finish()
             case requests.Cancel():
-                service.running_calibration().cancel()
+                self._calibrations.cancel()
+            case requests.Recover(discard=True):
+                service.discard_unfinished()
+            case requests.Recover():
+                service.recover()
             case requests.Load(stored):
-                return _Later(
-                    lambda: load_model(workspace.existing_model(stored)), lambda model: self._load(model, workspace)
-                )
+                return _Later(lambda: self._read(workspace, stored), lambda model: self._load(model, workspace))
             case requests.Save(name):
-                model = self._pipeline().adapted_model()
-                return _Later(lambda: _save(model, workspace, name))
+                return self._save(workspace, name)
             case requests.Adapt(mode):
-                check_mode(self._pipeline().model, mode)
-                service.recorded.apply(Adapting(mode))
+                self._models.adapt(mode)
             case requests.Reset():
-                self._pipeline()
-                service.recorded.apply(Reset())
+                self._models.reset()
             case requests.Pause() | requests.Resume():
-                service.set_paused(isinstance(request, requests.Pause))
+                self._visit.set_paused(isinstance(request, requests.Pause))
+            case requests.Intend(label):
+                self._player().intend(label)
+            case requests.Player(skill, fault, on):
+                player = self._player()
+                if fault is not None:
+                    player.set_fault(fault, on)
+                if skill is not None:
+                    player.set_skill(skill)
         return {}
 
-    def _pipeline(self) -> LivePipeline:
-        if (pipeline := self._service.recorded.session.pipeline) is None:
-            raise UserError("No model is loaded. Calibrate, or load one.")
-        return pipeline
+    def _player(self) -> Player:
+        if self._world.player is None:
+            raise UserError("This service has no simulated player. Start one that has with `realtime-spd sandbox`.")
+        return self._world.player
 
-    def _load(self, model: Model, workspace: Workspace) -> Reply:
-        if workspace != self._service.workspace:
+    def _read(self, workspace: Workspace, name: str) -> StoredModel:
+        return StoredModel(self._read_model(path := workspace.existing_model(name)), path)
+
+    def _load(self, stored: StoredModel, workspace: Workspace) -> Reply:
+        if workspace != self._visit.workspace:
             raise UserError("The participant changed while the model was being read.")
-        self._service.swap_model(model)
-        return {"model": model.id}
+        self._service.load(stored)
+        return {"model": stored.model.id}
 
-    def _calibrate(self, request: requests.Calibrate) -> _Later:
-        service = self._service
-        workspace = Workspace(service.workspace.root, request.participant or service.workspace.participant)
+    def _save(self, workspace: Workspace, name: str | None) -> _Later:
+        model, in_use = self._models.pipeline().adapted_model(), self._models.in_use
+        model = model.with_info(participant=workspace.participant)
 
-        def prepare() -> tuple[Protocol, Any]:
-            protocol = override(workspace.protocol(request.protocol), {"trials": request.trials})
-            return protocol, workspace.new_model(request.name)
+        def write() -> Path:
+            save_model(model, path := workspace.new_model(name))
+            return path
 
-        def start(prepared: tuple[Protocol, Any]) -> Reply:
-            protocol, path = prepared
-            if problem := service.acquisition.problem:
+        def rename(path: Path) -> Reply:
+            if self._models.in_use is in_use:
+                self._models.saved_as(path)
+            return {"name": path.stem, "model": model.id}
+
+        return _Later(write, rename)
+
+    def _calibrate(self, request: requests.Calibrate, workspace: Workspace) -> _Later:
+        options = Options(request.follow, request.force, request.wait, request.keep_better)
+        current, changes = self._visit.workspace, self._service.changes
+        in_use = self._models.in_use
+
+        def prepare() -> tuple[Protocol, Path, StoredModel | None]:
+            start = self._read(workspace, request.start_from) if request.start_from else None
+            like = start or in_use
+            protocol = named_protocol(workspace, request.protocol, changes, like.model if like else None)
+            protocol, path = protocol.with_trials(request.trials), workspace.new_model(request.name)
+            require_writable(path.parent)
+            return protocol, path, start
+
+        def begin(prepared: tuple[Protocol, Path, StoredModel | None]) -> Reply:
+            protocol, path, start = prepared
+            if current != self._visit.workspace:
+                raise UserError("The participant changed while the protocol was being read.")
+            if problem := self._service.signal_problem:
                 raise UserError(f"There is no signal to calibrate on. {problem}")
-            service.change_participant(workspace.participant)
-            calibration = service.start_calibration(protocol, path, request.follow, request.force)
-            if calibration.status.error:
-                raise UserError(calibration.status.error)
-            return {"name": path.stem, "trials": protocol.total}
+            progress = self._service.calibrate(workspace.participant, protocol, path, options, start)
+            if progress.status.error:
+                raise UserError(progress.status.error)
+            return {"name": path.stem, "trials": progress.status.total}
 
-        return _Later(prepare, start)
+        return _Later(prepare, begin)
 
 
-def _save(model: Model, workspace: Workspace, name: str | None) -> Reply:
-    model = replace(model, info=msgspec.structs.replace(model.info, participant=workspace.participant))
-    save_model(model, path := workspace.new_model(name))
-    return {"name": path.stem, "model": model.id}
+def _contents(workspace: Workspace) -> Reply:
+    return {
+        "participants": workspace.participants(),
+        "protocols": protocol_names(workspace),
+        "models": workspace.models(),
+        "shared": workspace.shared_models(),
+        "reports": workspace.reports(),
+    }

@@ -1,11 +1,13 @@
 """The service's two sockets, and who may use them."""
 
+import asyncio
 import logging
+import threading
 from pathlib import Path
 
 import msgspec
 import zmq
-from zmq.auth.thread import ThreadAuthenticator
+from zmq.auth import Authenticator
 
 from ..data import limits
 from ..data.errors import UserError
@@ -13,13 +15,40 @@ from ..data.settings import ServiceSettings
 from ..io.zmq.keys import ALLOWED, read_key
 from ..io.zmq.publisher import Publisher
 from ..io.zmq.sockets import bind, is_loopback
+from .surroundings import Envelope
 
 log = logging.getLogger(__name__)
 
 _MOST_ENVELOPE_FRAMES = 3  # The peer's id, a correlation id, and the empty delimiter.
 _MOST_QUEUED_REQUESTS = 32
 
-Envelope = list[bytes]
+
+class _Doorkeeper:
+    """Admits the clients whose keys are in a folder.
+
+    pyzmq's own thread for this watches its socket through asyncio, which the default loop on Windows cannot do.
+    """
+
+    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], folder: Path) -> None:
+        if not [read_key(path) for path in folder.glob("*.key")]:
+            raise UserError(f"{folder} holds no client keys. Make one with `realtime-spd keys {folder.parent}`.")
+        self._authenticator = Authenticator(context)
+        self._authenticator.start()
+        self._authenticator.configure_curve(location=folder)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._answer, name="doorkeeper", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._authenticator.stop()
+
+    def _answer(self) -> None:
+        socket = self._authenticator.zap_socket
+        while not self._closing.is_set():
+            if socket.poll(100):
+                asyncio.run(self._authenticator.handle_zap_message(socket.recv_multipart()))
 
 
 class Endpoints:
@@ -34,10 +63,10 @@ class Endpoints:
         if not feed_keys and not is_loopback(settings.pub):
             log.warning("The feed on %s is not encrypted: anyone on the network can read it.", settings.pub)
         self._context = zmq.Context()
-        self._authenticator: ThreadAuthenticator | None = None
+        self._doorkeeper: _Doorkeeper | None = None
         try:
             if keys:
-                self._allow_only(keys / ALLOWED)
+                self._doorkeeper = _Doorkeeper(self._context, keys / ALLOWED)
             self.feed = Publisher(self._context, settings.pub, feed_keys)
             self._control = self._context.socket(zmq.ROUTER)
             self._control.maxmsgsize = limits.REQUEST_BYTES
@@ -46,13 +75,6 @@ class Endpoints:
         except UserError:
             self.close()
             raise
-
-    def _allow_only(self, folder: Path) -> None:
-        if not [read_key(path) for path in folder.glob("*.key")]:
-            raise UserError(f"{folder} holds no client keys. Make one with `realtime-spd keys {folder.parent}`.")
-        self._authenticator = ThreadAuthenticator(self._context)
-        self._authenticator.start()
-        self._authenticator.configure_curve(location=folder)
 
     def wait_for_request(self, seconds: float) -> None:
         self._control.poll(round(seconds * 1000))
@@ -72,6 +94,6 @@ class Endpoints:
         self._control.send_multipart([*envelope, msgspec.json.encode(content)], zmq.NOBLOCK)
 
     def close(self) -> None:
-        if self._authenticator:
-            self._authenticator.stop()
+        if self._doorkeeper:
+            self._doorkeeper.close()
         self._context.destroy(linger=0)

@@ -1,50 +1,49 @@
-"""The live loop: pull, decide, publish; then record, adapt and answer requests."""
+"""The live loop: the order in which things happen, turn after turn."""
 
-import logging
 import math
-from typing import Self
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
 
-from ..data.errors import UserError
+from ..data.messages import Cue, Score
 from ..data.stream import Marker
-from ..geometry import Array
-from ..io.lsl.library import clock
-from ..io.xdf import journal
-from ..session import Interrupted
-from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
-from .acquisition import PULL_SECONDS
+from ..io.files.model_file import load_model
+from ..model import Model
+from ..paradigms import settings_from
+from .acquisition import PULL_SECONDS, Acquisition
 from .control import Controller
-from .monitor import MonitorView
+from .models import StoredModel
+from .reporting import Reporter
 from .service import Service
+from .surroundings import Surroundings
 
-log = logging.getLogger(__name__)
-
-_STALE_SECONDS = 1.0
-_TICK_SECONDS = 0.25
-_TICKS_PER_STATUS = 3
-_TICKS_PER_CLOCK_OFFSET = 20
+_CLOCK_OFFSET_SECONDS = 5.0
 _IDLE_PULL_SECONDS = 0.025
+_MOST_CLOSING_PULLS = 200
 
 
 class LiveLoop:
-    """The only thread that touches the pipeline."""
+    """The only thread that touches the pipeline. It moves inputs to the `service`, and decides nothing itself."""
 
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._acquisition = service.acquisition
-        self._feed = service.endpoints.feed
-        self._controller = Controller(service)
-        self._monitor = MonitorView()
-        self._ticks = 0
-        self._next_tick = 0.0
-        self._published: tuple[object, ...] = ()
-        self._recorded: tuple[object, ...] = ()
-        self._logged: set[str] = set()
+    def __init__(
+        self,
+        world: Surroundings,
+        changes: Mapping[str, Any],
+        model: StoredModel | None,
+        on_message: Callable[[Cue | Score], None] = lambda message: None,
+        read_model: Callable[[Path], Model] = load_model,
+    ) -> None:
+        settings = settings_from(changes)
+        self._world = world
+        self._acquisition = acquisition = Acquisition(world.streams, world.clock, settings.markers)
+        self.service = Service(world, acquisition, changes, settings, model, on_message)
+        self._reporter = Reporter(world, acquisition, self.service)
+        self._controller = Controller(world, self.service, self._reporter.status, read_model)
+        self._next_clock_offset = world.clock() + _CLOCK_OFFSET_SECONDS
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._controller.close()
+    def run(self, until: Callable[[], bool]) -> None:
+        while not until():
+            self.turn()
 
     def turn(self) -> None:
         """Blocks until a hop of samples has come, or for a tenth of a second."""
@@ -52,117 +51,49 @@ class LiveLoop:
         self._take_samples()
         self._take_markers()
         self._controller.serve()
-        self._advance_calibration()
-        self._report()
+        self.service.step()
+        self._reporter.report()
+        self._measure_clocks()
+
+    def close(self) -> None:
+        """What has arrived but was not yet read still goes into the recording."""
+        for _ in range(_MOST_CLOSING_PULLS):
+            if not ((eeg := self._acquisition.eeg) and (pulled := self._acquisition.pull(1, timeout=0.0))):
+                break
+            self.service.push(eeg, *pulled)
+        self._take_markers()
+        self.service.close()
 
     def _take_connections(self) -> None:
-        service, recorded = self._service, self._service.recorded
-        calibrating = bool(service.calibration and service.calibration.active)
-        if markers := self._acquisition.take_new_markers():
-            recorded.connect_markers(markers)
-        if eeg := self._acquisition.take_new_eeg(replace=bool(recorded.session.mismatch) and not calibrating):
-            recorded.connect(eeg)
-            service.describe_outputs()
-            supervisor = self._acquisition.supervisor
-            if supervisor.name is None and not recorded.session.mismatch:
-                # If this amplifier dies, the next one found could be on someone else's head.
-                supervisor.name = eeg.listing.name
+        for inlet in self._acquisition.markers.take_new():
+            self.service.connect_markers(inlet)
+        if eeg := self._acquisition.take_new_eeg(fits=self.service.amplifier_fits):
+            self.service.connect(eeg)
 
     def _take_samples(self) -> None:
-        service, eeg = self._service, self._acquisition.eeg
-        if eeg is None:
-            service.endpoints.wait_for_request(PULL_SECONDS / 2)
+        if (eeg := self._acquisition.eeg) is None:
+            self._world.control.wait_for_request(PULL_SECONDS / 2)
             return
-        session = service.recorded.session
-        decoding = session.pipeline and session.channel_map and not session.paused
-        # Waking once a hop keeps the cost the same for drivers that push one sample at a time.
-        wanted = (
-            session.pipeline.samples_needed
-            if session.pipeline and decoding
-            else math.ceil(_IDLE_PULL_SECONDS * eeg.source.rate)
-        )
         was_flowing = self._acquisition.flowing
+        # Waking once a hop keeps the cost the same for drivers that push one sample at a time.
+        wanted = self.service.samples_needed or math.ceil(_IDLE_PULL_SECONDS * eeg.source.rate)
         if pulled := self._acquisition.pull(wanted):
-            self._decode(*pulled)
-            if service.calibration and service.calibration.active and not session.paused:
-                service.calibration.add_samples(eeg.source, pulled[0], pulled[1] + session.clock_offset)
+            self.service.push(eeg, *pulled)
         elif was_flowing and not self._acquisition.flowing:
-            service.recorded.apply(Interrupted())
-            if service.calibration:
-                service.calibration.interrupt()
-
-    def _decode(self, samples: Array, stamps: Array) -> None:
-        service, recorded = self._service, self._service.recorded
-        decisions, commands = recorded.session.push(samples, stamps)
-        bodies = [self._feed.send("decision", decision) for decision in decisions]
-        now, usual_age = clock(), self._acquisition.recent.usual_age
-        calibrating = service.calibration and service.calibration.active
-        for command in commands:
-            if not calibrating and now - command.time - usual_age < _STALE_SECONDS:
-                recorded.record(journal.COMMANDS, command.time, self._feed.send("command", command))
-                service.lsl_output.command(command)
-        recorded.record_samples(samples, stamps)
-        for decision, body in zip(decisions, bodies, strict=True):
-            service.lsl_output.decision(decision)
-            recorded.record(journal.DECISIONS, decision.time, body)
-            if abs(usual_age) < CLOCK_TOLERANCE_SECONDS:
-                service.latencies.append(now - decision.time)
-        if recorded.session.pipeline:
-            recorded.session.pipeline.catch_up()
+            self.service.interrupt()
 
     def _take_markers(self) -> None:
-        service, inlet = self._service, self._acquisition.markers
-        for stamp, text in self._acquisition.pull_markers():
-            service.recorded.record_outside_marker(stamp, text)
-            # While a protocol runs, its own cues are the truth.
-            if inlet and math.isfinite(stamp) and not (service.calibration and service.calibration.gives_cues):
-                service.take_marker(Marker(stamp + inlet.clock_offset, text))
+        markers, eeg = self._acquisition.markers, self._acquisition.eeg
+        eeg_name = eeg.listing.name if eeg else None
+        for stream, stamp, text in markers.pull(self._acquisition.signal_clock.usual_age):
+            self.service.record_marker(stream.inlet, stamp, text)
+            if math.isfinite(stamp) and markers.counts(stream, text, self.service.is_cue, eeg_name):
+                self.service.take_marker(Marker(stamp + stream.inlet.clock_offset, text))
 
-    def _advance_calibration(self) -> None:
-        calibration = self._service.calibration
-        if calibration and calibration.active and (model := calibration.advance()):
-            try:
-                self._service.swap_model(model)
-            except UserError as error:
-                calibration.fail(f"The new model was saved, but cannot be used. {error}")
-
-    def _report(self) -> None:
-        """Publish the status on every change and on a beat; do the other slow work on that beat too."""
-        service, now = self._service, clock()
-        ticked = now >= self._next_tick
-        if ticked:
-            self._ticks += 1
-            self._next_tick = now + _TICK_SECONDS
-            self._tick(now)
-        pipeline = service.recorded.session.pipeline
-        essence = (
-            service.condition(),
-            pipeline and (pipeline.model.id, pipeline.mode, pipeline.notice),
-            service.recorded.recorder.status,
-            service.calibration and service.calibration.status,
-            service.workspace.participant,
-            self._acquisition.markers is None,
-        )
-        if essence == self._published and not (ticked and self._ticks % _TICKS_PER_STATUS == 0):
-            return
-        status = service.status()
-        body = self._feed.send("status", status)
-        self._published = essence
-        if (essence, status.notices) != self._recorded:
-            self._recorded = (essence, status.notices)
-            service.recorded.record(journal.STATUS, now, body)
-            lines = [f"State: {status.state}. {status.reason or ''}".strip(), *status.notices]
-            for line in (line for line in lines if line not in self._logged):
-                log.info("%s", line)
-            self._logged = set(lines)
-
-    def _tick(self, now: float) -> None:
-        acquisition, recorded = self._acquisition, self._service.recorded
-        if acquisition.recent.seconds and self._ticks % 2 == 0:
-            acquisition.recent.tick()
-        if self._ticks % _TICKS_PER_CLOCK_OFFSET == 0:
-            for inlet in filter(None, (acquisition.eeg, acquisition.markers)):
+    def _measure_clocks(self) -> None:
+        if (now := self._world.clock()) >= self._next_clock_offset:
+            self._next_clock_offset = now + _CLOCK_OFFSET_SECONDS
+            eeg, markers = self._acquisition.eeg, [stream.inlet for stream in self._acquisition.markers.open]
+            for inlet in filter(None, (eeg, *markers)):
                 inlet.update_clock_offset()
-            recorded.note_clock_offsets(acquisition.eeg, acquisition.markers)
-        if self._feed.is_wanted("monitor"):
-            self._feed.send("monitor", self._monitor.message(now, acquisition, recorded.session.pipeline))
+            self.service.note_clock_offsets(eeg, markers)

@@ -1,28 +1,31 @@
 """The session together with its recording: nothing reaches one without reaching the other."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..data.stream import Marker
+from ..data.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.files.model_file import model_to_bytes
 from ..io.lsl.inlet import Inlet
-from ..io.lsl.library import clock
 from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
 from ..model import Model
-from ..session import ClockOffset, Connected, Event, Marked, Paused, Session
+from ..session import ClockOffset, Connected, Event, Marked, Session
+from .surroundings import Clock
 
 
 class RecordedSession:
-    """`earlier` hands on its counts, so that numbering goes on across a change of participant."""
+    """One participant's one file. `samples` is the count so far, and `entries` the length of the journal."""
 
-    def __init__(self, path: Path | None, participant: str, earlier: Session | None = None) -> None:
+    def __init__(self, path: Path | None, clock: Clock, began: journal.Began, samples: int) -> None:
         self.recorder = Recorder(path)
-        self.session = Session(earlier.samples, earlier.decisions) if earlier else Session()
-        self._streams: dict[str, int] = {}
-        self._journal(journal.Began(self.session.decisions, participant))
-        if earlier and earlier.paused:
-            self.apply(Paused(True))
+        self.session = Session(samples)
+        self.entries = 0
+        self._clock = clock
+        self._eeg_stream = 0
+        self._marker_streams: dict[StreamListing, int] = {}
+        self._journal(began)
 
     def apply(self, event: Event) -> None:
         self.session.apply(event)
@@ -34,34 +37,36 @@ class RecordedSession:
             self._journal(journal.Loaded(model_to_bytes(model)))
 
     def connect(self, inlet: Inlet) -> None:
-        self._streams["eeg"] = self.recorder.add_stream(inlet.source, inlet.listing.kind, inlet.listing.source_id)
+        self._eeg_stream = self.recorder.add_stream(inlet.source, inlet.listing.kind, inlet.listing.source_id)
         self.session.apply(event := Connected(inlet.source))
-        self._journal(event, self._streams["eeg"])
-        self.note_clock_offsets(inlet, None)
+        self._journal(event, self._eeg_stream)
+        self.note_clock_offsets(inlet, [])
 
     def connect_markers(self, inlet: Inlet) -> None:
-        self._streams["markers"] = self.recorder.add_text_stream(inlet.listing.name, inlet.listing.kind)
-        self.note_clock_offsets(None, inlet)
+        self._marker_streams[inlet.listing] = self.recorder.add_text_stream(inlet.listing.name, inlet.listing.kind)
+        self.note_clock_offsets(None, [inlet])
 
-    def note_clock_offsets(self, eeg: Inlet | None, markers: Inlet | None) -> None:
-        for role, inlet in (("eeg", eeg), ("markers", markers)):
-            if inlet:
-                self.recorder.clock_offset(self._streams[role], clock(), inlet.clock_offset)
-        if eeg and eeg.clock_offset != self.session.clock_offset:
-            self.apply(ClockOffset(eeg.clock_offset))
+    def note_clock_offsets(self, eeg: Inlet | None, markers: Iterable[Inlet]) -> None:
+        for inlet in markers:
+            self.recorder.clock_offset(self._marker_streams[inlet.listing], self._clock(), inlet.clock_offset)
+        if eeg:
+            self.recorder.clock_offset(self._eeg_stream, self._clock(), eeg.clock_offset)
+            if eeg.clock_offset != self.session.clock_offset:
+                self.apply(ClockOffset(eeg.clock_offset))
 
     def mark(self, marker: Marker) -> None:
         self.apply(Marked(marker))
         self.record(journal.CUES, marker.time, marker.text)
 
     def record_samples(self, samples: Array, stamps: Array) -> None:
-        self.recorder.samples(self._streams["eeg"], samples, stamps)
+        self.recorder.samples(self._eeg_stream, samples, stamps)
 
-    def record_outside_marker(self, stamp: float, text: str) -> None:
-        self.recorder.text(self._streams["markers"], stamp, text)
+    def record_outside_marker(self, inlet: Inlet, stamp: float, text: str) -> None:
+        self.recorder.text(self._marker_streams[inlet.listing], stamp, text)
 
     def record(self, stream: str, time: float, content: object) -> None:
         self.recorder.text(self.recorder.streams[stream], time, content)
 
     def _journal(self, event: Event | journal.Began | journal.Loaded, stream: int | None = None) -> None:
-        self.record(journal.JOURNAL, clock(), journal.Entry(self.session.samples, event, stream))
+        self.entries += 1
+        self.record(journal.JOURNAL, self._clock(), journal.Entry(self.session.samples, event, stream))

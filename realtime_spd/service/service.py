@@ -1,206 +1,196 @@
-"""What the service holds, and the actions that change it. Only the live loop's thread calls these."""
+"""What the service does with each input and each request. Only the live loop's thread calls it."""
 
-import logging
-from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..data.errors import UserError
-from ..data.messages import Cue, Latency, ServiceState, Status
+from ..data.messages import Cue, Score
 from ..data.protocol import Protocol
-from ..data.settings import Settings, override
+from ..data.settings import Settings
 from ..data.stream import Marker
-from ..io.lsl.library import clock
-from ..model import Model
-from ..pipeline import check_mode
-from ..session import Paused, map_to_model
+from ..data.trials import labels_by_marker, marker_key
+from ..geometry import Array
+from ..io.lsl.inlet import Inlet
+from ..paradigms import paradigm_of, untrained_model
+from ..session import Interrupted
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
-from .calibration import Calibration, CalibrationPlan
-from .endpoints import Endpoints
-from .lsl_output import LslOutput
-from .recorded_session import RecordedSession
-from .workspace import DEFAULT_PARTICIPANT, Workspace
+from .calibration.desk import CalibrationDesk
+from .calibration.plan import Options, make_plan
+from .calibration.progress import Progress
+from .calibration.unfinished import Offer, read_offers, remove_note
+from .models import Models, StoredModel, prepared
+from .output import Output
+from .screen import Screen
+from .surroundings import Surroundings
+from .visit import Visit
+from .workspace import Workspace
 
-log = logging.getLogger(__name__)
-
-_LATENCY_DECISIONS = 200
-_SLOW_RATE = 0.8
-_LIVE_TABLES = ("quality", "adaptation", "commands")
+_OLDEST_MARK_SECONDS, _EARLIEST_MARK_SECONDS = 60.0, 5.0
 
 
 class Service:
-    """`overrides` are the settings that the user gave. Those that may change after training apply to every model."""
+    """Joins the parts, and holds every action that needs more than one of them.
 
-    def __init__(self, overrides: Mapping[str, Any], model: Model | None) -> None:
-        self.settings = settings = override(Settings(), overrides)
-        self._overrides = {key: value for key, value in overrides.items() if key in _LIVE_TABLES}
-        owner = model.info.participant if model else None
-        self.workspace = Workspace(
-            Path(settings.service.data_dir), settings.service.participant or owner or DEFAULT_PARTICIPANT
-        )
-        if model:
-            self._prepared(model)
-        self.calibration: Calibration | None = None
-        self.latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
-        self.on_cue: Callable[[Cue], None] = lambda cue: None
-        self.lsl_output = LslOutput(settings.service.lsl_out)
-        with ExitStack() as undo:
-            self.endpoints = Endpoints(settings.service)
-            undo.callback(self.endpoints.close)
-            record = settings.service.record
-            self.recorded = self._new_recording(Path(record) if isinstance(record, str) else None, None)
-            undo.pop_all()
-        self.acquisition = Acquisition(settings.stream, settings.markers)
-        if model:
-            self.swap_model(model)
+    `changes` are the settings that the user gave, and `settings` what they come to.
+    """
+
+    def __init__(
+        self,
+        world: Surroundings,
+        acquisition: Acquisition,
+        changes: Mapping[str, Any],
+        settings: Settings,
+        model: StoredModel | None,
+        on_message: Callable[[Cue | Score], None],
+    ) -> None:
+        self._world, self._acquisition, self.changes = world, acquisition, changes
+        self._untrained = StoredModel(untrained) if not model and (untrained := untrained_model(settings)) else None
+        if first := model or self._untrained:
+            prepared(first.model, changes)  # A refusal must leave no recording behind.
+        self.visit = Visit(world, settings.service, model.model.info.participant if model else None)
+        self.models = Models(changes, settings, self.visit, acquisition, world.outlets)
+        self.output = Output(world, self.visit, on_message)
+        self.calibrations = CalibrationDesk(world, acquisition, self.visit, self.models, self.output)
+        self.screen = Screen(world.clock)
+        self.offers: list[Offer] = read_offers(self.visit.workspace.notes())
+        self.models.use(first)
 
     def close(self) -> None:
-        if self.calibration and self.calibration.active:
-            self.calibration.cancel()
-        self.acquisition.supervisor.stop()
-        self.recorded.recorder.close()
-        self.endpoints.close()
-        self.acquisition.supervisor.join()
+        self.calibrations.close()
+        self.visit.close()
 
-    def swap_model(self, model: Model) -> None:
-        model = self._prepared(model)
-        if self.acquisition.flowing and self.acquisition.eeg:
-            map_to_model(self.acquisition.eeg.source, model)
-        self.recorded.load(model)
-        self.acquisition.supervisor.rate = model.rate
-        self.describe_outputs()
+    @property
+    def amplifier_fits(self) -> bool:
+        """A calibration can use one that the old model cannot."""
+        return not self.models.mismatch or self.calibrations.active
 
-    def describe_outputs(self) -> None:
-        if self.acquisition.eeg:
-            pipeline = self.recorded.session.pipeline
-            self.lsl_output.describe(self.acquisition.eeg.listing.name, pipeline.model.classes if pipeline else [])
+    @property
+    def signal_problem(self) -> str | None:
+        return self._acquisition.problem
 
-    def change_participant(self, name: str) -> None:
-        """Nothing of the last participant carries over: no model, no adaptation, no file."""
-        self._refuse_during_calibration()
-        if (workspace := Workspace(self.workspace.root, name)) == self.workspace:
-            return
-        earlier = self.recorded
-        self.recorded = self._new_recording(None, earlier, workspace)
-        self.workspace, self.calibration = workspace, None
-        earlier.recorder.close(wait=0)
-        if self.acquisition.eeg:
-            self.recorded.connect(self.acquisition.eeg)
-        if self.acquisition.markers:
-            self.recorded.connect_markers(self.acquisition.markers)
-        self.describe_outputs()
-
-    def start_calibration(self, protocol: Protocol, model_path: Path, follow: bool, force: bool) -> Calibration:
-        self._refuse_during_calibration()
-        plan = CalibrationPlan(protocol, self.settings, self.workspace.participant, model_path, follow, force)
-        self.calibration = Calibration(plan, self.acquisition, self._announce)
-        self.set_paused(False)
-        self.calibration.advance()
-        return self.calibration
-
-    def running_calibration(self) -> Calibration:
-        if not self.calibration or not self.calibration.active:
-            raise UserError("No calibration is running.")
-        return self.calibration
-
-    def set_paused(self, paused: bool) -> None:
-        if paused != self.recorded.session.paused:
-            self.recorded.apply(Paused(paused))
-            if paused and self.calibration:
-                self.calibration.interrupt()
-
-    def give_cue(self, text: str) -> None:
-        """A marker of our own: stamped on the EEG's clock for decoding, and on LSL's for other programs."""
-        self.lsl_output.cue(text, clock())
-        self.take_marker(Marker(self.acquisition.signal_time(), text))
-
-    def take_marker(self, marker: Marker) -> None:
-        self.recorded.mark(marker)
-        if self.calibration:
-            self.calibration.add_marker(marker)
-
-    def condition(self) -> tuple[ServiceState, str | None]:
-        session = self.recorded.session
-        if problem := self.acquisition.problem:
-            return "waiting", problem
-        if session.paused:
-            return "paused", None
-        if self.calibration and self.calibration.active:
-            return "calibrating", None
-        if session.mismatch:
-            return "waiting", session.mismatch
-        return ("running", None) if session.pipeline else ("idle", "No model is loaded. Calibrate, or load one.")
-
-    def status(self) -> Status:
-        state, reason = self.condition()
-        session, eeg, markers = self.recorded.session, self.acquisition.eeg, self.acquisition.markers
-        pipeline, ordered = session.pipeline, sorted(self.latencies)
-        quantiles = [round(1000 * ordered[int(share * len(ordered))], 2) for share in (0.5, 0.99) if ordered]
-        return Status(
-            time=clock(),
-            state=state,
-            reason=reason,
-            stream=eeg.listing.name if eeg else None,
-            markers=markers.listing.name if markers else None,
-            participant=self.workspace.participant,
-            model=pipeline.model.id if pipeline else None,
-            classes=pipeline.model.classes if pipeline else [],
-            sample=session.samples,
-            adaptation=pipeline.adaptation() if pipeline else None,
-            recording=self.recorded.recorder.status,
-            latency=Latency(*quantiles) if quantiles and state == "running" else None,
-            calibration=self.calibration.status if self.calibration else None,
-            notices=self._notices(),
+    @property
+    def samples_needed(self) -> int | None:
+        """Until the next decision, if there will be one."""
+        session = self.visit.session
+        return (
+            session.pipeline.samples_needed if session.pipeline and session.channel_map and not session.paused else None
         )
 
-    def _notices(self) -> list[str]:
-        session, acquisition, recent = self.recorded.session, self.acquisition, self.acquisition.recent
-        notices = [
-            session.channel_map.notice if session.channel_map else None,
-            session.pipeline.notice if session.pipeline else None,
-            acquisition.supervisor.marker_problem,
-        ]
-        owner = session.pipeline.model.info.participant if session.pipeline else None
-        if owner not in (None, DEFAULT_PARTICIPANT, self.workspace.participant):
-            notices.append(f"This model was trained on {owner}, not on {self.workspace.participant}.")
-        if acquisition.eeg and recent.seconds > 3:
-            if recent.arrival_rate < _SLOW_RATE * acquisition.eeg.source.rate:
-                notices.append(
-                    f"Far fewer samples arrive than the declared {acquisition.eeg.source.rate:g} Hz: "
-                    f"about {float(f'{recent.arrival_rate:.1g}'):g} a second."
-                )
-            if abs(recent.usual_age) > CLOCK_TOLERANCE_SECONDS:
-                notices.append("The EEG's timestamps are not on this machine's LSL clock, so latency is unknown.")
-            if acquisition.clock_problem():
-                notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
-        return [notice for notice in notices if notice]
+    def connect_markers(self, inlet: Inlet) -> None:
+        self.visit.recorded.connect_markers(inlet)
 
-    def _prepared(self, model: Model) -> Model:
-        settings = override(model.settings, self._overrides)
-        check_mode(model, settings.adaptation.mode)
-        return model.with_settings(settings)
+    def record_marker(self, inlet: Inlet, stamp: float, text: str) -> None:
+        self.visit.recorded.record_outside_marker(inlet, stamp, text)
 
-    def _new_recording(
-        self, path: Path | None, earlier: RecordedSession | None, workspace: Workspace | None = None
-    ) -> RecordedSession:
-        workspace = workspace or self.workspace
-        if path is None and self.settings.service.record:
-            path = workspace.new_recording()
-        recorded = RecordedSession(path, workspace.participant, earlier.session if earlier else None)
-        if path:
-            log.info("Recording to %s.", path)
-        return recorded
+    def note_clock_offsets(self, eeg: Inlet | None, markers: Sequence[Inlet]) -> None:
+        self.visit.recorded.note_clock_offsets(eeg, markers)
 
-    def _refuse_during_calibration(self) -> None:
-        if self.calibration and self.calibration.active:
-            raise UserError("A calibration is running. Finish or cancel it first.")
+    def connect(self, inlet: Inlet) -> None:
+        self.visit.recorded.connect(inlet)
+        self.models.fit()
 
-    def _announce(self, cue: Cue, marker: str | None) -> None:
-        cue.time = clock()
-        self.endpoints.feed.send("cue", cue)
-        if marker is not None:
-            self.give_cue(marker)
-        self.on_cue(cue)
+    def interrupt(self) -> None:
+        self.visit.recorded.apply(Interrupted())
+
+    def push(self, inlet: Inlet, samples: Array, stamps: Array) -> None:
+        """Decide and publish; only then record and adapt."""
+        session, acquisition = self.visit.session, self._acquisition
+        decisions, commands = session.push(samples, stamps)
+        commands = [each for each in commands if not self.calibrations.active and acquisition.is_current(each.time)]
+        self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
+        self.visit.recorded.record_samples(samples, stamps)
+        if session.pipeline:
+            session.pipeline.catch_up()
+        if self.calibrations.plan and not session.paused:
+            self.calibrations.add_samples(inlet.source, samples, stamps + session.clock_offset, decisions)
+
+    def step(self) -> None:
+        self.calibrations.step(self.screen.is_stopped)
+
+    def is_cue(self, text: str) -> bool:
+        if plan := self.calibrations.plan:
+            return plan.paradigm.is_stimulus(text) or (plan.options.follow and plan.label_of(text) is not None)
+        if stored := self.models.in_use:
+            info = stored.model.info
+            is_class = marker_key(text) in labels_by_marker(info.class_markers)
+            return is_class or paradigm_of(info.settings).is_stimulus(text)
+        return False
+
+    def take_marker(self, marker: Marker) -> None:
+        """One from a marker stream."""
+        if self._accepts(marker.text):
+            self.visit.recorded.mark(marker)
+            self.calibrations.add_marker(marker)
+
+    def mark(self, text: str, shown: float | None) -> None:
+        if not self._accepts(text):
+            raise UserError("This calibration gives its own cues. Start one with follow=true to give yours.")
+        now, clock = self._world.clock(), self._acquisition.signal_clock
+        if shown is not None and not -_EARLIEST_MARK_SECONDS < now - shown < _OLDEST_MARK_SECONDS:
+            raise UserError(f"time is {shown:.1f}, but the service's clock is at {now:.1f}. Read it with `clock`.")
+        marker = Marker(clock.arriving(now) if shown is None else clock.translated(shown), text)
+        self.output.marker(marker, now if shown is None else shown)
+        self.calibrations.add_marker(marker)
+
+    def change_participant(self, name: str) -> None:
+        """Nothing of the last participant carries over. The same name starts a new file if recording had stopped."""
+        self.calibrations.refuse_if_active()
+        workspace = Workspace(self.visit.workspace.root, name)
+        same = workspace == self.visit.workspace
+        if not same or self.visit.recording.state == "stopped":
+            kept, pipeline = self.models.in_use, self.visit.session.pipeline
+            self.visit.begin_anew(workspace)
+            if self._acquisition.eeg:
+                self.visit.recorded.connect(self._acquisition.eeg)
+            for stream in self._acquisition.markers.open:
+                self.visit.recorded.connect_markers(stream.inlet)
+            if same and kept and pipeline and kept.path:
+                kept = StoredModel(pipeline.adapted_model(), kept.path)
+            self.models.use(kept if same else self._untrained, checked=False)
+            self.calibrations.progress = self.calibrations.progress if same else None
+        self.visit.named = True
+
+    def load(self, stored: StoredModel) -> None:
+        if (plan := self.calibrations.plan) and plan.start:
+            raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
+        self.models.use(stored)
+
+    def calibrate(
+        self, participant: str, protocol: Protocol, path: Path, options: Options, start: StoredModel | None
+    ) -> Progress:
+        """A feedback protocol starts from the model in use, unless given one."""
+        self.calibrations.refuse_if_active()
+        if protocol.feedback and start is None and participant == self.visit.participant:
+            start = self.models.in_use
+        plan = make_plan(protocol, self.changes, path, options, start)
+        if participant != self.visit.participant:
+            self.change_participant(participant)
+        self.screen.forget_if_gone()
+        return self.calibrations.start(plan)
+
+    def recover(self) -> Progress:
+        """If no one has said who is in the chair, it is taken to be whose calibration this was."""
+        self.calibrations.refuse_if_active()
+        offer = self._take_offer()
+        if not self.visit.named:
+            self.change_participant(offer.status.participant)
+        return self.calibrations.recover(offer)
+
+    def discard_unfinished(self) -> None:
+        self._world.disk.submit(remove_note, self._take_offer().path)
+
+    def take_other_amplifier(self) -> str:
+        return str(self._acquisition.take_other())
+
+    def _accepts(self, text: str) -> bool:
+        """While a protocol runs, its own cues are the truth. Only the screen knows when it flashed."""
+        plan = self.calibrations.plan
+        return plan is None or plan.options.follow or plan.paradigm.is_stimulus(text)
+
+    def _take_offer(self) -> Offer:
+        self.offers = [offer for offer in self.offers if offer.is_abandoned]
+        if not self.offers:
+            raise UserError(f"There is no unfinished calibration in {self.visit.workspace.root}.")
+        return self.offers.pop()

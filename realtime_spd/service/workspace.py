@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..data.errors import UserError, listing
-from ..data.protocol import Protocol
-from ..io.files.toml_file import read_toml
 from ..io.files.writing import checked_name, unused_path
 
 DEFAULT_PARTICIPANT = "anonymous"
@@ -14,13 +12,13 @@ DEFAULT_PARTICIPANT = "anonymous"
 
 @dataclass(frozen=True)
 class Workspace:
-    """Protocols lie in `root`; each participant's recordings, models and reports in a folder under it."""
+    """Protocols and shared models lie in `root`, and all of one participant's files in a folder under it."""
 
     root: Path
     participant: str
 
     def __post_init__(self) -> None:
-        checked_name(self.participant, "participant")
+        object.__setattr__(self, "participant", checked_name(self.participant, "participant"))
 
     def new_recording(self) -> Path:
         return unused_path(self._inside(self.participant, f"session-{_timestamp()}.xdf"))
@@ -33,23 +31,46 @@ class Workspace:
         return path
 
     def existing_model(self, name: str) -> Path:
-        if not (path := self._model(name)).is_file():
-            raise UserError(f"{self.participant} has no model named {name}. Models: {listing(self.models())}.")
-        return path
+        """The participant's own, or else a shared one."""
+        for path in (own := self._model(name), self._inside(own.name)):
+            if path.is_file():
+                return path
+        known = listing([*self.models(), *self.shared_models()])
+        raise UserError(f"{self.participant} has no model named {name}. Models: {known}.")
 
-    def protocol(self, name: str) -> Protocol:
-        path = self._inside(checked_name(name, "protocol").removesuffix(".toml") + ".toml")
-        if path.is_file():
-            return read_toml(path, Protocol())
-        if name == "default":
-            return Protocol()
-        raise UserError(f"There is no protocol named {name}. Protocols: {listing(self.protocols())}.")
+    def new_note(self) -> Path:
+        return unused_path(self.root / self.participant / f"unfinished-{_timestamp()}.json")
+
+    def notes(self) -> list[Path]:
+        """Those of every participant, the newest last."""
+        return sorted(self.root.glob("*/unfinished-*.json"), key=lambda path: path.stem)
+
+    def protocol_path(self, name: str) -> Path:
+        return self._inside(checked_name(name, "protocol").removesuffix(".toml") + ".toml")
 
     def models(self) -> list[str]:
         return sorted(path.stem for path in self._inside(self.participant).glob("*.npz"))
 
-    def protocols(self) -> list[str]:
-        return list(dict.fromkeys(["default", *sorted(path.stem for path in self.root.glob("*.toml"))]))
+    def shared_models(self) -> list[str]:
+        return sorted(path.stem for path in self.root.glob("*.npz"))
+
+    def reports(self) -> dict[str, str]:
+        """The full path of each model's report."""
+        folder = self._inside(self.participant).resolve()
+        paths = {name: folder / f"{name}.html" for name in self.models()}
+        return {name: str(path) for name, path in paths.items() if path.is_file() and not path.is_symlink()}
+
+    def describe(self, model: Path) -> tuple[str | None, bool]:
+        """A model's name, unless that is another file's here, and whether its report is here."""
+        own = self.root / self.participant / model.name
+        if own.resolve() != model.resolve():
+            return None if own.exists() else model.stem, False
+        return model.stem, own.with_suffix(".html").is_file()
+
+    def latest_participant(self) -> str | None:
+        """Who, with a name, was recorded last."""
+        named = [path for path in self.root.glob("*/session-*.xdf") if path.parent.name != DEFAULT_PARTICIPANT]
+        return max(named, key=lambda path: path.stem).parent.name if named else None
 
     def participants(self) -> list[str]:
         found = {path.name for path in self.root.glob("*") if path.is_dir() and not path.name.startswith(".")}

@@ -1,23 +1,24 @@
 """Judging a few seconds of raw signal, with no model: electrodes, rate and clocks."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.channels import declared_eeg, microvolts_per_unit, names_of, steps_like_a_counter
+from ..data.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter
 from ..data.errors import listing
 from ..data.messages import Electrode
+from ..data.rules import Rules
 from ..data.stream import Source
 from ..geometry import Array
+from .faults import LARGEST_SAMPLE, power_faults, still_fault
 
 _EEG_BAND = (1.0, 40.0)
-_NOISY_MULTIPLE = 6.0
-_FLAT_MULTIPLE = 0.02
 _PLAUSIBLE_MICROVOLTS = (0.5, 1000.0)
 _MAINS_MULTIPLE = 5.0
-_RAILED_MICROVOLTS = 1000.0
 _BRIDGED_SHARE = 1e-3
 _RATE_TOLERANCE = 0.1
+_NOTABLE_LOSS = 0.025  # Amplifiers' own clocks are off by up to about one percent.
 CLOCK_TOLERANCE_SECONDS = 2.0
 
 
@@ -32,13 +33,15 @@ class SignalCheck:
     warnings: list[str]
 
 
-def inspect_electrodes(source: Source, raw: Array) -> list[Electrode]:
-    picks = [index for index, channel in enumerate(source.channels) if declared_eeg(channel)]
+def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None = None) -> list[Electrode]:
+    """The channels in `used`, or else all that are declared as EEG."""
+    wanted = set(eeg_names(source) if used is None else used)
+    picks = [index for index, name in enumerate(names_of(source)) if name in wanted]
     if not picks:
         return []
     names = np.array(names_of(source))[picks].tolist()
     samples = raw[:, picks] * np.array([microvolts_per_unit(source.channels[index]) for index in picks])
-    missing = ~(np.abs(samples) < 1e15)
+    missing = ~(np.abs(samples) < LARGEST_SAMPLE)
     samples[missing] = 0.0
     level = samples.sum(axis=0) / np.maximum(1, (~missing).sum(axis=0))
     centred = np.where(missing, 0.0, samples - level)
@@ -55,12 +58,15 @@ def inspect_electrodes(source: Source, raw: Array) -> list[Electrode]:
     mains = np.max([np.linalg.norm(within(hertz - 1.5, hertz + 1.5), axis=0) for hertz in (50, 60)], axis=0)
     at_extreme = ((samples == samples.max(axis=0)) | (samples == samples.min(axis=0))).mean(axis=0)
     stepping = steps_like_a_counter(samples)
-    usual = np.median(amplitude[~stepping]) if not stepping.all() else 0.0
+    by_power = power_faults((amplitude**2).tolist(), np.flatnonzero(stepping).tolist())
+    odd = np.array([by_power.get(index, "") for index in range(len(names))])
+    rules = Rules()
+    extreme = np.array([still_fault(peak, rules) for peak in np.abs(samples).max(axis=0)])
     tests = {
-        "missing": missing.mean(axis=0) > 0.25,
-        "railed": (at_extreme > 0.1) & (np.abs(samples).max(axis=0) > _RAILED_MICROVOLTS),
-        "flat": stepping | (amplitude < _FLAT_MULTIPLE * usual),
-        "noisy": amplitude > _NOISY_MULTIPLE * usual,
+        "missing": missing.mean(axis=0) > rules.most_missing_share,
+        "railed": (at_extreme > 0.1) & (extreme == "railed"),
+        "flat": stepping | (odd == "flat"),
+        "noisy": odd == "noisy",
         "bridged": _bridged(eeg),
         "mains": mains > _MAINS_MULTIPLE * amplitude,
     }
@@ -80,12 +86,13 @@ def _bridged(spectrum: Array) -> Array:
     return difference.min(axis=1) < _BRIDGED_SHARE * power
 
 
-def check_signal(source: Source, raw: Array, times: Array, arrival_rate: float, age: float) -> SignalCheck:
+def check_signal(
+    source: Source, raw: Array, times: Array, arrival_rate: float, age: float, used: Collection[str] | None = None
+) -> SignalCheck:
     """`arrival_rate` is in samples per second of this machine's clock; `age` is how old new samples look."""
-    electrodes = inspect_electrodes(source, raw)
-    not_eeg = [
-        name for name, channel in zip(names_of(source), source.channels, strict=True) if not declared_eeg(channel)
-    ]
+    electrodes = inspect_electrodes(source, raw, used)
+    eeg = set(eeg_names(source))
+    not_eeg = [name for name in names_of(source) if name not in eeg]
     problems, warnings = [], []
     stamped_rate = _stamped_rate(times) or arrival_rate
     # Arrival is bursty, so it gets twice the tolerance. It may be fast: a file can be played at speed.
@@ -95,11 +102,14 @@ def check_signal(source: Source, raw: Array, times: Array, arrival_rate: float, 
             f"{measured:.0f} samples a second arrive, but the stream declares {source.rate:g} Hz. "
             "Check the wireless link and the driver's rate."
         )
+    elif loss := loss_warning(1 - stamped_rate / source.rate):
+        warnings.append(loss)
     faulty = [f"{each.name} {each.fault}" for each in electrodes if each.fault]
     dead = [each for each in electrodes if each.fault not in (None, "mains", "bridged")]
     if len(electrodes) - len(dead) < max(2, 2 * len(electrodes) / 3):
         problems.append(
             f"Only {len(electrodes) - len(dead)} of {len(electrodes)} EEG channels work: {listing(faulty)}."
+            + ("" if any(each.name for each in source.channels) else " If some are not EEG, say so with --names.")
         )
     elif faulty:
         warnings.append(f"Check these electrodes: {listing(faulty)}.")
@@ -109,6 +119,13 @@ def check_signal(source: Source, raw: Array, times: Array, arrival_rate: float, 
     if abs(age) > CLOCK_TOLERANCE_SECONDS:
         warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock.")
     return SignalCheck(electrodes, not_eeg, measured, problems, warnings)
+
+
+def loss_warning(lost_share: float) -> str | None:
+    if lost_share < _NOTABLE_LOSS:
+        return None
+    percent = float(f"{100 * lost_share:.1g}")
+    return f"About {percent:g}% of the samples are being lost. Move the wireless receiver closer."
 
 
 def _stamped_rate(times: Array) -> float | None:

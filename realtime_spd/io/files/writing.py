@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import unicodedata
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +15,11 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 
 def checked_name(name: str, what: str) -> str:
-    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+    """The name in one spelling, however its accents were typed."""
+    name = unicodedata.normalize("NFC", name)
+    # Many scripts write vowels as marks, and join letters with U+200C and U+200D. A word pattern takes neither.
+    rest = ("_" if unicodedata.category(each)[0] == "M" or each in "\u200c\u200d" else each for each in name[1:])
+    if not _NAME.fullmatch(name[:1] + "".join(rest)) or _WINDOWS_DEVICE.fullmatch(name):
         raise UserError(
             f"{name[:80]!r} cannot be a {what}'s name. Use up to {limits.NAME_CHARACTERS} letters, digits, "
             "spaces, dots and dashes; paths are not accepted."
@@ -35,6 +40,16 @@ def check_output(path: Path, suffix: str) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise UserError(f"Cannot write {path}: {folder} is not a folder that can be written to.")
+
+
+def require_writable(folder: Path) -> None:
+    """Tried for real, since permissions say nothing of a full or read-only disk."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error.strerror}. Mend that, or use another folder.") from None
 
 
 def write_atomically(path: Path, content: bytes) -> Path | None:

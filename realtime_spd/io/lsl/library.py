@@ -18,7 +18,7 @@ except (RuntimeError, OSError) as error:
         f"to the library file. pylsl said: {str(error).splitlines()[0]}"
     ) from None
 
-__all__ = ["LslError", "clock", "discover", "private_config", "pylsl", "use_config"]
+__all__ = ["LslError", "answers", "clock", "discover", "private_config", "pylsl", "use_config"]
 
 LslError = RuntimeError  # pylsl's LostError, TimeoutError and the rest all derive from it.
 clock = pylsl.local_clock
@@ -26,7 +26,7 @@ clock = pylsl.local_clock
 _QUIET = "\n[log]\nlevel = -3\n"
 # liblsl asks by multicast at once and its known peers after half a second. A shorter search misses streams,
 # and one that ends just as a wave of queries starts can block for five seconds.
-_SEARCH_SECONDS = 0.7
+SEARCH_SECONDS = 0.7
 _FORMATS = {1: "float32", 2: "double64", 3: "string", 4: "int32", 5: "int16", 6: "int8", 7: "int64"}
 
 
@@ -56,7 +56,11 @@ def use_config(path: Path | None = None) -> None:
 def discover(stop: threading.Event | None = None) -> dict[StreamListing, Any]:
     """Every stream that answers, with its handle. Names are matched in Python, never put into a query."""
     resolver = pylsl.ContinuousResolver()  # Unlike a single search, it can be given up at any moment.
-    (stop or threading.Event()).wait(_SEARCH_SECONDS)
+    (stop or threading.Event()).wait(SEARCH_SECONDS)
+    return answers(resolver)
+
+
+def answers(resolver: Any) -> dict[StreamListing, Any]:
     return {
         StreamListing(
             info.uid(),

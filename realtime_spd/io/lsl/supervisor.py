@@ -1,104 +1,168 @@
 """Keeping the EEG and marker streams connected, without ever making the live loop wait for LSL."""
 
+import math
 import threading
+from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any
 
+from ...data import limits
+from ...data.channels import with_names
 from ...data.errors import UserError
-from ...data.stream_choice import StreamListing, choose_eeg, choose_markers
-from .inlet import Inlet
-from .library import LslError, discover
+from ...data.settings import Settings
+from ...data.stream_choice import MARKERS_SUFFIX, StreamListing, choose_eeg, eeg_streams, marker_streams, none_found
+from .identity import Identity
+from .inlet import Inlet, MarkerInlet
+from .library import SEARCH_SECONDS
+from .network import LslNetwork
 
-_REST_SECONDS = 2.0
+_POLL_SECONDS = 0.05
 _STOP_SECONDS = 0.4
+_IN_FLIGHT_SECONDS = 0.1  # Samples may arrive this long after their outlet has closed.
 
 
 class StreamSupervisor:
-    """A thread finds and opens streams and leaves them in `new_eeg` and `new_markers`.
+    """Each `search` finds and opens streams, and leaves them in `new_eeg` and `new_markers`.
 
-    The live loop takes them from there, and says what it needs by setting `needs_eeg`, `name` and `rate`
-    and by calling `lost`.
+    After `start`, a thread searches. The live loop takes the inlets, sets `needs_eeg`, `rate` and `heard`
+    (when samples last came), and calls `hold`, `lost` and `take_other`.
     """
 
-    def __init__(self, name: str | None, markers: str | None) -> None:
-        self.name = name
-        self.rate: float | None = None
+    def __init__(self, network: LslNetwork, clock: Callable[[], float], settings: Settings) -> None:
         self.needs_eeg = True
+        self.rate: float | None = None
+        self.heard = -math.inf
+        self.other: StreamListing | None = None
         self.eeg_problem = "Looking for an EEG stream."
         self.marker_problem: str | None = None
         self.new_eeg: SimpleQueue[Inlet] = SimpleQueue()
-        self.new_markers: SimpleQueue[Inlet] = SimpleQueue()
-        self._marker_name = markers
+        self.new_markers: SimpleQueue[MarkerInlet] = SimpleQueue()
+        self._network, self._clock, self._settings = network, clock, settings
+        self._began = clock()
+        self._first_seen: dict[StreamListing, float] = {}
+        self._amplifiers: dict[str, StreamListing] = {}
+        self._identity: Identity | None = None
+        self._granted: StreamListing | None = None
         self._eeg: StreamListing | None = None
-        self._markers: StreamListing | None = None
-        self._stop = threading.Event()
-        self._wake = threading.Event()
+        self._unconfirmed: Inlet | None = None
+        self._markers: dict[StreamListing, MarkerInlet] = {}
+        self._handed_over: set[StreamListing] = set()
+        self._lost: SimpleQueue[StreamListing] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="lsl-supervisor", daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
-    def want_eeg(self, wanted: bool) -> None:
-        if wanted and not self.needs_eeg:
-            self._wake.set()
-        self.needs_eeg = wanted
+    def close(self) -> None:
+        self._network.stop.set()
+        if self._thread.is_alive():
+            self._thread.join(_STOP_SECONDS)
+        for inlet in list(self._markers.values()):
+            inlet.close()
+
+    def hold(self, listing: StreamListing) -> None:
+        """Keep to this device from now on: the next one found could be on someone else's head."""
+        if self._identity is None:
+            self._identity = Identity(listing, by_id=self._settings.stream not in (None, listing.name))
 
     def lost(self, listing: StreamListing) -> None:
         """This connection is dead, so even the same outlet may be opened again."""
-        if listing == self._eeg:
-            self._eeg = None
-        if listing == self._markers:
-            self._markers = None
-        self._wake.set()
+        self._lost.put(listing)
 
-    def stop(self) -> None:
-        self._stop.set()
-        self._wake.set()
+    def take_other(self) -> StreamListing:
+        if (other := self.other) is None:
+            raise UserError("No other amplifier is on offer.")
+        self._granted = other
+        return other
 
-    def join(self) -> None:
-        self._thread.join(_STOP_SECONDS)
+    def search(self) -> None:
+        while not self._lost.empty():
+            self._forget(self._lost.get())
+        try:
+            streams = self._network.streams()
+        except UserError as error:
+            self.eeg_problem = str(error)
+            return
+        now = self._clock()
+        self._first_seen = {each: self._first_seen.get(each, now) for each in streams}
+        self._amplifiers |= {each.name: each for each in eeg_streams(streams)}
+        if self._identity and self._identity.own == self._eeg:
+            sending = self.heard - _IN_FLIGHT_SECONDS
+            self._identity.seen_while_sending([each for each in streams if self._first_seen[each] < sending])
+        if self.needs_eeg and self.new_eeg.empty():
+            self._open_eeg(streams)
+        else:
+            self.other = self._granted = self._unconfirmed = None
+        if amplifier := self._unconfirmed.listing if self._unconfirmed else self._eeg:
+            self._open_markers(streams, amplifier.name, now)
+        # It has been buffering since it was opened, but only a whole search shows that no second one fits.
+        if self._unconfirmed and now - self._began >= SEARCH_SECONDS:
+            self._hand_over(self._unconfirmed)
 
     def _run(self) -> None:
-        while not self._stop.is_set():
-            self._wake.clear()
-            try:
-                streams = discover(self._stop)
-            except (LslError, UnicodeError) as error:
-                streams, self.eeg_problem = {}, f"LSL discovery failed: {error}"
-                self._stop.wait(_REST_SECONDS)
-            else:
-                self._connect(streams)
-            if not self.needs_eeg:
-                self._wake.wait(_REST_SECONDS)
+        while not self._network.stop.is_set():
+            self.search()
+            self._network.stop.wait(_POLL_SECONDS)
 
-    def _connect(self, streams: dict[StreamListing, Any]) -> None:
-        chosen = None
-        if self.needs_eeg and self.new_eeg.empty():
-            try:
-                chosen = choose_eeg([stream for stream in streams if stream != self._eeg], self.name, self.rate)
-            except UserError as error:
-                self.eeg_problem = str(error)
-        # Markers first: any that are sent before their stream is open never arrive.
-        if amplifier := chosen or self._eeg:
-            self._connect_markers(streams, amplifier.name)
-        if chosen and not self._stop.is_set():
-            try:
-                inlet = Inlet(chosen, streams[chosen], self._stop)
-            except UserError as error:
-                self.eeg_problem = str(error)
-            else:
-                self._eeg = chosen
-                self.new_eeg.put(inlet)
+    def _forget(self, listing: StreamListing) -> None:
+        if listing == self._eeg:
+            self._eeg = None
+        if inlet := self._markers.pop(listing, None):
+            inlet.close()
+        self._handed_over.discard(listing)
 
-    def _connect_markers(self, streams: dict[StreamListing, Any], eeg_name: str) -> None:
-        # A frozen outlet raises nothing, but it stops answering discovery, and so makes way for its successor.
-        if self._markers in streams or self._stop.is_set():
-            return
+    def _open_eeg(self, streams: list[StreamListing]) -> None:
+        opened, self._unconfirmed = self._unconfirmed, None
         try:
-            chosen = choose_markers(list(streams), self._marker_name, eeg_name)
-            missing = self._marker_name and not chosen
-            self.marker_problem = f"No marker stream named {self._marker_name} was found." if missing else None
-            if chosen:
-                inlet = Inlet(chosen, streams[chosen], self._stop)
-                self._markers = chosen
-                self.new_markers.put(inlet)
+            chosen = self._choose(streams)
+            if opened is None or opened.listing != chosen:
+                opened = self._network.open_eeg(chosen)
+                opened.source = with_names(opened.source, self._settings.names)
+            self._unconfirmed = opened
         except UserError as error:
-            self.marker_problem = str(error)
+            self.eeg_problem = str(error) if self._clock() - self._began >= SEARCH_SECONDS else self.eeg_problem
+
+    def _choose(self, streams: list[StreamListing]) -> StreamListing:
+        if (identity := self._identity) is None:
+            return choose_eeg([each for each in streams if each != self._eeg], self._settings.stream, self.rate)
+        if self._granted and self._granted in streams:
+            return self._granted
+        if chosen := identity.successor(streams):
+            return chosen
+        if self._eeg is None and identity.own in streams:
+            return identity.own
+        self.other = other = identity.alternative(streams)
+        namesake = other and other.name == identity.own.name
+        raise UserError("It has not come back." if namesake else none_found(streams, identity.own.name))
+
+    def _hand_over(self, inlet: Inlet) -> None:
+        if inlet.listing == self._granted:
+            self._identity = Identity(inlet.listing, by_id=False)
+        elif self._identity:
+            self._identity.own = inlet.listing
+        self._eeg, self.needs_eeg, self.heard = inlet.listing, False, -math.inf
+        self.other = self._granted = self._unconfirmed = None
+        self.new_eeg.put(inlet)
+
+    def _open_markers(self, streams: list[StreamListing], eeg_name: str, now: float) -> None:
+        """All are opened, since all are recorded. Amplifiers often have one of their own beside the experiment's."""
+        wanted = self._settings.markers
+        named = [each for each in streams if wanted in (each.name, each.source_id) and each != self._eeg]
+        named = [each for each in named if each.may_hold_markers] or named
+        fitting = dict.fromkeys([*named, *marker_streams([*streams, *self._amplifiers.values()], eeg_name)])
+        problem = f"No marker stream named {wanted} was found." if wanted and not named else None
+        for foreign in [each for each in self._markers if each in streams and each not in fitting]:
+            self._forget(foreign)
+        for listing in (each for each in fitting if each not in self._handed_over):
+            try:
+                if listing not in self._markers:
+                    limits.require_at_most(len(self._markers) + 1, limits.MARKER_STREAMS, "Marker streams")
+                    self._markers[listing] = self._network.open_markers(listing)
+            except UserError as error:
+                problem = str(error)
+                continue
+            # It may belong to a neighbour's amplifier that has not answered yet.
+            doubtful = listing.name.endswith(MARKERS_SUFFIX) and listing.name != eeg_name + MARKERS_SUFFIX
+            if not doubtful or now - self._first_seen[listing] >= SEARCH_SECONDS:
+                self._handed_over.add(listing)
+                self.new_markers.put(self._markers[listing])
+        self.marker_problem = problem

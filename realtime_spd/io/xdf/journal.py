@@ -1,7 +1,9 @@
 """The service's own recordings: which streams they hold, and the journal that makes them replayable."""
 
 import io
+import logging
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -13,15 +15,19 @@ from ...session import Connected, Event
 from ..files.model_file import read_model
 from .container import XdfFile, XdfStream
 
+log = logging.getLogger(__name__)
+
 FORMAT_VERSION = 2
 VERSION_TAG = "realtime_spd_recording"
-JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL = TEXT_STREAMS = (
+STREAM_KIND = "realtime-spd"
+JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL, SCORES = TEXT_STREAMS = (
     "realtime-spd journal",
     "realtime-spd cues",
     "realtime-spd decisions",
     "realtime-spd commands",
     "realtime-spd status",
     "realtime-spd control",
+    "realtime-spd scores",  # Since version 2.
 )
 
 
@@ -69,15 +75,21 @@ def recording_version(file: XdfFile) -> int | None:
 
 def text_stream(file: XdfFile, name: str) -> list[XdfStream]:
     """The service's streams come first in the file, so an amplifier's name can never shadow them."""
-    return [stream for stream in file.streams[: len(TEXT_STREAMS)] if stream.source.name == name]
+    own = file.streams[: len(TEXT_STREAMS)]
+    return [stream for stream in own if (stream.source.name, stream.listing.kind) == (name, STREAM_KIND)]
 
 
 def read_entries(file: XdfFile) -> list[Entry]:
     rows = [row for values, _ in file.load(text_stream(file, JOURNAL), synchronize=False) for row in values]
-    try:
-        return [msgspec.json.decode(row[0], type=Entry) for row in rows]
-    except msgspec.DecodeError as error:
-        raise UserError(f"{file.path} has a damaged journal: {error}.") from None
+    entries = []
+    for row in rows:
+        with suppress(msgspec.DecodeError):
+            entries.append(msgspec.json.decode(row[0], type=Entry))
+    if damaged := len(rows) - len(entries):
+        log.warning(
+            "%s: %d entries of its journal are damaged and left out, so a replay may differ.", file.path, damaged
+        )
+    return entries
 
 
 def in_order(file: XdfFile, entries: list[Entry], block: int = 4096) -> Iterator[Entry | tuple[Array, Array]]:

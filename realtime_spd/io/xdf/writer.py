@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections import defaultdict, deque
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -24,6 +25,7 @@ from .stream_xml import stream_header, xml_document
 log = logging.getLogger(__name__)
 
 _FLUSH_SECONDS = 0.4
+_CLOSING_SECONDS = 30.0
 _FLUSHES_PER_BOUNDARY = 25
 _BYTES_PER_TEXT = 300
 
@@ -59,14 +61,17 @@ class Recorder:
         header = {
             "version": "1.0",
             journal.VERSION_TAG: journal.FORMAT_VERSION,
+            "datetime": datetime.now().astimezone().isoformat(timespec="seconds"),
             "writer": f"realtime-spd {__version__}",
         }
         self._put(xdf.MAGIC + xdf.chunk(xdf.FILE_HEADER, xml_document("info", header)), 0)
-        self.streams = {name: self.add_text_stream(name, "realtime-spd") for name in journal.TEXT_STREAMS}
+        self.streams = {name: self.add_text_stream(name, journal.STREAM_KIND) for name in journal.TEXT_STREAMS}
         for stream in self.streams.values():
             self.clock_offset(stream, 0.0, 0.0)
-        if file:
-            self._thread = threading.Thread(target=self._run, args=(file,), name="recorder", daemon=True)
+        if file and path:
+            self._thread = threading.Thread(
+                target=self._run, args=(file, path.absolute()), name="recorder", daemon=True
+            )
             self._thread.start()
 
     def add_stream(self, source: Source, kind: str, source_id: str = "") -> int:
@@ -88,10 +93,13 @@ class Recorder:
     def clock_offset(self, stream: int, time: float, offset: float) -> None:
         self._put(xdf.clock_offset_chunk(stream, time - offset, offset), 0)
 
-    def close(self, wait: float = 0.7) -> None:
+    def close(self, wait: float = _CLOSING_SECONDS) -> None:
+        """Write all that is queued. With no `wait`, that goes on in the background; call again to see it end."""
         self._closing.set()
-        if self._thread:
+        if self._thread and wait:
             self._thread.join(wait)
+            if self._thread.is_alive():
+                log.error("The disk did not take the end of %s in %g s, so that is lost.", self.status.path, wait)
 
     def _put(self, item: _Item, size: int) -> None:
         if self.status.state != "on":
@@ -106,7 +114,7 @@ class Recorder:
         self.status = RecordingStatus("stopped", self.status.path, reason)
         log.error("Recording to %s stopped: %s. Decoding goes on.", self.status.path, reason)
 
-    def _run(self, file: BinaryIO) -> None:
+    def _run(self, file: BinaryIO, path: Path) -> None:
         with file:
             whole_bytes = 0
             try:
@@ -120,6 +128,8 @@ class Recorder:
                         unwritten = unwritten[file.write(unwritten) :]
                     whole_bytes = file.tell()
                     os.fsync(file.fileno())
+                    if not (path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno()))):
+                        raise OSError("its file was removed or moved")  # Writing to it would still succeed.
                     if closing:
                         return
                     self._closing.wait(_FLUSH_SECONDS)

@@ -1,0 +1,74 @@
+"""Commands that look at amplifiers."""
+
+import time
+from typing import Annotated
+
+from typer import Exit, Option
+
+from ..data.errors import listing
+from . import options as o
+from .terminal import progress, say, say_table
+
+
+def streams() -> None:
+    """List the LSL streams on the network."""
+    from ..io.lsl.library import discover, use_config
+
+    use_config()
+    found = sorted({*discover(), *discover()}, key=lambda stream: stream.name)
+    if not found:
+        say("No LSL streams were found. Start the amplifier's LSL program, or try `realtime-spd simulate`.")
+        return
+    say_table(
+        ["Name", "Type", "Channels", "Rate", "Format", "Host", "source_id"],
+        (
+            [
+                s.name,
+                s.kind,
+                s.channel_count,
+                f"{s.rate:g} Hz" if s.rate else "irregular",
+                s.sample_format,
+                s.host,
+                s.source_id,
+            ]
+            for s in found
+        ),
+    )
+
+
+def check(
+    stream: o.Stream = None,
+    markers: o.Markers = None,
+    names: o.Names = None,
+    channels: Annotated[str | None, Option(metavar="C3,Cz,C4", help="Judge only these. Default: all EEG.")] = None,
+    config: o.Config = None,
+    seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
+) -> None:
+    """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
+    from ..data.settings import Settings, override
+    from ..io.lsl.library import clock, use_config
+    from ..service.checkup import run_checkup
+    from ..service.launch import searching
+
+    settings = override(Settings(), o.changes(config, stream=stream, markers=markers, names=names, channels=channels))
+    use_config()
+    with progress("Listening"), searching(settings) as supervisor:
+        checkup = run_checkup(supervisor, clock, time.sleep, settings, seconds)
+    signal = checkup.signal
+    say_table(
+        ["Channel", "1-40 Hz (µV)", "Mains (µV)", "State"],
+        ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", each.fault or "ok"] for each in signal.electrodes),
+    )
+    say()
+    for line in (*checkup.facts, *signal.warnings, *signal.problems):
+        say(line)
+    only = f" for {listing(checkup.serves)} only" if checkup.serves else ""
+    if signal.problems:
+        say("Verdict: not ready.")
+    else:
+        say(
+            f"Verdict: usable{only}, but see to the points above first."
+            if signal.warnings
+            else f"Verdict: ready{only}."
+        )
+    raise Exit(1 if signal.problems or signal.warnings else 0)

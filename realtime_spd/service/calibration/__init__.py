@@ -1,0 +1,1 @@
+"""Calibrating: planning, giving or following cues, keeping the samples, scoring and training."""

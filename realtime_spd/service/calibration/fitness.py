@@ -1,0 +1,64 @@
+"""Whether the signal is fit for a calibration: before it, and while it runs."""
+
+import math
+
+from ...data.channels import eeg_names, select_channels
+from ...data.errors import UserError, listing
+from ...offline.head_start import prior_from
+from ...paradigms import fitted_to
+from ...session import map_to_model
+from ...signal.framing import Framing
+from ...signal.inspection import inspect_electrodes
+from ..acquisition import Acquisition
+from .plan import Plan
+
+CHECK_SECONDS = 3.0
+_INSPECT_SECONDS = 2.0
+_LASTING_INSPECTIONS = 3
+
+
+class Fitness:
+    """Judges only the channels that will be used. Raises `UserError` if the calibration must not start."""
+
+    def __init__(self, plan: Plan, acquisition: Acquisition) -> None:
+        assert acquisition.eeg is not None
+        source, settings = acquisition.eeg.source, plan.settings
+        Framing.of(settings.signal, source.rate)
+        self._used = select_channels(source.name, eeg_names(source), settings.channels, {}, plan.paradigm.sites)
+        if plan.start:
+            map_to_model(source, fitted_to(plan.start.model, source, settings.channels))
+        if start := plan.head_start:
+            info = start.model.with_info(
+                settings=plan.paradigm.completed(settings.decoding(), source.rate),
+                channels=tuple(self._used),
+                rate=source.rate,
+                class_markers=plan.protocol.class_markers(),
+            ).info
+            prior_from(start.model, info)  # Better refused now than after the last trial.
+        check = acquisition.check(self._used)
+        clocks = acquisition.markers.clock_problem() if plan.options.follow else None
+        problems = [*check.problems, *filter(None, [clocks])]
+        if problems and not plan.options.force:
+            raise UserError(f"The signal is not fit for a calibration. {' '.join(problems)}")
+        self.warnings = [*problems, *check.warnings, plan.paradigm.montage_warning(self._used)]
+        self._acquisition = acquisition
+        self._reported = {each.name for each in check.electrodes if each.fault}
+        self._faulty_for: dict[str, int] = {}
+        self._inspected = -math.inf
+
+    def watch(self, now: float) -> str | None:
+        """A warning for electrodes that have newly failed, and for longer than a blink or a swallow lasts."""
+        eeg, recent = self._acquisition.eeg, self._acquisition.recent
+        if eeg is None or recent.seconds < _INSPECT_SECONDS or now - self._inspected < _INSPECT_SECONDS:
+            return None
+        self._inspected = now
+        faulty = [e for e in inspect_electrodes(eeg.source, recent.arrays(_INSPECT_SECONDS)[0], self._used) if e.fault]
+        self._faulty_for = {each.name: self._faulty_for.get(each.name, 0) + 1 for each in faulty}
+        failed = [
+            e for e in faulty if self._faulty_for[e.name] >= _LASTING_INSPECTIONS and e.name not in self._reported
+        ]
+        if not failed:
+            return None
+        self._reported |= {each.name for each in failed}
+        names = listing(f"{each.name} {each.fault}" for each in failed)
+        return f"These electrodes failed during the calibration: {names}. Pause, and mend them."

@@ -1,0 +1,87 @@
+"""Training on a calibration's trials, whether they are still in memory or only in its recording."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...data.errors import UserError
+from ...data.messages import Verdict
+from ...data.settings import Settings
+from ...data.stream import Source
+from ...io.files.model_file import load_model
+from ...io.xdf import journal
+from ...io.xdf.container import XdfFile
+from ...session import ClockOffset, Connected, Marked, Paused
+from .collection import Collection
+
+
+class Excerpt(Struct, frozen=True):
+    """The part of a recording between two entries of its journal. With no `stop`, it runs to the end."""
+
+    recording: str
+    start: int
+    stop: int | None = None
+
+
+class TrainingJob(Struct, frozen=True):
+    settings: Settings
+    participant: str
+    model_path: str
+    start_from: str | None = None
+    excerpt: Excerpt | None = None
+
+
+class Outcome(Struct, frozen=True):
+    """What there is to say about a model that was saved."""
+
+    verdict: Verdict | None = None
+    notes: list[str] = []
+    report: str | None = None
+
+
+def run_job(job: TrainingJob, collection: Collection | None) -> Outcome:
+    """With no `collection`, the job's excerpt is read."""
+    from ...offline.workflow import train_and_save
+
+    if collection is None:
+        assert job.excerpt is not None
+        collection = read_excerpt(job.excerpt)
+    path = Path(job.model_path)
+    trained = train_and_save(
+        [collection.recording()],
+        job.settings,
+        path,
+        participant=job.participant,
+        report=path.with_suffix(".html"),
+        start_from=load_model(job.start_from) if job.start_from else None,
+        jobs=1,
+    )
+    return Outcome(trained.verdict, trained.notes, str(trained.report) if trained.report else None)
+
+
+def read_excerpt(excerpt: Excerpt) -> Collection:
+    """Collect again what the calibration collected, and none of the file's other cues."""
+    file = XdfFile(Path(excerpt.recording))
+    collection: Collection | None = None
+    source: Source | None = None
+    offset, paused, entries = 0.0, False, 0
+    for item in journal.in_order(file, journal.read_entries(file)):
+        if entries == excerpt.stop and isinstance(item, journal.Entry):
+            break
+        if collection is None and source and entries >= excerpt.start:
+            collection = Collection(source)
+        entries += isinstance(item, journal.Entry)
+        match item:
+            case (samples, stamps) if collection and source and not paused:
+                collection.add_samples(source, samples, stamps + offset)
+            case journal.Entry(_, Marked(marker)) if collection:
+                collection.add_marker(marker)
+            case journal.Entry(_, Connected() as connected):
+                source = connected.source
+            case journal.Entry(_, ClockOffset(seconds)):
+                offset = seconds
+            case journal.Entry(_, Paused() as event):
+                paused = event.paused
+    if collection is None:
+        raise UserError(f"{excerpt.recording} ends before the calibration's first trial.")
+    return collection

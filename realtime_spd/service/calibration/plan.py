@@ -1,0 +1,147 @@
+"""What one calibration will do, settled before it starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...data.errors import UserError, listing
+from ...data.messages import Stimulus
+from ...data.protocol import Phase, Protocol
+from ...data.settings import REST, DecodingSettings, Settings, is_rest, merged, override
+from ...data.trials import FREE_REST, labels_by_marker, marker_key
+from ...model import Model
+from ...paradigms import Paradigm, paradigm_of, settings_from
+from ..models import StoredModel
+
+
+@dataclass(frozen=True)
+class Options:
+    """As in a `calibrate` request. With `force`, a failed check only warns."""
+
+    follow: bool = False
+    force: bool = False
+    wait: bool = False
+    keep_better: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With a `start` model there is feedback: it decodes, and learns meanwhile."""
+
+    protocol: Protocol
+    settings: Settings
+    model_path: Path
+    options: Options
+    start: StoredModel | None = None
+
+    @cached_property
+    def paradigm(self) -> Paradigm:
+        return paradigm_of(self.settings)
+
+    @cached_property
+    def stimulus(self) -> Stimulus | None:
+        return self.paradigm.stimulus(self.settings)
+
+    @property
+    def flashes(self) -> bool:
+        return bool(self.stimulus and self.stimulus.grid)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        names = self.protocol.class_names
+        return {key: names[label] for key, label in labels_by_marker(self.protocol.class_markers()).items()}
+
+    def label_of(self, marker: str) -> str | None:
+        """The class or item that a marker cues."""
+        if prefix := self.paradigm.cue_marker(""):
+            return marker.strip()[len(prefix) :].strip() if marker_key(marker).startswith(prefix) else None
+        return self._labels.get(marker_key(marker))
+
+    def marker_of(self, phase: Phase) -> str | None:
+        """The class is marked at its cue; imagery follows on from the cue and has no marker."""
+        if phase.label is None:
+            return phase.phase
+        return None if phase.phase == "imagery" else FREE_REST if phase.free else self.paradigm.cue_marker(phase.label)
+
+    def cue_markers(self) -> list[str]:
+        if prefix := self.paradigm.cue_marker(""):
+            return [f"{prefix}ITEM"]
+        return [marker for markers in self.protocol.class_markers().values() for marker in markers]
+
+    @property
+    def head_start(self) -> StoredModel | None:
+        """Not every paradigm can train on from the model that gave the feedback."""
+        return self.start if self.paradigm.starts_from_others else None
+
+    def training_settings(self) -> Settings:
+        classes = self.paradigm.training_classes({name: [*own] for name, own in self.protocol.class_markers().items()})
+        # The samples that are kept have their names already.
+        return msgspec.structs.replace(override(self.settings, {"classes": classes}), names=None)
+
+
+def make_plan(
+    protocol: Protocol, changes: Mapping[str, Any], model_path: Path, options: Options, start: StoredModel | None
+) -> Plan:
+    """`changes` are the service's settings. The protocol's paradigm, targets and grid win over them."""
+    if protocol.feedback and start is None:
+        raise UserError("Feedback needs a model. Load one, or name one to start from.")
+    if start:
+        changes = merged(changes, stimulus_changes(start.model.settings))
+    if start and paradigm_of(start.model.settings).starts_from_others:
+        # The start model's classes can be carried over only in its own bands.
+        theirs = start.model.settings.signal
+        changes = merged({"signal": {"band": theirs.band}}, changes)
+    if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(changes)):
+        changes = {name: value for name, value in changes.items() if name not in ("paradigm", "targets")}
+    settings = settings_from(merged(changes, protocol.changes()))
+    stimulus = paradigm_of(settings).stimulus(settings) or Stimulus()
+    if stimulus.grid:
+        protocol = protocol.spelling(stimulus.grid, stimulus.flash + stimulus.gap)
+    elif protocol.text or protocol.grid:
+        raise UserError('The protocol has a text or a grid, but nothing flashes. Add paradigm = "p300" to it.')
+    else:
+        protocol = _with_classes(protocol, stimulus.targets, start.model if start else None)
+    if not options.follow:
+        protocol.check_fits(settings)
+    if start:
+        _check_start(start.model, settings, () if stimulus.grid else protocol.class_names)
+    return Plan(protocol, settings, model_path, options, start)
+
+
+def stimulus_changes(settings: DecodingSettings) -> dict[str, Any]:
+    """The settings that say what the participant is shown."""
+    return {"paradigm": settings.paradigm, "targets": settings.targets, "selection": {"grid": settings.selection.grid}}
+
+
+def paradigm_in(changes: Mapping[str, Any]) -> str:
+    """Asked before a protocol has added the targets without which the settings would be refused."""
+    if "paradigm" in changes:
+        return override(Settings(), {"paradigm": changes["paradigm"]}).paradigm
+    return settings_from({"targets": changes.get("targets")}).paradigm
+
+
+def _with_classes(protocol: Protocol, targets: dict[str, float], start: Model | None) -> Protocol:
+    if protocol.classes is None and start and not targets:
+        cued = [name for name in start.classes if not (is_rest(name) and protocol.free_rest)]
+        return override(protocol, {"classes": cued if len(cued) > 1 else start.classes})
+    protocol = override(protocol, {"targets": targets})
+    if targets and {*protocol.class_names, REST} != {*targets, REST}:
+        raise UserError(
+            f"The classes ({listing(protocol.class_names)}) are not the targets ({listing(targets)}). "
+            'Name the same ones, or give the protocol its own paradigm, as in paradigm = "imagery".'
+        )
+    return protocol
+
+
+def _check_start(model: Model, settings: Settings, classes: tuple[str, ...]) -> None:
+    theirs, remedy = model.settings, "Start from another model, or use another protocol."
+    if theirs.paradigm != settings.paradigm:
+        raise UserError(f"The start model is for {theirs.paradigm}, and the protocol for {settings.paradigm}. {remedy}")
+    if theirs.targets != settings.targets:
+        raise UserError(f"The start model's targets are {theirs.targets}, not {settings.targets}. {remedy}")
+    if unknown := [name for name in classes if name not in model.classes and not is_rest(name)]:
+        raise UserError(f"The start model knows {listing(model.classes)}, but not {listing(unknown)}. {remedy}")

@@ -1,0 +1,26 @@
+"""How far one calibration has come."""
+
+import msgspec
+
+from ...data.messages import CalibrationStatus
+from .plan import Plan
+
+
+class Progress:
+    """`status` is replaced, never changed. A calibration that is recovered after a crash has no `plan`."""
+
+    def __init__(self, status: CalibrationStatus, plan: Plan | None) -> None:
+        self.status = status
+        self.plan = plan
+
+    @property
+    def active(self) -> bool:
+        return self.status.state in ("checking", "cueing", "training")
+
+    def update(self, **changes: object) -> None:
+        self.status = msgspec.structs.replace(self.status, **changes)
+
+    def warn(self, *warnings: str | None) -> None:
+        """Each warning is given once."""
+        if new := [warning for warning in warnings if warning and warning not in self.status.warnings]:
+            self.update(warnings=[*self.status.warnings, *new])

@@ -1,0 +1,50 @@
+"""Finding a protocol by its name: in the data folder, or else among those that are shipped."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...data.errors import UserError, listing
+from ...data.protocol import Protocol
+from ...data.settings import merged, override
+from ...io.files.toml_file import read_toml
+from ...model import Model
+from ..workspace import Workspace
+from .plan import paradigm_in, stimulus_changes
+
+DEFAULT = "default"
+_PACKAGE = Path(__file__).parents[2]
+# A wheel carries the checkout's calibration/*.toml inside the package.
+_SHIPPED = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "calibration"
+_FILE_OF_PARADIGM = {"imagery": "left-right"}
+
+
+def protocol_names(workspace: Workspace) -> list[str]:
+    files = [*workspace.root.glob("*.toml"), *_SHIPPED.glob("*.toml")]
+    return list(dict.fromkeys([DEFAULT, *sorted(path.stem for path in files)]))
+
+
+def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], like: Model | None) -> Protocol:
+    """The default one is that of the paradigm in the user's `changes`, or else in the model that it is `like`."""
+    own = workspace.protocol_path(name)
+    for path in (own, _SHIPPED / own.name):
+        if path.is_file():
+            return read_toml(path, Protocol())
+    if name != DEFAULT:
+        raise UserError(f"There is no protocol named {name}. Protocols: {listing(protocol_names(workspace), 30)}.")
+    if like and not {"paradigm", "targets"} & set(changes):
+        changes = merged(stimulus_changes(like.settings), changes)
+    return _default(changes)
+
+
+def _default(changes: Mapping[str, Any]) -> Protocol:
+    paradigm = paradigm_in(changes)
+    protocol = read_toml(_SHIPPED / f"{_FILE_OF_PARADIGM.get(paradigm, paradigm)}.toml", Protocol())
+    protocol = override(protocol, {"targets": changes.get("targets") or None})
+    if protocol.text and (grid := changes.get("selection", {}).get("grid")):
+        protocol = override(protocol, {"grid": grid})
+        if not set(protocol.text) <= {item for row in grid for item in row}:
+            return msgspec.structs.replace(protocol, text=(), trials=len(protocol.text))
+    return protocol

@@ -1,0 +1,143 @@
+"""One calibration, from the signal check to its last trial."""
+
+import math
+
+from ...data.errors import UserError
+from ...data.messages import Cue, Decision, Score
+from ...data.protocol import Phase
+from ...data.stream import Marker, Source
+from ...data.trials import VOID
+from ...geometry import Array
+from ..acquisition import Acquisition
+from . import wording
+from .collection import Collection
+from .cueing import Cueing
+from .fitness import CHECK_SECONDS, Fitness
+from .plan import Plan
+from .progress import Progress
+from .scoring import Scoring
+from .trials import Following, TrialCounter
+
+_INVITE_EVERY_SECONDS = 2.0
+
+
+class CalibrationRun:
+    """Touches nothing outside itself: cues, markers and scores wait in `outbox` for whoever publishes them.
+
+    `collection` is there once the trials have begun, and `complete` is set when they are over. Any call raises
+    `UserError` if the calibration cannot go on.
+    """
+
+    def __init__(self, plan: Plan, progress: Progress, acquisition: Acquisition) -> None:
+        self.plan = plan
+        self.outbox: list[Cue | Marker | Score] = []
+        self.collection: Collection | None = None
+        self.complete = False
+        self._progress, self._acquisition = progress, acquisition
+        self._fitness: Fitness | None = None
+        self._counter = TrialCounter(plan)
+        self._following = Following(plan, self._counter) if plan.options.follow else None
+        self._cueing = None if self._following else Cueing(plan, self._show, self._mark, progress.warn)
+        self._scoring = Scoring(plan) if plan.start else None
+        self._invited = -math.inf
+        self._newest: float | None = None
+        self._breaks = 0
+        self._had_cue_giver = False
+
+    def step(self, now: float, hold: str | None) -> None:
+        """Do what is due. `hold` tells the participant why our cues must wait, if they must."""
+        acquisition, newest, self._newest = self._acquisition, self._newest, None
+        if self._fitness is None:
+            if acquisition.recent.seconds < CHECK_SECONDS:
+                return
+            self._fitness = Fitness(self.plan, acquisition)
+            self._progress.update(state="cueing")
+            self._progress.warn(*self._fitness.warnings)
+        if self.collection is None:
+            if self._progress.status.awaits_start or acquisition.eeg is None:
+                self._invite(now)
+                return
+            self.collection, self._breaks = Collection(acquisition.eeg.source), acquisition.breaks
+            newest = acquisition.signal_time() if acquisition.flowing else None
+        if self._cueing:
+            broken, self._breaks = acquisition.breaks != self._breaks, acquisition.breaks
+            if not acquisition.flowing or (acquisition.signal_clock.is_behind and not self.plan.options.force):
+                hold = hold or wording.NO_SIGNAL
+            self._cueing.step(now, None if newest is None else acquisition.signal_time(), hold, broken)
+            self.complete = self._cueing.finished
+        if self._following:
+            self._follow(self._following, newest)
+        self.complete |= self.collection.is_full
+        self._progress.warn(self._fitness.watch(now))
+
+    def add_samples(self, source: Source, samples: Array, times: Array, decisions: list[Decision]) -> None:
+        if self.collection is None:
+            return
+        self.collection.add_samples(source, samples, times)
+        self._newest = float(times[-1])
+        if self._scoring:
+            for decision in decisions:
+                self._scoring.add(decision)
+            if self._following and self._scoring.is_over(self._newest):
+                self.outbox += self._scoring.end(self._newest)
+
+    def add_marker(self, marker: Marker) -> None:
+        if self.collection is None:
+            return
+        self.collection.add_marker(marker)
+        label = self._counter.add(marker)
+        if self._scoring and marker.text == VOID:
+            self._scoring.drop()
+        elif self._scoring and (label or self._counter.ends(marker)):
+            self.outbox += self._scoring.end(marker.time)
+        if self._cueing and self.plan.paradigm.is_stimulus(marker.text):
+            self._cueing.note_flash()
+        if self._following:
+            if not self.plan.options.force and (problem := self._acquisition.markers.clock_problem()):
+                raise UserError(problem)
+            self._following.add(marker, began_trial=label is not None)
+            if label:
+                self._show(Phase("cue", label, self.plan.settings.training.end, self._counter.counts.total()), None)
+        if self._scoring and label:
+            self._scoring.begin(self._progress.status.trial, label, marker.time)
+
+    def end(self, instruction: str | None = None) -> None:
+        """Tell the participant that it is over."""
+        if self._fitness is not None:
+            self._show(Phase("end", None, 0.0, self._progress.status.trial), instruction)
+            if self._cueing:
+                self._mark("end")
+
+    def _follow(self, following: Following, newest: float | None) -> None:
+        has_cue_giver = self._acquisition.markers.has_cue_giver
+        if self._had_cue_giver and not has_cue_giver:
+            following.stream_closed()
+        self._had_cue_giver = has_cue_giver
+        if newest is not None:
+            self._progress.warn(following.warning(newest))
+            self.complete = newest >= following.deadline
+        elif not self._acquisition.flowing:
+            self.complete = following.deadline < math.inf
+
+    def _invite(self, now: float) -> None:
+        """Repeated, for a screen that is opened late."""
+        if now - self._invited >= _INVITE_EVERY_SECONDS:
+            self._invited = now
+            self._show(Phase("ready", None, 0.0, 0), None)
+
+    def _show(self, phase: Phase, instruction: str | None) -> None:
+        self._progress.update(trial=phase.trial)
+        cue = Cue(
+            phase=phase.phase,
+            label=phase.label,
+            duration=phase.duration,
+            trial=phase.trial,
+            total=self._progress.status.total,
+            instruction=instruction or wording.instruction(self.plan, phase),
+            feedback=self.plan.start is not None and not phase.free,
+        )
+        self.outbox.append(cue)
+
+    def _mark(self, text: str) -> None:
+        self.outbox.append(marker := Marker(self._acquisition.signal_time(), text))
+        self.add_marker(marker)

@@ -1,0 +1,72 @@
+"""The note that a calibration keeps beside its recording while it runs, so that a crash leaves it behind."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from ...data import limits
+from ...data.errors import UserError
+from ...data.messages import Unfinished
+from .job import TrainingJob
+
+log = logging.getLogger(__name__)
+
+
+class Note(Struct, frozen=True):
+    """The job's excerpt says where the trials lie."""
+
+    job: TrainingJob
+    trials: int
+    total: int
+    version: Literal[1] = 1
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A note that was found, with the size that its recording had then."""
+
+    path: Path
+    note: Note
+    recording: Path
+    size: int
+
+    @property
+    def status(self) -> Unfinished:
+        return Unfinished(self.note.job.participant, str(self.recording), self.note.trials, self.note.total)
+
+    @property
+    def is_abandoned(self) -> bool:
+        """False if another service is still writing it."""
+        return self.path.exists() and self.recording.exists() and self.recording.stat().st_size == self.size
+
+
+def write_note(path: Path, note: Note) -> None:
+    """A failure costs only the offer, and the recording will report the same disk."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (draft := path.with_suffix(".draft")).write_bytes(msgspec.json.encode(note))
+        draft.replace(path)
+
+
+def remove_note(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+def read_offers(paths: list[Path]) -> list[Offer]:
+    offers = []
+    for path in paths:
+        try:
+            limits.require_at_most(path.stat().st_size, limits.TOML_BYTES, "Its size in bytes")
+            note = msgspec.json.decode(path.read_bytes(), type=Note)
+            if note.job.excerpt:
+                recording = Path(note.job.excerpt.recording)
+                offers.append(Offer(path, note, recording, recording.stat().st_size))
+        except (OSError, UserError, msgspec.DecodeError) as error:
+            log.warning("The unfinished calibration in %s cannot be recovered: %s.", path, error)
+    return offers

@@ -1,0 +1,152 @@
+"""The model in use: where it came from, fitting it to the amplifier, and how it adapts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..data.errors import UserError
+from ..data.messages import AdaptMode, ModelStatus
+from ..data.settings import Settings
+from ..model import Model
+from ..paradigms import fitted_to, with_overrides
+from ..pipeline import LivePipeline, check_mode
+from ..session import Adapting, Reset, map_to_model
+from .acquisition import Acquisition
+from .surroundings import Outlets
+from .visit import Visit
+from .workspace import DEFAULT_PARTICIPANT
+
+NO_MODEL = "No model is loaded. Calibrate, or load one."
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """A model with the file that holds it, if one does."""
+
+    model: Model
+    path: Path | None = None
+
+
+def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
+    """With those of the user's settings that may change after training."""
+    model = with_overrides(model, changes)
+    check_mode(model, model.settings.adaptation.mode)
+    return model
+
+
+class Models:
+    """The operator's adaptation mode outlasts every model. `status` describes the one `in_use`."""
+
+    def __init__(
+        self, changes: Mapping[str, Any], settings: Settings, visit: Visit, acquisition: Acquisition, outlets: Outlets
+    ) -> None:
+        self.in_use: StoredModel | None = None
+        self.status: ModelStatus | None = None
+        self._changes, self._channels = changes, settings.channels
+        self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
+        self._mode: AdaptMode | None = None
+        self._teaching = False
+        self._unfit: str | None = None
+
+    @property
+    def mismatch(self) -> str | None:
+        return self._unfit or self._visit.session.mismatch
+
+    def pipeline(self) -> LivePipeline:
+        if (pipeline := self._visit.session.pipeline) is None:
+            raise UserError("The model is waiting for an amplifier." if self.in_use else NO_MODEL)
+        return pipeline
+
+    def use(self, stored: StoredModel | None, checked: bool = True) -> None:
+        """If `checked`, a model that does not fit the amplifier is refused, and nothing changes."""
+        if stored:
+            stored = replace(stored, model=prepared(stored.model, self._changes))
+            if checked and self._acquisition.flowing and (eeg := self._acquisition.eeg):
+                map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
+        self._describe(stored)
+        self._acquisition.prefer_rate(stored.model.rate if stored and stored.model.info.people else None)
+        self.fit(afresh=True)
+
+    def fit(self, afresh: bool = False) -> None:
+        """Some models take their channels or their rate from each connection."""
+        eeg, running, self._unfit = self._acquisition.eeg, self._visit.session.pipeline, None
+        model = self.in_use.model if self.in_use else None
+        try:
+            model = fitted_to(model, eeg.source, self._channels) if model and eeg else model
+        except UserError as error:
+            self._unfit = str(error)
+        has_channels = model and ((eeg and not self._unfit) or model.info.people)
+        if model and has_channels and (afresh or running is None or running.model.id != model.id):
+            self._visit.recorded.load(model)
+            self._apply_mode()
+        if eeg:
+            self._outlets.describe(eeg.listing.name, model.classes if model else [])
+
+    def saved_as(self, path: Path) -> None:
+        """From now on the model in use goes by this name."""
+        if self.in_use:
+            self._describe(replace(self.in_use, path=path))
+
+    def adapt(self, mode: AdaptMode) -> None:
+        check_mode(self.pipeline().model, mode)
+        self._mode, self._teaching = mode, False
+        self._visit.recorded.apply(Adapting(mode))
+
+    def reset(self) -> None:
+        self.pipeline()
+        self._visit.recorded.apply(Reset())
+
+    def teach(self, stored: StoredModel, cues: Mapping[str, tuple[str, ...]]) -> None:
+        """Decode with this model, and let it learn from each class's `cues` until `stop_teaching`."""
+        known = stored.model.info.class_markers
+        markers = {name: own if cues.get(name, (name,)) == (name,) else cues[name] for name, own in known.items()}
+        if markers != known:
+            stored = replace(stored, model=stored.model.with_info(class_markers=markers))
+        if stored is not self.in_use:
+            self.use(stored)
+        self._teaching = True
+        self._apply_mode()
+
+    def stop_teaching(self) -> None:
+        if self._teaching:
+            self._teaching = False
+            self._apply_mode()
+
+    def notices(self) -> list[str | None]:
+        if self.in_use is None:
+            return []
+        info, session, participant = self.in_use.model.info, self._visit.session, self._visit.participant
+        notices = [part.notice for part in (session.channel_map, session.pipeline) if part]
+        if info.participant not in (None, DEFAULT_PARTICIPANT, participant):
+            notices.append(f"This model was trained on {info.participant}, not on {participant}.")
+        if info.verdict and not info.verdict.above_chance:
+            notices.append("The model in use was no better than chance. Load another, or calibrate again.")
+        elif info.verdict and not info.verdict.trusted:
+            notices.append("The score of the model in use cannot be trusted. Its report says why.")
+        if session.pipeline and self._mode not in (None, session.pipeline.mode) and not self._teaching:
+            notices.append(f"This model cannot adapt in the mode {self._mode}, so it uses {session.pipeline.mode}.")
+        return notices
+
+    def _apply_mode(self) -> None:
+        if (pipeline := self._visit.session.pipeline) is None:
+            return
+        wishes: list[AdaptMode | None] = ["supervised" if self._teaching else None, self._mode]
+        own = pipeline.model.settings.adaptation.mode
+        mode = next((wish for wish in wishes if wish and _allows(pipeline.model, wish)), own)
+        if mode != pipeline.mode:
+            self._visit.recorded.apply(Adapting(mode))
+
+    def _describe(self, stored: StoredModel | None) -> None:
+        self.in_use, self.status = stored, None
+        if stored:
+            name, has_report = self._visit.workspace.describe(stored.path) if stored.path else (None, False)
+            self.status = ModelStatus(name, stored.model.info.created, stored.model.info.verdict, has_report)
+
+
+def _allows(model: Model, mode: AdaptMode) -> bool:
+    try:
+        check_mode(model, mode)
+    except UserError:
+        return False
+    return True

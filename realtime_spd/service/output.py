@@ -1,0 +1,53 @@
+"""All that the service says, each thing to the feed, to LSL and to the recording alike."""
+
+from collections import deque
+from collections.abc import Callable
+
+from ..data.messages import Command, Cue, Decision, Latency, Score
+from ..data.stream import Marker
+from ..io.xdf import journal
+from .surroundings import Surroundings
+from .visit import Visit
+
+_LATENCY_DECISIONS = 200
+
+
+class Output:
+    def __init__(self, world: Surroundings, visit: Visit, on_message: Callable[[Cue | Score], None]) -> None:
+        self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
+        self._visit, self._on_message = visit, on_message
+        self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
+
+    @property
+    def latency(self) -> Latency | None:
+        ordered = sorted(self._latencies)
+        return Latency(*(round(1000 * ordered[int(q * len(ordered))], 2) for q in (0.5, 0.99))) if ordered else None
+
+    def decided(self, decisions: list[Decision], commands: list[Command], on_our_clock: bool) -> None:
+        """The feed comes first, since that is what a game waits for."""
+        bodies = [self._feed.send("decision", decision) for decision in decisions]
+        now, recorded = self._clock(), self._visit.recorded
+        for command in commands:
+            recorded.record(journal.COMMANDS, command.time, self._feed.send("command", command))
+            self._outlets.command(command)
+        for decision, body in zip(decisions, bodies, strict=True):
+            self._outlets.decision(decision)
+            recorded.record(journal.DECISIONS, decision.time, body)
+            if on_our_clock:
+                self._latencies.append(now - decision.time)
+
+    def cue(self, cue: Cue) -> None:
+        cue.time = self._clock()
+        self._feed.send("cue", cue)
+        self._on_message(cue)
+
+    def score(self, score: Score) -> None:
+        """It comes stamped on the EEG's clock, which is where the recording wants it."""
+        ended, score.time = score.time, self._clock()
+        self._visit.recorded.record(journal.SCORES, ended, self._feed.send("score", score))
+        self._on_message(score)
+
+    def marker(self, marker: Marker, shown: float) -> None:
+        """A marker of our own: on the EEG's clock for decoding, and as `shown` on LSL's for other programs."""
+        self._outlets.cue(marker.text, shown)
+        self._visit.recorded.mark(marker)

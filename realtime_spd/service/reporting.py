@@ -1,0 +1,116 @@
+"""The status and the monitor: what they say, and when they are sent."""
+
+import logging
+import math
+
+from ..data.messages import ServiceState, Status
+from ..io.xdf import journal
+from ..paradigms import paradigm_of
+from .acquisition import Acquisition
+from .models import NO_MODEL
+from .monitor import MonitorView
+from .service import Service
+from .surroundings import Surroundings
+
+log = logging.getLogger(__name__)
+
+_STATUS_SECONDS = 0.7
+_MONITOR_SECONDS = 0.25
+
+
+class Reporter:
+    """Reads the service's parts, and changes none."""
+
+    def __init__(self, world: Surroundings, acquisition: Acquisition, service: Service) -> None:
+        self._world, self._acquisition, self._service = world, acquisition, service
+        self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
+        self._monitor = MonitorView()
+        self._next_status = self._next_monitor = -math.inf
+        self._published: tuple[object, ...] = ()
+        self._recorded: tuple[object, ...] = ()
+        self._logged: set[str] = set()
+
+    def report(self) -> None:
+        """The status goes out on every change and on a beat; the monitor only while someone subscribes."""
+        now, feed = self._world.clock(), self._world.feed
+        if now >= self._next_monitor:
+            self._next_monitor = now + _MONITOR_SECONDS
+            if feed.is_wanted("monitor"):
+                feed.send("monitor", self._monitor.message(now, self._acquisition, self._visit.session.pipeline))
+        if (essence := self._essence()) == self._published and now < self._next_status:
+            return
+        self._published, self._next_status = essence, now + _STATUS_SECONDS
+        body = feed.send("status", status := self.status())
+        if (essence, status.notices) != self._recorded:
+            self._recorded = (essence, status.notices)
+            self._visit.recorded.record(journal.STATUS, now, body)
+            lines = [f"State: {status.state}. {status.reason or ''}".strip(), *status.notices]
+            for line in (line for line in lines if line not in self._logged):
+                log.info("%s", line)
+            self._logged = set(lines)
+
+    def status(self) -> Status:
+        service, acquisition, visit = self._service, self._acquisition, self._visit
+        (state, reason), pipeline, progress = self._condition(), visit.session.pipeline, self._calibrations.progress
+        model = self._models.in_use.model if self._models.in_use else None
+        plan = progress.plan if progress and progress.active else None
+        shown = plan.settings if plan else model.settings if model else None
+        stimulus = paradigm_of(shown).stimulus(shown) if shown else None
+        unfinished = service.offers[-1].status if service.offers else None
+        notices = [
+            *self._models.notices(),
+            *acquisition.notices(),
+            *visit.notices(),
+            *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
+            unfinished
+            and f"A calibration of {unfinished.participant} was cut short at trial {unfinished.trials} "
+            f"of {unfinished.total}. To train on its trials: realtime-spd send recover",
+        ]
+        return Status(
+            time=self._world.clock(),
+            state=state,
+            reason=reason,
+            stream=acquisition.eeg.listing.name if acquisition.eeg else None,
+            markers=acquisition.markers.names,
+            participant=visit.participant,
+            model=pipeline.model.id if pipeline else None,
+            classes=model.classes if model else [],
+            sample=visit.session.samples,
+            adaptation=pipeline.adaptation() if pipeline else None,
+            recording=visit.recording,
+            latency=service.output.latency if state == "running" else None,
+            calibration=progress.status if progress else None,
+            notices=[notice for notice in notices if notice],
+            paused=visit.paused,
+            paradigm=shown.paradigm if shown else None,
+            stimulus=stimulus,
+            in_use=self._models.status,
+            display=service.screen.status,
+            unfinished=unfinished,
+            other_amplifier=str(acquisition.other) if acquisition.other else None,
+            player=self._world.player.status() if self._world.player else None,
+        )
+
+    def _condition(self) -> tuple[ServiceState, str | None]:
+        if problem := self._acquisition.problem:
+            return "waiting", problem
+        if self._visit.paused:
+            return "paused", None
+        if self._calibrations.active:
+            return "calibrating", None
+        if self._models.mismatch:
+            return "waiting", self._models.mismatch
+        return ("running", None) if self._visit.session.pipeline else ("idle", NO_MODEL)
+
+    def _essence(self) -> tuple[object, ...]:
+        """What makes a status worth sending at once. It is cheap enough to ask on every turn."""
+        visit, pipeline, progress = self._visit, self._visit.session.pipeline, self._calibrations.progress
+        return (
+            self._condition(),
+            pipeline and (pipeline.model.id, pipeline.mode, pipeline.notice),
+            self._models.status,
+            (visit.recording, visit.participant, visit.paused),
+            progress and progress.status,
+            (len(self._acquisition.markers.open), len(self._service.offers), self._service.screen.is_stopped),
+            self._world.player and self._world.player.status(),
+        )
