@@ -17,7 +17,7 @@ PUBLIC = {
     "formats/subject01_record-[2012.07.06-19.02.16].gdf": (256, 8, 97),
     "formats/test_raw.set": (128, 32, 154),
     "formats/test_raw.fdt": (128, 32, 154),
-    "formats/test_reduced.edf": (512, 136, 5),
+    "formats/test_reduced.edf": (512, 124, 5),  # Twelve more are sampled slower.
     "xdf/clock_resets.xdf": (100, 8, 175),
     "xdf/ssvep_example.xdf": (300, 7, 258),
     "xdf/task-MISwitch_run-001_eeg.xdf": (256, 16, 71),
@@ -137,8 +137,10 @@ def test_openbci_gui_files(tmp_path, header):
         ("\n".join(ROWS), "no header row"),
         ("\n".join(line.partition(",")[2] for line in CLEAN.splitlines()), "--rate"),
         ("", "no usable EEG"),
+        (SAVED_AS["dates"] + "Total,1,2,\n", "line 502: 'Total' in the time column"),
+        ("time,C3,C4,Cz\n" + '0.1,"1,200.5",2,3\n' * 9, "line 2: '1,200.5' in column C3 .* thousands"),
     ],
-    ids=["stray text", "no header", "no time", "empty"],
+    ids=["stray text", "no header", "no time", "empty", "a row of totals", "grouped digits"],
 )
 def test_ambiguous_csv_names_the_cause(tmp_path, text, message):
     with pytest.raises(UserError, match=message):

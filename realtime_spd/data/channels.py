@@ -1,25 +1,33 @@
 """What channel names, types and units mean, and how a source's channels map onto a model's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry import Array
 from . import limits
+from .caps import sites_of
+from .devices import DEVICES
 from .errors import UserError, listing
 from .stream import Channel, Source
 
 _DECORATION = re.compile(r"^eeg[\s_:-]+(?=[a-z])|[\s_:-]+(ref|le|ar|avg|a1|a2|m1|m2)$")
 _OLD_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
-_NOT_EEG_NAME = re.compile(
-    r"trig|trg|stim|^sti\b|status|marker|^mk|event|annot|label|count|^cnt|index|packet|^sample|time"
-    r"|^acc|gyr|^mag|^quat|aux|batt|valid|interpolated|other|analog|digital|not used|impedance"
-    r"|eog|ecg|ekg|emg|gsr|^eda|ppg|resp|temp\b|^erg|^[xyz]$|^[xyz]_dir"
+_VENDOR_PREFIX = re.compile(f"^({'|'.join(each.prefix for each in DEVICES if each.prefix)})", re.IGNORECASE)
+_TRIGGER_NAME = re.compile(
+    r"trig|trg|marker|^status|^mk|^stim|^(sti|events?|labels?|class|cues?|annotations?|ttl|din|dio)(\b|[\d_])"
 )
-_TRIGGER_NAME = re.compile(r"trig|trg|^status|marker(?!.?(index|type))|^mk|^sti(m|\b|\d)|^events?\b")
+_ABOUT_A_TRIGGER = re.compile(r"time|date|onset|duration|index|count|markertype")
 _TRIGGER_KINDS = {"stim", "trigger", "trg", "trig", "marker", "markers", "event", "events"}
+_SENSOR_NAME = (
+    r"stim|status|event|annot|label|count|^cnt|index|packet|^sample|time|^serial|batt|impedance|aux|^acc|gyr|^mag"
+    r"|^quat|eog|ecg|ekg|emg|gsr|^eda|ppg|resp|temp\b|^s[ap]o2|pulse|heart|^audio|^photo|^[xyz]$|^[xyz]_dir"
+)
+_NOT_EEG_NAME = re.compile("|".join([_SENSOR_NAME, *(each.others for each in DEVICES if each.others)]))
+_EXTERNAL_LEAD = re.compile(r"exg?\d")
+_SCALP = "scalp"  # The kind of a channel that is EEG whatever its name.
 _EEG_KINDS = {"", "eeg", "exg", "signal", "unknown", "data", "ref"}
 _MICROVOLTS_PER_UNIT = {
     **dict.fromkeys(("v", "volt", "volts", "0"), 1e6),
@@ -37,14 +45,23 @@ class Sites:
     enough: int
 
     def among(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if re.fullmatch(self.pattern, canonical(name))]
+        sites = sites_of([canonical(name) for name in names])
+        return [name for name, site in zip(names, sites, strict=True) if re.fullmatch(self.pattern, site)]
 
 
 SENSORIMOTOR = Sites(r"(fc|c|cp|fcc|ccp)(z|[1-6]h?)", 6)
 
 
 def canonical(name: str) -> str:
-    """One spelling for `C3`, `c3`, `C3..` and `EEG C3-REF`."""
+    """One spelling for `C3`, `c3`, `C3..`, `EEG.C3` and `EEG C3-REF`."""
+    return _spelling(without_prefix(name.strip()))
+
+
+def without_prefix(name: str) -> str:
+    return _VENDOR_PREFIX.sub("", name)
+
+
+def _spelling(name: str) -> str:
     plain = _DECORATION.sub("", name.strip(" .\t").casefold())
     return _OLD_NAMES.get(plain, plain)
 
@@ -55,9 +72,12 @@ def names_of(source: Source) -> list[str]:
 
 
 def with_names(source: Source, names: str | Sequence[str] | None) -> Source:
-    """Apply the `names` setting: a name for each channel in order, or `-` to leave it out."""
+    """Apply the `names` setting: a name for each channel in order, or `-` to leave it out.
+
+    With None, only what is known about the device is applied.
+    """
     if names is None:
-        return source
+        return _recognised(source)
     given = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
     if len(given) != len(source.channels):
         raise UserError(
@@ -71,14 +91,35 @@ def with_names(source: Source, names: str | Sequence[str] | None) -> Source:
     return Source(source.name, source.rate, channels, source.sample_format)
 
 
+def with_kinds(source: Source, kinds: Mapping[int, str]) -> Source:
+    """Change the kind of the channels at these positions. Names stay, so every model maps them as before."""
+    channels = (Channel(each.name, kinds.get(at, each.kind), each.unit) for at, each in enumerate(source.channels))
+    return Source(source.name, source.rate, tuple(channels), source.sample_format)
+
+
+def _recognised(source: Source) -> Source:
+    names = [channel.name for channel in source.channels]
+    for device in DEVICES:
+        eeg, total = device.unlabelled
+        if total == len(names) > 0 and not any(names) and re.search(device.stream, source.name.casefold()):
+            return with_kinds(source, dict.fromkeys(range(eeg, total), "misc"))
+    if not eeg_names(source):  # External leads are the EEG where there is no other.
+        leads = [at for at, name in enumerate(names) if _EXTERNAL_LEAD.fullmatch(canonical(name))]
+        return with_kinds(source, {at: _SCALP for at in leads if source.channels[at].kind.casefold() in _EEG_KINDS})
+    return source
+
+
 def declared_eeg(channel: Channel) -> bool:
     """False if the type or the name says that this is a trigger, counter or other sensor."""
-    return channel.kind.strip().casefold() in _EEG_KINDS and not _NOT_EEG_NAME.search(canonical(channel.name))
+    kind, key = channel.kind.strip().casefold(), canonical(channel.name)
+    return kind == _SCALP or (kind in _EEG_KINDS and not _NOT_EEG_NAME.search(key) and not _TRIGGER_NAME.search(key))
 
 
 def declared_trigger(channel: Channel) -> bool:
     """True if the type or the name says that this channel carries event codes."""
-    return channel.kind.strip().casefold() in _TRIGGER_KINDS or bool(_TRIGGER_NAME.search(canonical(channel.name)))
+    key = canonical(channel.name)
+    named = _TRIGGER_NAME.search(key) and not _ABOUT_A_TRIGGER.search(key)
+    return bool(named) or channel.kind.strip().casefold() in _TRIGGER_KINDS
 
 
 def eeg_names(source: Source) -> list[str]:
@@ -106,7 +147,7 @@ def select_channels(
     keyword = choice.strip().lower() if isinstance(choice, str) else None
     if keyword in ("auto", "all"):
         chosen = [name for name in names if name not in unusable]
-        near = sites.among(chosen)
+        near = [name for name in sites.among(names) if name not in unusable]
         chosen = near if keyword == "auto" and len(near) >= sites.enough else chosen
     else:
         by_key = {canonical(name): name for name in names}
@@ -148,8 +189,10 @@ def map_channels(source: Source, wanted: Sequence[str], rate: float, may_lack: i
     if not same_rate(source.rate, rate):
         raise UserError(f"{source.name} runs at {source.rate:g} Hz, but the model needs {rate:g} Hz.")
     names = names_of(source)
-    keys = [canonical(name) for name in names]
-    wanted_keys = [canonical(name) for name in wanted]
+    # A table may hold both `raw_C3` and `C3`.
+    key_of = _spelling if {*map(_spelling, wanted)} <= {*map(_spelling, names)} else canonical
+    keys = [key_of(name) for name in names]
+    wanted_keys = [key_of(name) for name in wanted]
     notice = None
     source_unnamed, model_unnamed = (all(key[:1] == "#" for key in side) for side in (keys, wanted_keys))
     if source_unnamed != model_unnamed:

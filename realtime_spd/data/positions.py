@@ -6,6 +6,7 @@ from functools import cache
 import mne
 import numpy as np
 
+from .caps import sites_of
 from .channels import canonical
 
 
@@ -20,6 +21,7 @@ def standard_positions() -> dict[str, tuple[float, float]]:
 
 
 def positions_of(names: Iterable[str]) -> dict[str, tuple[float, float]]:
-    """Positions for those of the names that are standard."""
-    known = standard_positions()
-    return {name: known[canonical(name)] for name in names if canonical(name) in known}
+    """Positions for those of the names that are standard, or on a known cap."""
+    known, names = standard_positions(), list(names)
+    sites = sites_of([canonical(name) for name in names])
+    return {name: known[site] for name, site in zip(names, sites, strict=True) if site in known}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
@@ -12,6 +13,9 @@ from ..geometry import Array
 from .channels import ChannelMap
 from .stream import CLOCK_RESET_SECONDS, Chunk, Marker, Source
 
+GAP_NOTE = "BAD_ACQ_SKIP"  # MNE's name for samples that only fill a gap.
+MISSING_NOTE = "BAD_missing"  # Samples that came without values.
+_NOT_A_CUE = ("BAD_", "BAD boundary", "EDGE boundary", "New Segment/")
 _VALUES_PER_BLOCK = 2**19
 _GAP_AT_CLOCK_RESET = 60.0
 
@@ -27,6 +31,7 @@ class Recording:
     """`source.name` is the file's name. `samples` are in the units that `source` declares.
 
     `marker_hints` are sentences that name other places in or beside the file that could hold cues.
+    `started` is the date and time of the first sample, if the file tells it.
     """
 
     source: Source
@@ -35,6 +40,7 @@ class Recording:
     markers: list[Marker]
     participant: str | None = None
     marker_hints: tuple[str, ...] = ()
+    started: datetime | None = None
 
     @cached_property
     def _steady_times(self) -> Array:
@@ -69,3 +75,8 @@ def on_one_timeline(times: Array, arrivals: Sequence[tuple[int, Marker]]) -> tup
             run += 1  # It came between two runs, and is already on the new one.
         markers.append(msgspec.structs.replace(marker, time=float(marker.time + shifts[run])))
     return times + np.repeat(shifts, np.diff([0, *resets, len(times)])), markers
+
+
+def is_cue(marker: Marker) -> bool:
+    """False for a note on the signal's quality."""
+    return not marker.text.startswith(_NOT_A_CUE)

@@ -41,7 +41,7 @@ class Trial:
 
 def marker_key(text: str) -> str:
     """One spelling for markers that differ in letter case or spacing."""
-    return " ".join(text.split()).casefold()
+    return " ".join(text.split()).casefold().removeprefix("comment/")  # As MNE names BrainVision's free text.
 
 
 def class_markers(classes: MarkerTable) -> dict[str, tuple[str, ...]]:

@@ -6,13 +6,13 @@ from ..geometry import Array
 from .stream import Marker
 
 _CODE_BITS = 0xFFFF  # BioSemi keeps the amplifier's state above them.
-_LINES_HELD_HIGH = 128  # From here up, a level that the channel keeps returning to is idle lines, not a class.
+_LINES_HELD_HIGH = 128  # A resting level from here up is taken off the codes that ride on it.
 _LONGEST_PULSE_SECONDS = 0.5
 
 
 def markers_from_levels(values: Array, times: Array) -> list[Marker] | None:
     """The codes on a numeric channel, whatever level it rests at. None if it moves like a signal or a counter."""
-    known = np.isfinite(values)
+    known = np.abs(values) < 2**53
     if not known.any():
         return []
     codes = np.rint(np.where(known, values, 0)).astype(np.int64)
@@ -45,14 +45,14 @@ def _runs(codes: Array, times: Array) -> tuple[Array, Array]:
 def _resting_level(codes: Array, times: Array) -> int:
     """The level between codes. Labels that are held for whole trials have none, and give zero."""
     starts, seconds = _runs(codes, times)
-    levels, counts = np.unique(codes[starts], return_counts=True)
-    returned_to = levels[counts >= 0.8 * counts.max()]
-    level = int(max(returned_to, key=lambda each: seconds[codes[starts] == each].sum())) if len(levels) < 2**12 else 0
+    levels, which, counts = np.unique(codes[starts], return_inverse=True, return_counts=True)
+    held = np.bincount(which, seconds)
+    level = int(levels[np.where(counts >= 0.8 * counts.max(), held, -np.inf).argmax()])
     others = codes[starts] != level
     if not others.any():
         return level
     if others.mean() > 2 / 3 or (codes == 0).mean() > 0.2:
         return 0
     pulses = np.median(seconds[others]) < min(_LONGEST_PULSE_SECONDS, np.median(seconds[~others]) / 1.5)
-    idle = level < 0 or (level >= _LINES_HELD_HIGH and (level & 0xFF in (0, 0xFF) or level & 0xF == 0))
+    idle = level < 0 or (level | (level - 1)) in (0xFF, 0xFFFF)  # The top lines of an 8 or 16 bit port are high.
     return level if pulses or idle else 0

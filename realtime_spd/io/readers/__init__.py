@@ -1,6 +1,6 @@
 """One reader for each family of files."""
 
-import re
+import codecs
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +10,12 @@ from ...data.channels import declared_eeg, names_of, with_names
 from ...data.errors import UserError, listing
 from ...data.recording import Recording
 from ..files.writing import require_file
+from .cues import NoSuchCues, with_channel_cues, with_likely_cues
+from .side_files import named_side_cues, with_side_files
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
 
-_BIDS_SUBJECT = re.compile(r"sub-([A-Za-z0-9]+)_")
 _MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
@@ -29,45 +30,76 @@ def read_recording(
     names: str | list[str] | None = None,
     encoding: str | None = None,
 ) -> Recording:
-    """`stream` and `markers` choose streams in XDF, or `markers` a channel elsewhere; `rate` is for CSV."""
+    """`stream` chooses the EEG in XDF; `markers` the stream, channel, column or file of cues; `rate` is for CSV."""
     require_file(path)
     if (header := _COMPANIONS.get(path.suffix.lower())) and path.with_suffix(header).is_file():
         path = path.with_suffix(header)
-    name = path.name.lower()
-    if name.endswith(".xdf"):
-        from .xdf_file import read_xdf
-
-        recording = read_xdf(path, stream, markers)
-    elif name.endswith(_TABLE_SUFFIXES):
-        from .csv_file import read_csv
-
-        recording = read_csv(path, markers, rate, encoding or "utf-8-sig")
-    elif name.endswith(_MNE_SUFFIXES):
-        from .mne_file import read_with_mne
-
-        recording = read_with_mne(path, markers, encoding or "utf-8")
-    else:
-        known = listing((*_MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
-        raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
-    subject = _BIDS_SUBJECT.match(path.name)
-    return _checked(replace(recording, participant=recording.participant or (subject and subject[1])), names, path)
+    encoding = _known_encoding(encoding)
+    try:
+        recording = _read(path, stream, markers, rate, encoding)
+    except NoSuchCues as error:
+        recording = _read(path, stream, None, rate, encoding)
+        if (found := named_side_cues(recording, path, str(markers), encoding)) is None:
+            hints = with_side_files(recording, path, encoding, take_cues=True).marker_hints
+            raise UserError(" ".join([str(error), *hints])) from None
+        recording = replace(recording, markers=found)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    return _finished(with_side_files(recording, path, encoding, take_cues=markers is None), markers, names, path)
 
 
 def recording_from_raw(raw: "BaseRaw", markers: str | None = None, names: str | list[str] | None = None) -> Recording:
     """An MNE object as a recording. Cues are its annotations and triggers, or only the channel `markers`."""
-    from .mne_file import from_raw
+    from .mne_raw import from_raw
 
-    recording = from_raw(raw, markers)
-    return _checked(recording, names, recording.source.name)
+    recording = with_channel_cues(from_raw(raw), markers)
+    return _finished(recording, markers, names, recording.source.name)
 
 
-def _checked(recording: Recording, names: str | list[str] | None, path: Path | str) -> Recording:
-    recording = replace(recording, source=with_names(recording.source, names))
-    source, samples = recording.source, len(recording.times)
+def _known_encoding(name: str | None) -> str:
+    try:
+        b"a\0".decode(name or "utf-8", "ignore")
+    except LookupError:
+        raise UserError(f"--encoding {name} is not a text encoding. Try latin-1, cp1252 or utf-16.") from None
+    return "utf-8-sig" if not name or codecs.lookup(name).name == "utf-8" else name
+
+
+def _read(path: Path, stream: str | None, markers: str | None, rate: float | None, encoding: str) -> Recording:
+    name = path.name.lower()
+    if name.endswith(".xdf"):
+        from .xdf_file import open_xdf, read_xdf
+
+        return read_xdf(open_xdf(path), stream, markers)
+    if name.endswith(_TABLE_SUFFIXES):
+        from .csv_file import read_csv
+
+        return read_csv(path, markers, rate, encoding)
+    if name.endswith(_MNE_SUFFIXES):
+        from .mne_file import read_with_mne
+
+        return read_with_mne(path, markers, encoding.removesuffix("-sig"))
+    known = listing((*_MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
+    raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
+
+
+def _finished(recording: Recording, markers: str | None, names: str | list[str] | None, path: Path | str) -> Recording:
+    source, samples = with_names(recording.source, names), len(recording.times)
     limits.require_at_most(len(source.channels), limits.STREAM_CHANNELS, f"Channels in {path}")
     limits.require_at_most(source.rate, limits.RATE_HZ, f"The rate of {path} in Hz", "Downsample it first.")
     if samples < _SHORTEST_SECONDS * source.rate:
         raise UserError(f"{path} holds no usable EEG: only {samples} samples at {source.rate:g} Hz.")
     if not any(map(declared_eeg, source.channels)):
         raise UserError(f"{path} holds no usable EEG: its channels are {listing(names_of(source))}.")
-    return recording
+    recording = replace(recording, source=source)
+    if markers is not None:
+        return recording
+    if names is not None and not recording.markers:
+        recording = with_channel_cues(recording)  # One of the new names may be a trigger's.
+    recording = with_likely_cues(recording)
+    if recording.markers or recording.marker_hints:
+        return recording
+    nowhere = (
+        f"{source.name} has no annotations, marker stream, trigger channel or _events.tsv beside it. "
+        f"If one of {listing(names_of(source))} holds the cues, name it with --markers."
+    )
+    return replace(recording, marker_hints=(nowhere,))

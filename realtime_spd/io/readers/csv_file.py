@@ -1,138 +1,135 @@
-"""Tables of samples: muse-lsl, the OpenBCI GUI, and plain CSV with a marker column."""
+"""Tables of samples: vendors' exports, and plain CSV with a marker column."""
 
 import csv
 import logging
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from ...data.channels import declared_eeg, same_rate
+from ...data.channels import declared_eeg, declared_trigger, without_prefix
+from ...data.devices import DEVICES, Device
 from ...data.errors import UserError, listing
 from ...data.recording import Recording
 from ...data.stream import Channel, Marker, Source
 from ...data.stream_choice import marker_text
-from ...data.triggers import markers_from_trigger
+from ...data.triggers import markers_from_levels, markers_from_trigger
 from ...geometry import Array
-from .csv_layout import NUMBER, Layout, find_layout
+from .csv_cells import NumberColumn, TextColumn, blocks_of
+from .csv_layout import NUMBER, Layout, find_layout, not_text
+from .csv_time import TIME_NAME, TimeColumn, clock
+from .cues import NoSuchCues, hint, merged
+from .rows import RowCollector
 
 log = logging.getLogger(__name__)
 
-_TIME = re.compile(
-    r"(lsl[ _]?|unix[ _]?)?(time[ _]?stamps?|times?|t|seconds|secs?|date[ _]?time)([ _]?[(\[]?m?s[)\]]?)?"
-)
-_MARKER = re.compile(r"(markers?|events?|triggers?|trg|stim|labels?|class|cues?|annotations?)([ _]?(channel|\d+))?")
 _UNIT = re.compile(r"(.*?)\s*[(\[]\s*([munµμ]?v)\s*[)\]]", re.IGNORECASE)
-_USUAL_RATES = (100, 125, 128, 160, 200, 220, 250, 256, 300, 500, 512, 1000, 1024, 2000, 2048)
-_MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
+_PLAIN = Device("a plain table")
 
 
 def read_csv(path: Path, marker_column: str | None, rate: float | None, encoding: str) -> Recording:
     try:
-        layout = find_layout(path, encoding)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            table = pd.read_csv(
-                path,
-                sep=layout.separator,
-                decimal=layout.decimal,
-                header=None,
-                names=range(len(layout.names)),
-                skiprows=layout.first_row,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                keep_default_na=False,
-                na_values=_MISSING,
-                encoding=encoding,
-            ).dropna(how="all")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Give its encoding, as in --encoding latin-1.") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        raise UserError(f"Cannot read {path}: {str(error).strip()}") from None
-    table.index += layout.first_row + 1
-    keys = [name.casefold() for name in layout.names]
-    time_column = next((index for index, key in enumerate(keys) if _TIME.fullmatch(key)), None)
+        return _read(find_layout(path, encoding), marker_column, rate, encoding)
+    except UnicodeError:
+        raise not_text(path, encoding) from None
+    except csv.Error as error:
+        raise UserError(f"Cannot read {path}: {error}.") from None
+
+
+def _read(layout: Layout, marker_column: str | None, rate: float | None, encoding: str) -> Recording:
+    keys = [name.casefold() or f"#{at + 1}" for at, name in enumerate(layout.names)]
+    device = next((each for each in DEVICES if each.signature in keys), _PLAIN)
+    time_at = next((at for at, key in enumerate(keys) if TIME_NAME.fullmatch(key)), None)
     if marker_column is None:
-        marker_columns = [index for index, key in enumerate(keys) if _MARKER.fullmatch(key)]
-    elif not (marker_columns := [index for index, key in enumerate(keys) if key == marker_column.casefold()]):
-        raise UserError(f"{path} has no column {marker_column}. It has {listing(layout.names, 80)}.")
+        cue_at = [at for at, key in enumerate(keys) if key == device.events or declared_trigger(Channel(key))]
+    elif not (cue_at := [at for at, key in enumerate(keys) if key == marker_column.casefold()]):
+        raise NoSuchCues(f"{layout.path} has no column {marker_column}. It has {listing(layout.names, 80)}.")
+    texts = {at: TextColumn(at) for at, key in enumerate(keys) if at in cue_at or key in device.event_times}
+    numbers = [NumberColumn(layout, at) for at in range(len(keys)) if at != time_at and at not in texts]
+    time = None if time_at is None else TimeColumn(layout, time_at)
 
-    channels, columns = [], []
-    for index, name in enumerate(layout.names):
+    collector, is_sample = RowCollector(len(numbers), float), []
+    for block in blocks_of(layout, encoding, list(texts)):
+        values = np.array([column.take(block) for column in numbers]).reshape(-1, len(block)).T
+        # A vendor may give an event a row of its own, which is no sample.
+        is_sample.append(~np.isnan(values).all(axis=1) if device.events and time else np.ones(len(block), dtype=bool))
+        collector.add(values[is_sample[-1]])
+        for each in texts.values():
+            each.take(block)
+        if time:
+            time.take(block)
+
+    channels, hints = _channels(layout, numbers, device)
+    sampled, stamps = np.concatenate(is_sample), time.seconds() if time else None
+    rate, times = clock(None if stamps is None else stamps[sampled], rate, int(sampled.sum()), layout)
+    row_times = times if sampled.all() else times[np.minimum(np.cumsum(sampled) - sampled, len(times) - 1)]
+    markers: list[Marker] = []
+    for at in cue_at:
+        if keys[at] == device.events:
+            timing = [texts[keys.index(name)] for name in device.event_times if name in keys]
+            found = _events(texts[at], timing, device, row_times, layout)
+        else:
+            found = _held_codes(texts[at], row_times, layout, asked=marker_column is not None)
+        markers = merged(markers, found)
+    source = Source(layout.path.name, rate, tuple(channels.values()), "double64")
+    return Recording(source, collector.rows(list(channels)), times, markers, marker_hints=tuple(hints))
+
+
+def _channels(layout: Layout, columns: list[NumberColumn], device: Device) -> tuple[dict[int, Channel], list[str]]:
+    """The named columns of numbers by their place among `columns`, and hints at those that could hold cues."""
+    channels, hints, fullest = {}, [], max((column.count for column in columns), default=0)
+    for at, column in enumerate(columns):
+        name = layout.names[column.index]
         unit = _UNIT.fullmatch(name)
-        channel = Channel(unit[1], "", unit[2]) if unit else Channel(name)
-        if name and index != time_column and index not in marker_columns:
-            values = _numbers(table[index], layout, path if declared_eeg(channel) else None)
-            if values is not None:
-                channels.append(channel)
-                columns.append(values)
-    if not columns:
-        raise UserError(f"{path} holds no usable EEG: its columns are {listing(layout.names)}.")
-    stamps = None if time_column is None else _stamps(table[time_column], layout, path)
-    rate, times = _clock(stamps, rate or layout.declared_rate, len(table), path)
-    markers = [marker for index in marker_columns for marker in _markers(table[index], layout, times)]
-    source = Source(path.name, rate, tuple(channels), "double64")
-    return Recording(source, np.column_stack(columns), times, sorted(markers, key=lambda marker: marker.time))
+        channel = Channel(unit[1], "", unit[2]) if unit else Channel(without_prefix(name) if device.prefix else name)
+        if column.has_grouped_digits and declared_eeg(channel):
+            column.refuse_stray_text()
+        sparse = column.count < fullest / 2
+        if sparse and (column.texts or column.count) and (declared_eeg(channel) or declared_trigger(channel)):
+            label = name or f"#{column.index + 1}"
+            hints.append(hint(f"Column {label}", label, list(column.texts)))
+        if name and column.count:
+            channels[at] = Channel(channel.name, "sparse", channel.unit) if sparse else channel
+            if declared_eeg(channels[at]):
+                column.refuse_stray_text()
+    if not channels:
+        raise UserError(f"{layout.path} holds no usable EEG: its columns are {listing(layout.names)}.")
+    return channels, hints
 
 
-def _as_numbers(column: pd.Series, layout: Layout) -> pd.Series:
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    text = column.astype(str).str.strip().str.replace(layout.decimal, ".").str.replace("\u2212", "-")
-    return pd.to_numeric(text, errors="coerce")
-
-
-def _numbers(column: pd.Series, layout: Layout, strict_for: Path | None) -> Array | None:
-    """None for a column of text. Stray text among the numbers of an EEG column is an error."""
-    numbers = _as_numbers(column, layout)
-    if not numbers.notna().any():
+def _number(text: str, layout: Layout) -> float | None:
+    if not NUMBER.fullmatch(text) or (layout.decimal == "." and "," in text):
         return None
-    stray = column[numbers.isna() & column.notna()].astype(str).str.strip()
-    if strict_for and len(stray := stray[~stray.isin(_MISSING)]):
-        name = layout.names[int(str(column.name))]
-        raise UserError(f"{strict_for}, line {stray.index[0]}: {stray.iloc[0]!r} in column {name} is not a number.")
-    return numbers.to_numpy(dtype=float)
+    return float(text.replace(",", ".").replace("\u2212", "-"))
 
 
-def _stamps(column: pd.Series, layout: Layout, path: Path) -> Array:
-    stamps = _numbers(column, layout, path)
-    if stamps is None:
-        dates = pd.to_datetime(column, errors="coerce", format="mixed", utc=True)
-        stamps = (dates - dates.min()).dt.total_seconds().to_numpy(dtype=float)
-    if np.isnan(stamps).mean() > 0.5:
-        raise UserError(f"{path}: the time column holds neither numbers nor dates, but {column.iloc[0]!r}.")
-    return pd.Series(np.where(np.isfinite(stamps), stamps, np.nan)).interpolate(limit_direction="both").to_numpy()
+def _cue_text(text: str, layout: Layout) -> str:
+    return text if (number := _number(text, layout)) is None else marker_text(number)
 
 
-def _clock(stamps: Array | None, rate: float | None, rows: int, path: Path) -> tuple[float, Array]:
-    """The rate, and each row's time in seconds."""
-    measured = None
-    if stamps is not None:
-        # Over long strides jitter averages out, and the median passes over gaps.
-        stride = max(1, min(rows // 4, 1000))
-        if (period := np.median(stamps[stride:] - stamps[:-stride]) / stride) > 0:
-            # No EEG is sampled under 20 Hz, so a longer period is in milli-, micro- or nanoseconds.
-            unit = next((unit for unit in (1, 1e3, 1e6) if unit / period >= 20), 1e9)
-            stamps, measured = stamps / unit, unit / period
-            if np.unique(stamps).size < 5 * (stamps[-1] - stamps[0]) and not rate:
-                measured = None  # Whole seconds cannot give the rate.
-    if rate is None and measured is None:
-        raise UserError(f"{path} has no usable time column, so its rate is unknown. Give it with --rate.")
-    if rate is None and measured is not None:
-        rate = float(next((usual for usual in _USUAL_RATES if same_rate(measured, usual)), round(measured, 1)))
-    assert rate is not None
-    if stamps is not None and measured is not None and abs(measured / rate - 1) < 0.05:
-        return rate, stamps
-    if measured is not None:
-        log.warning("%s: its timestamps give %.1f Hz, not %g Hz, so they are ignored.", path, measured, rate)
-    return rate, np.arange(rows) / rate
+def _held_codes(column: TextColumn, times: Array, layout: Layout, asked: bool) -> list[Marker]:
+    """A marker may stand on one row, or on every row of its trial."""
+    values = np.array([_number(text or "0", layout) for text in column.texts], dtype=float)
+    if (values == np.rint(values)).all() and (found := markers_from_levels(values[column.codes()], times)) is not None:
+        return found
+    texts, codes = np.unique([_cue_text(text, layout) for text in column.texts], return_inverse=True)
+    if not asked and np.count_nonzero(np.diff(codes[column.codes()])) > len(times) / 2:
+        name = layout.names[column.index]
+        log.warning("%s: column %s changes too often to hold cues, so it is ignored.", layout.path.name, name)
+        return []
+    return markers_from_trigger(texts.astype(object)[codes[column.codes()]], times)
 
 
-def _markers(column: pd.Series, layout: Layout, times: Array) -> list[Marker]:
-    codes, values = pd.factorize(column.fillna(0) if pd.api.types.is_numeric_dtype(column) else column.fillna(""))
-    texts = [str(value).strip() for value in values]
-    texts = [
-        marker_text(float(text.replace(layout.decimal, "."))) if NUMBER.fullmatch(text) else text for text in texts
-    ]
-    return markers_from_trigger(np.array(texts, dtype=object)[codes], times)
+def _events(column: TextColumn, timing: list[TextColumn], device: Device, times: Array, layout: Layout) -> list[Marker]:
+    tables = [(list(each.texts), each.codes()) for each in (column, *timing)]
+    markers = []
+    for row in np.flatnonzero(tables[0][1]):
+        cells = [texts[codes[row]] for texts, codes in tables]
+        names, *given = (cell.split(device.event_separator) if device.event_separator else [cell] for cell in cells)
+        for at, name in enumerate(names):
+            onset, duration, *_ = *(_number(each[at], layout) if at < len(each) else None for each in given), None, None
+            # An event is written at or near its own row. A date further off is on some other clock.
+            time = onset if onset is not None and abs(onset - times[row]) < 10 else times[row]
+            if (text := _cue_text(name.strip(), layout)) not in ("", "0"):
+                markers.append(Marker(float(time), text, duration or 0.0))
+    return markers

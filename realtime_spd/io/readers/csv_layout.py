@@ -10,13 +10,16 @@ import numpy as np
 
 from ...data.errors import UserError
 
-NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
-_DECLARED_RATE = re.compile(r"sampl\w*[ _]?rate\W+(\d+(?:\.\d+)?)", re.IGNORECASE)
-_UNIT_CELL = re.compile(r"\W*(?:([munµμ]?v)|m?s|sec|seconds)?\W*", re.IGNORECASE)
+NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
+_DECLARED_RATE = re.compile(r"(?:sampl\w*[ _]?rate\W+(?:eeg_)?|\btime:(?=[\d.]+hz))(\d+(?:\.\d+)?)", re.IGNORECASE)
+_UNIT_CELL = re.compile(r"\W*(?:([munµμ]?v)|m?s|sec|seconds|hz)?\W*", re.IGNORECASE)
+_LINES_LOOKED_AT = 200
 
 
 @dataclass(frozen=True)
 class Layout:
+    path: Path
     separator: str
     decimal: str
     first_row: int
@@ -24,38 +27,51 @@ class Layout:
     declared_rate: float | None
 
 
+def not_text(path: Path, encoding: str) -> UserError:
+    name = "UTF-8" if encoding == "utf-8-sig" else encoding
+    return UserError(f"{path} is not {name} text. Give its encoding, as in --encoding cp1252 or --encoding utf-16.")
+
+
 def find_layout(path: Path, encoding: str) -> Layout:
-    """Find the separator and the header: the last row of text above the first row of numbers."""
+    """Find the separator and the header: the fullest row of text above the first row of numbers."""
     with path.open(encoding=encoding) as file:
-        lines = list(islice(file, 200))
-
-    def numbers_in(row: list[str]) -> int:
-        return sum(bool(NUMBER.fullmatch(cell)) for cell in row)
-
+        lines = list(islice(file, _LINES_LOOKED_AT))
     splits = {
         separator: [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
         for separator in ";\t|,"
     }
     # Decimal commas split into numbers too, so the comma is the last resort.
-    separator = next((mark for mark, rows in splits.items() if sum(numbers_in(row) > 1 for row in rows) > 2), None)
+    separator = next((mark for mark, rows in splits.items() if sum(_numbers(row) > 1 for row in rows) > 2), None)
     if separator is None:
         raise UserError(f"{path} holds no usable EEG: no rows of numbers separated by commas, semicolons or tabs.")
     rows = splits[separator]
-    usual = np.median([count for row in rows if (count := numbers_in(row)) > 1])
-    first = next(index for index, row in enumerate(rows) if numbers_in(row) >= max(2, usual / 2))
+    usual = int(np.median([count for row in rows if (count := _numbers(row)) > 1]))
+    first = next(index for index, row in enumerate(rows) if _numbers(row) >= max(2, usual / 2))
     preamble = "".join(lines[:first])
-    above = [row for row in rows[:first] if sum(map(bool, row)) >= usual and not row[0].startswith("%")]
-    width = max(map(len, rows[first:]))
+    above = [row for row in rows[:first] if _filled(row) > 1 and not row[0].startswith("%")]
     if above:
-        names = _header(above)
+        names = _header(above, usual)
     elif preamble.startswith("%OpenBCI"):
         names = _old_openbci_names(rows[first])
     else:
         raise UserError(f"{path} has no header row. Add one that names each column, such as time,C3,Cz,C4,marker.")
+    if above and len(names) < usual:
+        raise UserError(
+            f"{path}: its header is shorter than its rows, with {len(names)} names ({', '.join(names[:4])}, ...) "
+            f"for the {len(rows[first])} values of line {first + 1}. Give every column a name."
+        )
     comma = separator != "," and any("," in cell and NUMBER.fullmatch(cell) for row in rows[first:] for cell in row)
     declared = _DECLARED_RATE.search(preamble)
-    names += [""] * (width - len(names))
-    return Layout(separator, "," if comma else ".", first, names, float(declared[1]) if declared else None)
+    names += [""] * (max(map(len, rows[first:])) - len(names))
+    return Layout(path, separator, "," if comma else ".", first, names, float(declared[1]) if declared else None)
+
+
+def _numbers(row: list[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in row)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(cell.strip() not in MISSING for cell in row)
 
 
 def _old_openbci_names(row: list[str]) -> list[str]:
@@ -64,10 +80,11 @@ def _old_openbci_names(row: list[str]) -> list[str]:
     return ["Sample Index", *(f"EXG Channel {index}" for index in range(count))]
 
 
-def _header(rows: list[list[str]]) -> list[str]:
-    """The last row's names. If that row holds only units, the one above it, as in `C3 (mV)`."""
+def _header(rows: list[list[str]], enough: int) -> list[str]:
+    """The last row that names enough columns. If a row of units follows it, as in `C3 (mV)`."""
     units = [_UNIT_CELL.fullmatch(cell) for cell in rows[-1]]
     if len(rows) < 2 or not all(units):
-        return [cell.strip(" #") for cell in rows[-1]]
-    names = zip_longest(_header(rows[:-1]), units)
+        fullest = max(reversed(rows), key=lambda row: min(_filled(row) + (not row[0]), enough))
+        return [cell.strip().strip(" #") for cell in fullest]
+    names = zip_longest(_header(rows[:-1], enough), units)
     return [f"{name} ({unit[1]})" if name and unit and unit[1] else name or "" for name, unit in names]

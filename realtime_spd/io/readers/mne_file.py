@@ -1,86 +1,80 @@
 """EDF, BDF, GDF, FIF, BrainVision and EEGLAB, through MNE."""
 
-import logging
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from statistics import multimode
+from typing import Any
 
 import mne
 import numpy as np
 
-from ...data.channels import declared_trigger
-from ...data.errors import UserError, listing
+from ...data.channels import declared_eeg, declared_trigger, with_kinds
+from ...data.errors import UserError
+from ...data.positions import positions_of
 from ...data.recording import Recording
-from ...data.stream import Channel, Marker, Source
-from ...data.triggers import markers_from_levels
-from ...geometry import Array
+from ...data.stream import Channel
+from .cues import merged, with_channel_cues
+from .edf_header import read_edf_header
+from .mne_raw import from_raw
 
-log = logging.getLogger(__name__)
-
-_NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _RawRows:
-    raw: mne.io.BaseRaw
-    scales: Array
-
-    def __getitem__(self, rows: slice) -> Array:
-        return self.raw.get_data(start=rows.start or 0, stop=rows.stop, verbose="error").T * self.scales
+_SLOWEST_EEG_HZ = 50
+_BRAINVISION_PART = re.compile(rb"^(DataFile|MarkerFile)=(.+?)\s*$", re.MULTILINE | re.IGNORECASE)
 
 
 def read_with_mne(path: Path, trigger: str | None, encoding: str) -> Recording:
-    options = {"encoding": encoding} if path.suffix.lower() in (".edf", ".bdf") else {}
     try:
-        raw = mne.io.read_raw(path, verbose="error", **options)
-        raw.get_data(start=max(0, raw.n_times - 1), verbose="error")
+        if path.suffix.lower() in (".edf", ".bdf"):
+            return _read_edf(path, trigger, encoding)
+        return with_channel_cues(from_raw(_opened(path), path.name), trigger)
+    except UserError:
+        raise
     except Exception as error:  # MNE's readers raise all sorts on a damaged file.
+        if isinstance(error.__cause__ or error, UnicodeDecodeError):
+            raise UserError(
+                f"The notes in {path} are not {encoding} text. Give their encoding, as in --encoding latin-1."
+            ) from None
         raise UserError(f"Cannot read {path}: {str(error) or type(error).__name__}") from None
-    recording = from_raw(raw, trigger, path.name)
-    stem = re.sub(r"([_-](raw|eeg))?\.\w+(\.gz)?$", "", path.name)
-    for beside in (path.with_name(f"{stem}-eve.fif"), path.with_name(f"{path.stem}-eve.fif")):
-        if trigger is None and beside.is_file():
-            events = mne.read_events(beside, verbose="error")
-            found = [Marker(float((at - raw.first_samp) / raw.info["sfreq"]), str(code)) for at, _, code in events]
-            return replace(recording, markers=found)
-    return recording
 
 
-def from_raw(raw: mne.io.BaseRaw, trigger: str | None, name: str | None = None) -> Recording:
-    name = name or (Path(raw.filenames[0]).name if raw.filenames and raw.filenames[0] else "the MNE object")
-    kinds = raw.get_channel_types()
-    channels = tuple(
-        Channel(label, kind, "microvolts" if kind == "eeg" else "")
-        for label, kind in zip(raw.ch_names, kinds, strict=True)
-    )
-    source = Source(name, float(raw.info["sfreq"]), channels)
-    times = np.arange(raw.n_times) / source.rate
-    rows = _RawRows(raw, np.array([1e6 if kind == "eeg" else 1.0 for kind in kinds]))
-    markers = _triggers(raw, source, trigger, times)
-    if trigger is None:
-        markers += [
-            Marker(float(each["onset"] - raw.first_time), str(each["description"]), float(each["duration"]))
-            for each in raw.annotations
-        ]
-    person = str((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
-    markers.sort(key=lambda marker: marker.time)
-    return Recording(source, rows, times, markers, None if _NOBODY.fullmatch(person) else person)
+def _opened(path: Path, **options: Any) -> mne.io.BaseRaw:
+    if path.suffix.lower() == ".vhdr":
+        _require_parts(path)
+    raw = mne.io.read_raw(path, verbose="error", **options)
+    raw.get_data(start=max(0, raw.n_times - 1), verbose="error")
+    return raw
 
 
-def _triggers(raw: mne.io.BaseRaw, source: Source, wanted: str | None, times: Array) -> list[Marker]:
-    if wanted is not None and wanted not in raw.ch_names:
-        raise UserError(f"{source.name} has no channel {wanted}. It has {listing(raw.ch_names, 80)}.")
-    names = [channel.name for channel in source.channels if declared_trigger(channel)]
-    # Neuromag files hold each trigger line, and their sum in one of these.
-    names = [wanted] if wanted else [name for name in names if name in ("STI 014", "STI101")][:1] or names
-    markers = []
-    for name in names:
-        values = raw.get_data(picks=[raw.ch_names.index(name)], verbose="error")[0]
-        steps = np.abs(np.diff(values))
-        values = values * (1e6 if 0 < np.nanmax(steps, initial=0) < 0.5 else 1)  # Codes that were stored as µV.
-        if source.name.lower().endswith(".bdf"):
-            values = np.rint(values) % 2**16
-        if (found := markers_from_levels(values, times)) is None:
-            log.warning("%s: channel %s changes too often to be a trigger, so it is ignored.", source.name, name)
-        markers += found or []
-    return markers
+def _require_parts(header: Path) -> None:
+    for key, name in _BRAINVISION_PART.findall(header.read_bytes()):
+        if name.isascii() and not (header.parent / (part := name.decode().replace("$b", header.stem))).is_file():
+            raise UserError(
+                f"{header} says {key.decode()}={part}, and there is no such file beside it. BrainVision files name "
+                "each other, so if they were renamed, give them their old names or correct that line."
+            )
+
+
+def _read_edf(path: Path, trigger: str | None, encoding: str) -> Recording:
+    """MNE brings all signals to the highest rate, so those that are faster than the EEG are kept from it."""
+    header = read_edf_header(path, encoding)
+    sizes = header.samples_per_record
+    named = [name for name in sizes if declared_eeg(Channel(name))]
+    fast = [name for name in named if sizes[name] >= _SLOWEST_EEG_HZ * header.record_seconds]
+    size = max(multimode(sizes[name] for name in positions_of(fast) or fast or named or sizes))
+    triggers = [name for name in sizes if (name == trigger if trigger else declared_trigger(Channel(name)))]
+    apart = [name for name in triggers if sizes[name] != size]
+
+    def part(samples_per_record: int, **choice: Any) -> Recording:
+        raw = _opened(path, encoding=encoding, **choice)
+        if header.onsets is None:
+            return from_raw(raw, path.name)
+        times = (header.onsets[:, None] + np.arange(samples_per_record) / raw.info["sfreq"]).ravel()
+        return from_raw(raw, path.name, times[: raw.n_times], header.notes)
+
+    recording = part(size, exclude=[name for name in sizes if sizes[name] > size or name in apart])
+    slower = {at: "slower" for at, each in enumerate(recording.source.channels) if sizes.get(each.name, size) < size}
+    recording = replace(recording, source=with_kinds(recording.source, slower))
+    markers = [] if trigger in apart else with_channel_cues(recording, trigger).markers
+    for name in apart:
+        markers = merged(markers, with_channel_cues(part(sizes[name], include=[name]), name).markers)
+    return replace(recording, markers=markers)

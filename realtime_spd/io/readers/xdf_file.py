@@ -1,106 +1,99 @@
 """XDF files, from LabRecorder or from the service."""
 
 import logging
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from ...data.channels import declared_trigger, eeg_names, map_channels, same_rate
+from ...data.channels import declared_trigger
 from ...data.errors import EmptyRecording, UserError, listing
 from ...data.recording import Recording, on_one_timeline
-from ...data.stream import Channel, Marker, Source
-from ...data.stream_choice import choose_eeg, choose_markers, marker_text
-from ...data.triggers import markers_from_levels
-from ...geometry import Array
+from ...data.stream import Marker
 from ...session import Marked
 from ..xdf import journal
-from ..xdf.container import XdfFile, XdfStream
+from ..xdf.container import XdfFile
+from .cues import FEWEST_CUES, NoSuchCues, hint, with_channel_cues
+from .xdf_markers import channel_hints, named_stream_cues, stream_cues
+from .xdf_own import first_sample_at, opened_at, own_timeline, participant_of
+from .xdf_signal import Part, choose_parts, joined, part_of
 
 log = logging.getLogger(__name__)
 
-Part = tuple[Source, Array, Array]  # One connection's samples and timestamps.
+_OTHER_CLOCK_SECONDS = 60
 
 
 def open_xdf(path: Path) -> XdfFile:
-    file = XdfFile(path)
-    if file.ignored_bytes:
-        log.warning("%s is cut short or damaged: its last %d bytes are ignored.", path, file.ignored_bytes)
-    return file
+    return XdfFile(path)
 
 
-def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
-    file = open_xdf(path)
+def read_xdf(file: XdfFile, stream: str | None = None, markers: str | None = None) -> Recording:
     try:
-        if own := journal.is_own_recording(file):
-            signals = [each for each in file.streams if each.listing.is_signal and stream in (None, each.source.name)]
-            cues = _marker_streams(file, markers, "") if markers else journal.text_stream(file, journal.CUES)
-        else:
-            chosen = choose_eeg([each.listing for each in file.streams], stream)
-            signals = [each for each in file.streams if each.listing == chosen]
-            cues = _marker_streams(file, markers, chosen.name)
+        recording, signals = _own(file, stream) if journal.is_own_recording(file) else _foreign(file, stream, markers)
+    except EmptyRecording:
+        raise
     except UserError as error:
-        raise UserError(f"{path}: {error}".replace("No EEG stream was found", "It holds no usable EEG")) from None
-    loaded = file.load(signals + cues, synchronize=True)
-    parts = [(each.source, *data) for each, data in zip(signals, loaded, strict=False) if len(data[1])]
+        text = str(error).replace("No EEG stream was found", "It holds no usable EEG")
+        raise UserError(text if text.startswith(str(file.path)) else f"{file.path}: {text}") from None
+    recording = replace(recording, source=msgspec.structs.replace(recording.source, name=file.path.name))
+    if markers is not None:
+        recording = _with_named_cues(recording, file, markers)
+    elif len(recording.markers) < FEWEST_CUES:
+        recording = with_channel_cues(recording)
+    else:
+        triggers = [each.name for each in recording.source.channels if declared_trigger(each) and each.name]
+        unused = (hint(f"Channel {name}", name) for name in triggers)
+        recording = replace(recording, marker_hints=(*recording.marker_hints, *unused))
+    _warn_of_clocks(recording, file.path)
+    hints = (*recording.marker_hints, *channel_hints(file, [part.stream for part in signals]))
+    return replace(recording, marker_hints=hints)
+
+
+def _foreign(file: XdfFile, stream: str | None, markers: str | None) -> tuple[Recording, list[Part]]:
+    parts = _require_samples(choose_parts(file, stream), file)
+    found, hints = ([], []) if markers else stream_cues(file, parts[0].stream.source.name)
+    return Recording(*joined(file, parts), found, marker_hints=tuple(hints), started=opened_at(file)), parts
+
+
+def _own(file: XdfFile, stream: str | None) -> tuple[Recording, list[Part]]:
+    timeline = own_timeline(file)
+    parts = _require_samples(timeline.parts, file)
+    names = {part.stream.source.name: None for part in parts}
+    if not (parts := [each for each in parts if stream in (None, each.stream.source.name, each.stream.listing.source_id)]):
+        raise UserError(f"It has no EEG stream named {stream}. It has {listing(names)}.")
+    outside = {each.source.name: None for each in file.streams if file.sample_count(each)}
+    hints = tuple(hint(f"Stream {name}", name) for name in outside if name not in (*names, *journal.TEXT_STREAMS))
+    participant, started = participant_of(timeline.entries), first_sample_at(file, parts[0].times[0])
+    return Recording(*joined(file, parts), timeline.markers, participant, hints, started), parts
+
+
+def _require_samples(parts: list[Part], file: XdfFile) -> list[Part]:
     if not parts:
-        raise EmptyRecording(f"{path} holds no usable EEG: its EEG stream has no samples.")
-    found = [
-        Marker(float(time), marker_text(row[0] if isinstance(row, list) else row[0].item()))
-        for values, stamps in loaded[len(signals) :]
-        for row, time in zip(values, stamps, strict=True)
-    ]
-    if own and not (stream or markers):
-        parts, found = _unwound(parts, journal.read_entries(file))
-    source, samples, times = _joined(parts, path)
-    found = found or _from_trigger_channel(source, samples, times)
-    if found and not any(times[0] - 60 <= marker.time <= times[-1] + 60 for marker in found):
+        raise EmptyRecording(f"{file.path} holds no usable EEG: its EEG stream has no samples.")
+    return parts
+
+
+def _with_named_cues(recording: Recording, file: XdfFile, wanted: str) -> Recording:
+    found: list[Marker] | None = named_stream_cues(file, wanted)
+    try:
+        return with_channel_cues(recording, wanted) if found is None else replace(recording, markers=found)
+    except NoSuchCues:
+        streams = listing(dict.fromkeys(each.source.name for each in file.streams))
+        raise NoSuchCues(f"{file.path} has no stream or channel named {wanted}. Its streams are {streams}.") from None
+
+
+def _warn_of_clocks(recording: Recording, path: Path) -> None:
+    times, markers, rate = recording.times, recording.markers, recording.source.rate
+    if markers and not any(
+        -_OTHER_CLOCK_SECONDS <= m.time - times[0] <= np.ptp(times[[0, -1]]) + _OTHER_CLOCK_SECONDS for m in markers
+    ):
         log.warning(
-            "%s: the markers and the EEG are on different clocks, %.0f s apart.", path, found[0].time - times[0]
+            "%s: the markers and the EEG are on different clocks, %.0f s apart.", path, markers[0].time - times[0]
         )
-    source = msgspec.structs.replace(source, name=path.name)
-    began = [e.event for e in journal.read_entries(file) if isinstance(e.event, journal.Began)] if own else []
-    participant = began[0].participant if began and began[0].participant != "anonymous" else None
-    return Recording(source, samples, times, sorted(found, key=lambda marker: marker.time), participant)
-
-
-def _marker_streams(file: XdfFile, wanted: str | None, eeg_name: str) -> list[XdfStream]:
-    if wanted is None:
-        chosen = choose_markers([each.listing for each in file.streams], None, eeg_name)
-        return [each for each in file.streams if each.listing == chosen]
-    # Several streams of one name are one program that was restarted.
-    if named := [each for each in file.streams if wanted in (each.listing.name, each.listing.source_id)]:
-        return named
-    raise UserError(f"It has no stream named {wanted}. It has {listing(each.listing.name for each in file.streams)}.")
-
-
-def _unwound(parts: list[Part], entries: list[journal.Entry]) -> tuple[list[Part], list[Marker]]:
-    """The journal tells when each marker came, so connections whose clocks overlap can be told apart."""
-    arrivals = [(e.sample - entries[0].sample, e.event.marker) for e in entries if isinstance(e.event, Marked)]
-    times, markers = on_one_timeline(np.concatenate([part[2] for part in parts]), arrivals)
-    own_times = np.split(times, np.cumsum([len(part[2]) for part in parts[:-1]], dtype=int))
-    return [(source, samples, own) for (source, samples, _), own in zip(parts, own_times, strict=True)], markers
-
-
-def _joined(parts: list[Part], path: Path) -> Part:
-    """Connections one after another, with the channels of the longest. Timestamps show the gaps."""
-    if len(parts) == 1:
-        return parts[0]
-    longest = max(parts, key=lambda part: len(part[2]))[0]
-    names = eeg_names(longest)
-    blocks, times = [], []
-    for source, samples, stamps in parts:
-        if same_rate(source.rate, longest.rate):
-            blocks.append(map_channels(source, names, longest.rate, len(names)).apply(samples).astype(np.float32))
-            times.append(stamps)
-        else:
-            log.warning("%s: %d samples at %g Hz are left out.", path, len(stamps), source.rate)
-    channels = tuple(Channel(name, "EEG", "microvolts") for name in names)
-    return Source(longest.name, longest.rate, channels), np.concatenate(blocks), np.concatenate(times)
-
-
-def _from_trigger_channel(source: Source, samples: Array, times: Array) -> list[Marker]:
-    for index, channel in enumerate(source.channels):
-        if declared_trigger(channel) and (found := markers_from_levels(samples[:, index], times)):
-            return found
-    return []
+    stride = round(2 * rate) or 1
+    if len(times) > 5 * stride and abs((period := np.median(np.diff(times[::stride])) / stride) * rate - 1) > 0.05:
+        log.warning("%s declares %g Hz, but its samples came at %.1f Hz.", path, rate, 1 / max(period, 1e-9))

@@ -1,8 +1,9 @@
-"""The XDF container: encoding chunks, and reading the whole chunks of a file that may be cut short."""
+"""The XDF container: encoding chunks, and reading the sound chunks of a file that may be cut short or damaged."""
 
-import io
 import logging
+import re
 import struct
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,11 +19,19 @@ from ...data.stream import Source
 from ...data.stream_choice import StreamListing
 from ...geometry import Array
 from ..files.writing import require_file
+from .clocks import synchronized
+from .samples import NUMBER_TYPES, check_samples, numeric_blocks, read_varlen, text_rows
 from .stream_xml import parse_xml, source_of
+
+log = logging.getLogger(__name__)
 
 MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = range(1, 7)
 BOUNDARY_SIGNATURE = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
+
+_CHUNK_START = re.compile(rb"(?=(\x01.|\x04.{4}|\x08.{5}\0{3})[\x02-\x06]\0)", re.DOTALL)
+_SEARCH_BYTES = 2**16
+_XML_BYTES = 64 * 2**20
 
 
 def _varlen(number: int) -> bytes:
@@ -68,79 +77,134 @@ class XdfStream:
 
 
 class XdfFile:
-    """pyxdf returns wrong numbers from a half-written chunk, so it is shown only the whole ones."""
+    """An index of a file's sound chunks. pyxdf would give wrong numbers for half-written ones, and hides damage.
+
+    `ignored_bytes` counts all that could not be read; a warning says so.
+    """
 
     def __init__(self, path: Path) -> None:
         require_file(path)
         self.path = path
         self.header = Element("info")
-        self.streams: list[XdfStream] = []
-        self._whole_bytes = len(MAGIC)
+        self.ignored_bytes = 0
+        self._size = path.stat().st_size
+        self._streams: dict[int, XdfStream] = {}
+        self._bodies: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._offsets: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        self._counts: Counter[int] = Counter()
+        self._footer_counts: dict[int, int] = {}
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise UserError(f"{path} is not an XDF file.")
-            try:
-                for tag, size in self._chunks(file):
-                    if tag == FILE_HEADER:
-                        self.header = parse_xml(file.read(size).decode(errors="replace"))
-                    elif tag == STREAM_HEADER:
-                        stream = int.from_bytes(file.read(4), "little")
-                        header = parse_xml(file.read(size - 4).decode(errors="replace"))
-                        count = int(header.findtext("channel_count", "0"))
-                        limits.require_at_most(count, 64 * limits.STREAM_CHANNELS, "Channels in a stream")
-                        self.streams.append(XdfStream(stream, header))
-            except (ParseError, ValueError) as error:
-                raise UserError(f"{path} has a damaged header: {error}.") from None
-        self.ignored_bytes = path.stat().st_size - self._whole_bytes
+            self._index(file)
+        self.streams = list(self._streams.values())
 
-    def _chunks(self, file: BinaryIO) -> Iterator[tuple[int, int]]:
-        """The tag and body size of each whole chunk, with the file at its body."""
-        file_size = self.path.stat().st_size
-        while (width := int.from_bytes(file.read(1), "little")) in (1, 4, 8):
-            length = int.from_bytes(file.read(width), "little")
-            end = self._whole_bytes + 1 + width + length
-            if length < 2 or end > file_size:
-                return
-            yield int.from_bytes(file.read(2), "little"), length - 2
-            self._whole_bytes = file.seek(end)
+    def sample_count(self, stream: XdfStream) -> int:
+        return self._counts[stream.id]
 
     def load(self, streams: Sequence[XdfStream], synchronize: bool) -> list[tuple[Any, Array]]:
         """Each stream's values and timestamps: exact, or with the clock offsets added."""
-        import pyxdf
+        loaded = []
+        for stream in streams:
+            blocks, source = list(self.blocks(stream)), stream.source
+            stamps = np.concatenate([np.zeros(0), *(stamps for _, stamps in blocks)])
+            values: Any
+            if source.sample_format == "string":
+                values = [row for rows, _ in blocks for row in rows]
+            else:
+                none = np.zeros((0, len(source.channels)), NUMBER_TYPES[source.sample_format])
+                values = np.concatenate([none, *(rows for rows, _ in blocks)])
+            loaded.append((values, self.synchronized(stream, stamps) if synchronize else stamps))
+        return loaded
 
-        logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
-        if not streams:
-            return []
+    def blocks(self, stream: XdfStream) -> Iterator[tuple[Any, Array]]:
+        """A stream's values and exact timestamps, a few megabytes at most at a time."""
+        decode, last = text_rows if stream.source.sample_format == "string" else numeric_blocks, 0.0
+        with self.path.open("rb") as file:
+            for start, end in self._bodies[stream.id]:
+                file.seek(start)
+                try:
+                    for values, stamps in decode(file, end, stream.source, last):
+                        last = stamps[-1]
+                        yield values, stamps
+                except ValueError:
+                    log.warning("%s is damaged at byte %d: some of %s is left out.", self.path, start, stream.listing)
+
+    def synchronized(self, stream: XdfStream, stamps: Array) -> Array:
+        """All of a stream's timestamps, on the recorder's clock."""
+        return synchronized(stamps, np.array(self._offsets[stream.id]).reshape(-1, 2))
+
+    def _index(self, file: BinaryIO) -> None:
+        position, damaged = len(MAGIC), []
+        while position < self._size:
+            if (end := self._take(file, position)) is not None:
+                position = end
+                continue
+            damaged.append(position)
+            position = self._resume(file, position + 1)
+            self.ignored_bytes += position - damaged[-1]
+        if damaged:
+            where = f"{self.ignored_bytes} bytes are ignored, the first at byte {damaged[0]} of {self._size}"
+            log.warning("%s is cut short or damaged: %s. The rest is read.", self.path, where)
+        for key, count in self._footer_counts.items():
+            if count > self._counts[key]:
+                name, read = self._streams[key].source.name, self._counts[key]
+                log.warning("%s: stream %s should have %d samples, but has %d.", self.path, name, count, read)
+
+    def _resume(self, file: BinaryIO, position: int) -> int:
+        """The next sound chunk, at the next boundary or sooner, so that damage costs only its own chunk."""
+        for base in range(position, self._size, _SEARCH_BYTES):
+            file.seek(base)
+            for match in _CHUNK_START.finditer(file.read(_SEARCH_BYTES + 16)):
+                if self._take(file, base + match.start(), keep=False):
+                    return base + match.start()
+        return self._size
+
+    def _take(self, file: BinaryIO, position: int, keep: bool = True) -> int | None:
+        """Where the chunk at `position` ends, or None if it is not whole and sound."""
+        file.seek(position)
         try:
-            with self.path.open("rb", buffering=0) as file:
-                loaded, _ = pyxdf.load_xdf(
-                    io.BufferedReader(_Prefix(file, self._whole_bytes), 2**20),
-                    select_streams=[stream.id for stream in streams],
-                    synchronize_clocks=synchronize,
-                    dejitter_timestamps=False,
-                )
-        except Exception as error:  # pyxdf lets any parsing error through.
-            raise UserError(f"{self.path} is damaged: {error!r}.") from None
-        by_id = {each["info"]["stream_id"]: (each["time_series"], each["time_stamps"]) for each in loaded}
-        return [by_id[stream.id] for stream in streams]
+            end = read_varlen(file) + file.tell()
+            (tag,) = struct.unpack("<H", file.read(2))
+            key = 0 if tag in (FILE_HEADER, BOUNDARY) else struct.unpack("<I", file.read(4))[0]
+            start = file.tell()
+            if not start <= end <= self._size:
+                return None
+            if tag == SAMPLES:
+                count = check_samples(file, end, self._streams[key].source)
+                if keep:
+                    self._counts[key] += count
+                    self._bodies[key].append((start, end))
+            elif end - start > _XML_BYTES or not self._take_small(tag, key, file.read(end - start), keep):
+                return None
+        except UserError:
+            raise
+        except (ValueError, KeyError, ParseError, struct.error):
+            return None
+        return end
 
-
-class _Prefix(io.RawIOBase):
-    """The first `size` bytes of a file."""
-
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self._size = file, size
-
-    def readable(self) -> bool:
+    def _take_small(self, tag: int, key: int, body: bytes, keep: bool) -> bool:
+        if tag == BOUNDARY:
+            return body == BOUNDARY_SIGNATURE
+        if (key in self._streams) != (tag in (CLOCK_OFFSET, STREAM_FOOTER)) and tag != FILE_HEADER:
+            return False
+        if tag == CLOCK_OFFSET:
+            offset = struct.unpack("<dd", body)
+            if keep:
+                self._offsets[key].append(offset)
+            return True
+        xml = parse_xml(body.decode(errors="replace"))
+        if tag == STREAM_HEADER:
+            count = int(xml.findtext("channel_count", "0"))
+            limits.require_at_most(count, 64 * limits.STREAM_CHANNELS, f"Channels in a stream of {self.path}")
+            if (stream := XdfStream(key, xml)).source.sample_format not in (*NUMBER_TYPES, "string"):
+                return False
+            if keep:
+                self._streams[key] = stream
+        elif tag == STREAM_FOOTER:
+            self._footer_counts[key] = int(xml.findtext("sample_count") or 0)
+        elif tag == FILE_HEADER and not len(self.header):
+            self.header = xml
+        else:
+            return False
         return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(max(0, min(len(buffer), self._size - self._file.tell())))
-        buffer[: len(data)] = data
-        return len(data)

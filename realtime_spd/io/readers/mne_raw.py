@@ -1,0 +1,82 @@
+"""An MNE Raw object as a recording."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import mne
+import numpy as np
+
+from ...data.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
+from ...data.stream import Channel, Marker, Source
+from ...geometry import Array
+
+_NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _RawRows:
+    """`kept` are the positions of the real samples, and `missing` says which of the file's have no value."""
+
+    raw: mne.io.BaseRaw
+    scales: Array
+    kept: Array | range
+    missing: Array
+
+    def __getitem__(self, rows: slice) -> Array:
+        if not len(wanted := np.asarray(self.kept[rows])):
+            return np.zeros((0, len(self.scales)))
+        block = self.raw.get_data(start=int(wanted[0]), stop=int(wanted[-1]) + 1, verbose="error").T * self.scales
+        block = block if len(block) == len(wanted) else block[wanted - wanted[0]]
+        block[self.missing[wanted]] = np.nan
+        return block
+
+
+def from_raw(
+    raw: mne.io.BaseRaw, name: str | None = None, times: Array | None = None, notes: list[Marker] | None = None
+) -> Recording:
+    """Its markers are the annotations. A file with pauses gives its own `times` and `notes`."""
+    name = name or (Path(raw.filenames[0]).name if raw.filenames and raw.filenames[0] else "the MNE object")
+    kinds, rate = raw.get_channel_types(), float(raw.info["sfreq"])
+    channels = tuple(
+        Channel(label, kind, "microvolts" if kind == "eeg" else "")
+        for label, kind in zip(raw.ch_names, kinds, strict=True)
+    )
+    times = np.arange(raw.n_times) / rate if times is None else times
+    markers = _annotations(raw) if notes is None else notes
+    filled, missing = (_covered(markers, text, times, rate) for text in (GAP_NOTE, MISSING_NOTE))
+    kept = np.flatnonzero(~filled) if filled.any() else range(len(times))
+    person = str((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
+    return Recording(
+        Source(name, rate, channels),
+        _RawRows(raw, np.array([1e6 if kind == "eeg" else 1.0 for kind in kinds]), kept, missing),
+        times[~filled],
+        sorted(filter(is_cue, markers), key=lambda marker: marker.time),
+        None if _NOBODY.fullmatch(person) else person,
+        started=raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time),
+    )
+
+
+def _annotations(raw: mne.io.BaseRaw) -> list[Marker]:
+    """BrainVision keeps free text as a `Comment`, which is no part of the marker."""
+    notes, rate = raw.annotations, raw.info["sfreq"]
+    return [
+        Marker(_on_its_sample(onset - raw.first_time, rate), str(text).removeprefix("Comment/"), float(duration))
+        for onset, duration, text in zip(notes.onset, notes.duration, notes.description, strict=True)
+    ]
+
+
+def _on_its_sample(time: float, rate: float) -> float:
+    """FIF keeps onsets in single precision, which would move a cue to the next sample."""
+    nearest = round(time * rate) / rate
+    return float(nearest if abs(nearest - time) <= 1e-6 + abs(time) * 2**-23 else time)
+
+
+def _covered(markers: list[Marker], text: str, times: Array, rate: float) -> Array:
+    covered = np.zeros(len(times), dtype=bool)
+    for marker in markers:
+        if marker.text == text:
+            start, stop = np.searchsorted(times, np.array([0, marker.duration]) + marker.time - 0.5 / rate)
+            covered[start:stop] = True
+    return covered
