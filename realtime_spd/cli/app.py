@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, serving
+from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, serving, study
 
 app = typer.Typer(
     add_completion=False,
@@ -42,6 +42,8 @@ for _command in (
     evaluation.evaluate,
     serving.serve,
     recordings.replay,
+    study.study,
+    study.export,
     clients.listen,
     clients.send,
     clients.console,

@@ -67,9 +67,9 @@ def _known_encoding(name: str | None) -> str:
 def _read(path: Path, stream: str | None, markers: str | None, rate: float | None, encoding: str) -> Recording:
     name = path.name.lower()
     if name.endswith(".xdf"):
-        from .xdf_file import open_xdf, read_xdf
+        from .xdf_file import read_xdf
 
-        return read_xdf(open_xdf(path), stream, markers)
+        return read_xdf(path, stream, markers)
     if name.endswith(_TABLE_SUFFIXES):
         from .csv_file import read_csv
 

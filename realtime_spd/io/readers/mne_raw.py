@@ -1,5 +1,6 @@
 """An MNE Raw object as a recording."""
 
+import html
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -47,7 +48,7 @@ def from_raw(
     markers = _annotations(raw) if notes is None else notes
     filled, missing = (_covered(markers, text, times, rate) for text in (GAP_NOTE, MISSING_NOTE))
     kept = np.flatnonzero(~filled) if filled.any() else range(len(times))
-    person = str((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
+    person = _text((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
     return Recording(
         Source(name, rate, channels),
         _RawRows(raw, np.array([1e6 if kind == "eeg" else 1.0 for kind in kinds]), kept, missing),
@@ -62,9 +63,14 @@ def _annotations(raw: mne.io.BaseRaw) -> list[Marker]:
     """BrainVision keeps free text as a `Comment`, which is no part of the marker."""
     notes, rate = raw.annotations, raw.info["sfreq"]
     return [
-        Marker(_on_its_sample(onset - raw.first_time, rate), str(text).removeprefix("Comment/"), float(duration))
+        Marker(_on_its_sample(onset - raw.first_time, rate), _text(text).removeprefix("Comment/"), float(duration))
         for onset, duration, text in zip(notes.onset, notes.duration, notes.description, strict=True)
     ]
+
+
+def _text(stored: object) -> str:
+    """FIF holds Latin-1, and MNE writes other characters as references."""
+    return re.sub(r"&#\d+;", lambda match: html.unescape(match[0]), str(stored))
 
 
 def _on_its_sample(time: float, rate: float) -> float:

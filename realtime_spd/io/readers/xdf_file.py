@@ -1,10 +1,7 @@
 """XDF files, from LabRecorder or from the service."""
 
 import logging
-import re
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -12,26 +9,22 @@ import numpy as np
 
 from ...data.channels import declared_trigger
 from ...data.errors import EmptyRecording, UserError, listing
-from ...data.recording import Recording, on_one_timeline
+from ...data.recording import Recording
 from ...data.stream import Marker
-from ...session import Marked
 from ..xdf import journal
 from ..xdf.container import XdfFile
 from .cues import FEWEST_CUES, NoSuchCues, hint, with_channel_cues
 from .xdf_markers import channel_hints, named_stream_cues, stream_cues
 from .xdf_own import first_sample_at, opened_at, own_timeline, participant_of
-from .xdf_signal import Part, choose_parts, joined, part_of
+from .xdf_signal import Part, choose_parts, joined
 
 log = logging.getLogger(__name__)
 
 _OTHER_CLOCK_SECONDS = 60
 
 
-def open_xdf(path: Path) -> XdfFile:
-    return XdfFile(path)
-
-
-def read_xdf(file: XdfFile, stream: str | None = None, markers: str | None = None) -> Recording:
+def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
+    file = XdfFile(path)
     try:
         recording, signals = _own(file, stream) if journal.is_own_recording(file) else _foreign(file, stream, markers)
     except EmptyRecording:
@@ -63,7 +56,9 @@ def _own(file: XdfFile, stream: str | None) -> tuple[Recording, list[Part]]:
     timeline = own_timeline(file)
     parts = _require_samples(timeline.parts, file)
     names = {part.stream.source.name: None for part in parts}
-    if not (parts := [each for each in parts if stream in (None, each.stream.source.name, each.stream.listing.source_id)]):
+    if not (
+        parts := [each for each in parts if stream in (None, each.stream.source.name, each.stream.listing.source_id)]
+    ):
         raise UserError(f"It has no EEG stream named {stream}. It has {listing(names)}.")
     outside = {each.source.name: None for each in file.streams if file.sample_count(each)}
     hints = tuple(hint(f"Stream {name}", name) for name in outside if name not in (*names, *journal.TEXT_STREAMS))

@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from ...data.errors import UserError
 from ...data.recording import on_one_timeline
 from ...data.stream import Marker
 from ...geometry import Array
@@ -42,11 +41,7 @@ class Timeline:
 def own_timeline(file: XdfFile) -> Timeline:
     signals = [each for each in file.streams if each.source.sample_format != "string"]
     parts = [part for each in signals if len((part := part_of(file, each)).times)]
-    try:
-        entries = journal.read_entries(file)
-    except UserError as error:
-        log.warning("%s", error)
-        entries = []
+    entries = journal.read_entries(file)
     arrivals = [(e.sample - entries[0].sample, e.event.marker) for e in entries if isinstance(e.event, Marked)]
     if not entries and (cues := named_stream_cues(file, journal.CUES)):
         log.warning("%s: the cues are read without the journal, and so without their durations.", file.path)
@@ -78,5 +73,7 @@ def opened_at(file: XdfFile) -> datetime | None:
 def first_sample_at(file: XdfFile, time: float) -> datetime | None:
     """The journal's first entry is stamped as the file is opened, and the amplifier may come much later."""
     opened = opened_at(file)
-    began = next((stamps[0] for each in journal.text_stream(file, journal.JOURNAL) for _, stamps in file.blocks(each)), time)
+    began = next(
+        (stamps[0] for each in journal.text_stream(file, journal.JOURNAL) for _, stamps in file.blocks(each)), time
+    )
     return opened + timedelta(seconds=time - began) if opened and 0 < time - began < 1e6 else opened

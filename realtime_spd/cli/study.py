@@ -1,0 +1,69 @@
+"""Commands for a lab's recordings: export, and the scores of a study."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from . import options as o
+from .terminal import log, progress, say, say_json, say_table
+
+
+def export(
+    file: o.File,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="OUT", help="A .fif, .vhdr or .edf file, or a BIDS root.")
+    ],
+    bids: Annotated[bool, Option("--bids", help="Add the recording to the BIDS data set in OUT.")] = False,
+    participant: o.Participant = None,
+    task: Annotated[str, Option(metavar="NAME", help="The task's label in BIDS.")] = "bci",
+    stream: o.Stream = None,
+    markers: o.Markers = None,
+    rate: o.Rate = None,
+    names: o.Names = None,
+    encoding: o.Encoding = None,
+) -> None:
+    """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
+    from ..data.recording import GAP_NOTE
+    from ..io.readers import read_recording
+    from ..offline import export as exporting
+    from ..offline.live_session import bad_spans
+
+    exporting.check_target(output, bids)
+    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate, names, encoding)
+    recording = replace(recording, participant=participant or recording.participant)
+    grid = exporting.on_a_grid(recording, bad_spans(file))
+    written = exporting.write_into_bids(grid, output, task) if bids else exporting.write_file(grid, output)
+    gaps = [note.length / grid.rate for note in grid.notes if note.text == GAP_NOTE]
+    cues = sum(not note.text.startswith("BAD_") for note in grid.notes)
+    channels, samples = grid.values.shape
+    say(f"Wrote {written}: {channels} channels, {samples / grid.rate:.1f} s at {grid.rate:g} Hz, {cues} markers.")
+    if gaps:
+        say(f"Gaps: {len(gaps)}, of {sum(gaps):.1f} s in all. They hold the last value, and are marked {GAP_NOTE}.")
+
+
+def study(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="The data folder, with the service's recordings.")],
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write the rows as CSV.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page of learning curves.")] = None,
+    json: Annotated[bool, Option("--json", help="Print the rows as JSON.")] = False,
+) -> None:
+    """Show the scores that participants got live, by day and block."""
+    from ..io.files.writing import check_output, write_atomically
+    from ..offline.study import as_csv, as_page, as_table, study_rows
+
+    wanted = ((csv, ".csv", as_csv), (report, ".html", as_page))
+    outputs = [(path, suffix, render) for path, suffix, render in wanted if path]
+    for path, suffix, _ in outputs:
+        check_output(path, suffix)
+    with progress("Reading") as advance:
+        rows = study_rows(folder, advance)
+    if json:
+        say_json([msgspec.json.encode({"rows": rows})])
+    else:
+        say_table(*as_table(rows))
+    for path, _, render in outputs:
+        kept = write_atomically(path, render(rows))
+        log.info("Wrote %s.%s", path, f" The file that was there is kept as {kept}." if kept else "")
