@@ -244,6 +244,16 @@ def test_a_program_that_sends_end_once_ends_the_calibration(bench):
     assert service.calibration["state"] == "done" and len(service.trials()) == 4
 
 
+def test_cues_that_come_while_the_signal_is_being_checked_count(bench):
+    program, service = MarkerProgram(bench.lab), bench.serve(settle=1)
+    service.do("calibrate", follow=True, trials=2)
+    assert service.calibration["state"] == "checking"
+    for label in ["left", "right"] * 2:
+        program.send(label)
+        service.run(4.5)
+    assert len(service.trials()) == 4
+
+
 def test_a_game_can_give_the_cues_by_request(bench):
     _, service, _ = follow(bench, 2)
     for label in ["left", "right"] * 2:

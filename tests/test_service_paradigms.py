@@ -34,11 +34,11 @@ def assert_replays(bench, service):
     assert replayed == [{k: v for k, v in each.items() if k != "sent"} for each in service.messages["decision"]]
 
 
-def flash(bench, service, seconds):
+def flash(bench, service, seconds, state="cueing"):
     """Be the screen of `MENU`, for as long as the service says."""
     groups, end = ["Play,Stop", "Next,Back", "Play,Next", "Stop,Back"], bench.lab.now + seconds
     for turn in range(10_000):
-        if bench.lab.now >= end or service.calibration["state"] != "cueing":
+        if bench.lab.now >= end or service.calibration["state"] != state:
             return
         if service.messages["cue"][-1]["phase"] == "imagery":
             group, shown = groups[turn * 7 // 3 % 4], bench.lab.now
@@ -118,6 +118,11 @@ def test_p300_cues_each_item_trains_and_then_gives_feedback(bench):
     assert texts[:5] == ["ready", "fixation", "attend:Play", "void", "break"]
     assert texts[-4:] == ["fixation", "attend:Stop", "pause", "end"]
     assert {cue["duration"] for cue in service.messages["cue"] if cue["phase"] == "imagery"} == {4.2}
+
+    service.do("mark", marker="select")
+    bench.person.shown, service.messages["cue"][-1]["phase"] = "Next", "imagery"
+    flash(bench, service, 8, "done")
+    assert [command["label"] for command in service.messages["command"]] == ["Next"]
 
     service.verdict = GOOD
     service.do("calibrate", protocol="feedback", trials=2)

@@ -211,6 +211,15 @@ def test_replay_equals_live_across_a_reconnect_a_pause_and_a_model_swap(bench):
     assert [each["sample"] for each in frozen] == [each["sample"] for each in live] and frozen != live
 
 
+def test_a_new_marker_stream_is_opened_at_the_next_search(bench):
+    service = bench.serve(lab_model(), adaptation={"mode": "supervised"})
+    program = MarkerProgram(bench.lab)
+    service.run(0.1)
+    program.send("left")
+    service.run(5)
+    assert service.status["adaptation"]["trials_learned"] == 1
+
+
 def test_a_clean_stop_records_what_had_not_been_read(bench):
     service = bench.serve(record=True)
     bench.lab.advance(3)

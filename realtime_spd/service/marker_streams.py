@@ -62,8 +62,8 @@ class MarkerStreams:
 
     def take_new(self) -> list[MarkerInlet]:
         known = len(self.open)
-        while not self._supervisor.new_markers.empty():
-            self.open.append(stream := MarkerStream(self._supervisor.new_markers.get()))
+        while not self._supervisor.markers.new.empty():
+            self.open.append(stream := MarkerStream(self._supervisor.markers.new.get()))
             log.info("Reading markers from %s.", stream.name)
         return [stream.inlet for stream in self.open[known:]]
 
@@ -110,7 +110,7 @@ class MarkerStreams:
         self._cue_givers = []
 
     def notices(self) -> list[str | None]:
-        notices = [self._supervisor.marker_problem]
+        notices = [self._supervisor.markers.problem]
         if rivals := [each.name for each in self._cue_givers if not _same_program(each, self._cue_givers[0])]:
             notices.append(
                 f"Cues come from {self._cue_givers[0].name} and also from {listing(rivals)}. "

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from ...data import limits
 from ...data.channels import with_names
 from ...data.errors import UserError
 from ...data.settings import Settings
-from ...data.stream_choice import MARKERS_SUFFIX, StreamListing, choose_eeg, eeg_streams, marker_streams, none_found
+from ...data.stream_choice import StreamListing, choose_eeg, none_found
 from .identity import Identity
-from .inlet import Inlet, MarkerInlet
+from .inlet import Inlet
 from .library import SEARCH_SECONDS
+from .marker_search import MarkerSearch
 from .network import LslNetwork
 
 _POLL_SECONDS = 0.05
@@ -21,7 +21,7 @@ _IN_FLIGHT_SECONDS = 0.1  # Samples may arrive this long after their outlet has 
 
 
 class StreamSupervisor:
-    """Each `search` finds and opens streams, and leaves them in `new_eeg` and `new_markers`.
+    """Each `search` finds and opens streams, and leaves them in `new_eeg` and `markers.new`.
 
     After `start`, a thread searches. The live loop takes the inlets, sets `needs_eeg`, `rate` and `heard`
     (when samples last came), and calls `hold`, `lost` and `take_other`.
@@ -33,19 +33,15 @@ class StreamSupervisor:
         self.heard = -math.inf
         self.other: StreamListing | None = None
         self.eeg_problem = "Looking for an EEG stream."
-        self.marker_problem: str | None = None
         self.new_eeg: SimpleQueue[Inlet] = SimpleQueue()
-        self.new_markers: SimpleQueue[MarkerInlet] = SimpleQueue()
+        self.markers = MarkerSearch(network, settings.markers)
         self._network, self._clock, self._settings = network, clock, settings
         self._began = clock()
         self._first_seen: dict[StreamListing, float] = {}
-        self._amplifiers: dict[str, StreamListing] = {}
         self._identity: Identity | None = None
         self._granted: StreamListing | None = None
         self._eeg: StreamListing | None = None
         self._unconfirmed: Inlet | None = None
-        self._markers: dict[StreamListing, MarkerInlet] = {}
-        self._handed_over: set[StreamListing] = set()
         self._lost: SimpleQueue[StreamListing] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="lsl-supervisor", daemon=True)
 
@@ -56,8 +52,7 @@ class StreamSupervisor:
         self._network.stop.set()
         if self._thread.is_alive():
             self._thread.join(_STOP_SECONDS)
-        for inlet in list(self._markers.values()):
-            inlet.close()
+        self.markers.close()
 
     def hold(self, listing: StreamListing) -> None:
         """Keep to this device from now on: the next one found could be on someone else's head."""
@@ -84,7 +79,6 @@ class StreamSupervisor:
             return
         now = self._clock()
         self._first_seen = {each: self._first_seen.get(each, now) for each in streams}
-        self._amplifiers |= {each.name: each for each in eeg_streams(streams)}
         if self._identity and self._identity.own == self._eeg:
             sending = self.heard - _IN_FLIGHT_SECONDS
             self._identity.seen_while_sending([each for each in streams if self._first_seen[each] < sending])
@@ -92,11 +86,11 @@ class StreamSupervisor:
             self._open_eeg(streams)
         else:
             self.other = self._granted = self._unconfirmed = None
-        if amplifier := self._unconfirmed.listing if self._unconfirmed else self._eeg:
-            self._open_markers(streams, amplifier.name, now)
         # It has been buffering since it was opened, but only a whole search shows that no second one fits.
         if self._unconfirmed and now - self._began >= SEARCH_SECONDS:
             self._hand_over(self._unconfirmed)
+        if amplifier := self._unconfirmed.listing if self._unconfirmed else self._eeg:
+            self.markers.search(self._first_seen, amplifier, now)
 
     def _run(self) -> None:
         while not self._network.stop.is_set():
@@ -106,9 +100,7 @@ class StreamSupervisor:
     def _forget(self, listing: StreamListing) -> None:
         if listing == self._eeg:
             self._eeg = None
-        if inlet := self._markers.pop(listing, None):
-            inlet.close()
-        self._handed_over.discard(listing)
+        self.markers.forget(listing)
 
     def _open_eeg(self, streams: list[StreamListing]) -> None:
         opened, self._unconfirmed = self._unconfirmed, None
@@ -142,27 +134,3 @@ class StreamSupervisor:
         self._eeg, self.needs_eeg, self.heard = inlet.listing, False, -math.inf
         self.other = self._granted = self._unconfirmed = None
         self.new_eeg.put(inlet)
-
-    def _open_markers(self, streams: list[StreamListing], eeg_name: str, now: float) -> None:
-        """All are opened, since all are recorded. Amplifiers often have one of their own beside the experiment's."""
-        wanted = self._settings.markers
-        named = [each for each in streams if wanted in (each.name, each.source_id) and each != self._eeg]
-        named = [each for each in named if each.may_hold_markers] or named
-        fitting = dict.fromkeys([*named, *marker_streams([*streams, *self._amplifiers.values()], eeg_name)])
-        problem = f"No marker stream named {wanted} was found." if wanted and not named else None
-        for foreign in [each for each in self._markers if each in streams and each not in fitting]:
-            self._forget(foreign)
-        for listing in (each for each in fitting if each not in self._handed_over):
-            try:
-                if listing not in self._markers:
-                    limits.require_at_most(len(self._markers) + 1, limits.MARKER_STREAMS, "Marker streams")
-                    self._markers[listing] = self._network.open_markers(listing)
-            except UserError as error:
-                problem = str(error)
-                continue
-            # It may belong to a neighbour's amplifier that has not answered yet.
-            doubtful = listing.name.endswith(MARKERS_SUFFIX) and listing.name != eeg_name + MARKERS_SUFFIX
-            if not doubtful or now - self._first_seen[listing] >= SEARCH_SECONDS:
-                self._handed_over.add(listing)
-                self.new_markers.put(self._markers[listing])
-        self.marker_problem = problem

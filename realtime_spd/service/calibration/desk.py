@@ -113,7 +113,7 @@ class CalibrationDesk:
             progress.warn(self._visit.stopped_notice)
             self._tell(lambda run: run.step(self._world.clock(), wording.PAUSED if self._visit.paused else hold))
             if self._run and run.complete:
-                self.finish()
+                self._tell(lambda _: self.finish())
             elif self._run and progress.status.trial != self._noted_trials:
                 self._keep_note(progress)
         if self._training and self._training.result.done():

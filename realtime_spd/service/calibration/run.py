@@ -47,15 +47,15 @@ class CalibrationRun:
     def step(self, now: float, hold: str | None) -> None:
         """Do what is due. `hold` tells the participant why our cues must wait, if they must."""
         acquisition, newest, self._newest = self._acquisition, self._newest, None
-        if self._fitness is None:
-            if acquisition.recent.seconds < CHECK_SECONDS:
-                return
+        if self._fitness is None and acquisition.recent.seconds >= CHECK_SECONDS:
             self._fitness = Fitness(self.plan, acquisition)
             self._progress.update(state="cueing")
             self._progress.warn(*self._fitness.warnings)
         if self.collection is None:
-            if self._progress.status.awaits_start or acquisition.eeg is None:
+            if self._fitness and self._progress.status.awaits_start:
                 self._invite(now)
+            # Another program's cues do not wait for the check, so they are kept while it runs.
+            if self._progress.status.awaits_start or not (self._fitness or self._following) or not acquisition.eeg:
                 return
             self.collection, self._breaks = Collection(acquisition.eeg.source), acquisition.breaks
             newest = acquisition.signal_time() if acquisition.flowing else None
@@ -68,7 +68,7 @@ class CalibrationRun:
         if self._following:
             self._follow(self._following, newest)
         self.complete |= self.collection.is_full
-        self._progress.warn(self._fitness.watch(now))
+        self._progress.warn(self._fitness.watch(now) if self._fitness else None)
 
     def add_samples(self, source: Source, samples: Array, times: Array, decisions: list[Decision]) -> None:
         if self.collection is None:
@@ -103,7 +103,7 @@ class CalibrationRun:
 
     def end(self, instruction: str | None = None) -> None:
         """Tell the participant that it is over."""
-        if self._fitness is not None:
+        if self._fitness or self.collection:
             self._show(Phase("end", None, 0.0, self._progress.status.trial), instruction)
             if self._cueing:
                 self._mark("end")
