@@ -23,15 +23,9 @@ UPGRADE = {
 
 
 @pytest.fixture
-def service():
-    with ScriptedService() as scripted:
-        yield scripted
-
-
-@pytest.fixture
-def url(service):
-    with console_of(service, [GUEST]) as address:
-        yield address
+def served():
+    with ScriptedService() as service, console_of(service, [GUEST]) as url:
+        yield service, url
 
 
 def get(url, path, **headers):
@@ -62,7 +56,8 @@ async def ask(socket, **fields):
     return await next_of(socket, "reply")
 
 
-def test_only_named_origins_get_the_feed_and_the_client_and_nothing_else(url):
+def test_only_named_origins_get_the_feed_and_the_client_and_nothing_else(served):
+    _, url = served
     assert get(url, "/ws", Origin=url.rstrip("/"), **UPGRADE).status == 101
     assert get(url, "/feed", Origin=GUEST, **UPGRADE).status == 101
     assert get(url, "/realtime-spd.js", Origin=GUEST).headers["Access-Control-Allow-Origin"] == GUEST
@@ -94,7 +89,9 @@ def test_what_is_no_origin_is_refused_with_the_form(typed):
         parse_origins([typed])
 
 
-def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(service, url):
+def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(served):
+    service, url = served
+
     async def conversation(socket):
         assert (await next_of(socket, "status"))["state"] == "running"
         for cmd in [*(set(COMMANDS) - {"mark", "clock", "display"}), "play", "Pause", ["mark"]]:
@@ -110,7 +107,8 @@ def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(service, url):
     assert [request["cmd"] for request in service.requests] == ["mark", "clock", "display"]
 
 
-def test_a_burst_of_marks_arrives_whole_and_in_order_though_the_service_is_busy(service, url):
+def test_a_burst_of_marks_arrives_whole_and_in_order_though_the_service_is_busy(served):
+    service, url = served
     markers = [f"flash:{number}" for number in range(400)]
 
     async def conversation(socket):
@@ -124,7 +122,9 @@ def test_a_burst_of_marks_arrives_whole_and_in_order_though_the_service_is_busy(
     assert service.markers() == markers
 
 
-def test_a_slow_tab_gets_the_newest_decision_every_score_and_no_stale_command(service, url):
+def test_a_slow_tab_gets_the_newest_decision_every_score_and_no_stale_command(served):
+    service, url = served
+
     async def conversation(slow):
         async with aiohttp.ClientSession() as session, session.ws_connect(url + "feed") as quick:
             await next_of(quick, "status")
@@ -146,7 +146,8 @@ def test_a_slow_tab_gets_the_newest_decision_every_score_and_no_stale_command(se
     assert [command["label"] for command in sent["command"]] == ["fresh"]
 
 
-def test_only_reports_that_the_service_names_are_served(service, url, tmp_path):
+def test_only_reports_that_the_service_names_are_served(served, tmp_path):
+    service, url = served
     for name in ("named.html", "other.html", "model.npz"):
         (tmp_path / name).write_text(name)
     named = {"día 1": "named.html", "gone": "gone.html", "odd": "model.npz"}
@@ -157,7 +158,7 @@ def test_only_reports_that_the_service_names_are_served(service, url, tmp_path):
         assert get(url, f"/report/{name}").status == 404
 
 
-def test_the_console_mends_dead_links_to_the_service(service):
+def test_the_console_mends_dead_links_to_the_service():
     async def conversation(socket):
         await next_of(socket, "status")
         assert (await ask(socket, cmd="clock"))["ok"]
@@ -169,7 +170,7 @@ def test_the_console_mends_dead_links_to_the_service(service):
         while (await next_of(socket, "status"))["participant"] != "p2":
             pass
 
-    with Cable(service.pub) as feed, Cable(service.control) as control:
+    with ScriptedService() as service, Cable(service.pub) as feed, Cable(service.control) as control:
         service.pub, service.control = feed.address, control.address
         with console_of(service) as url:
             talk(url + "feed", conversation)

@@ -84,6 +84,16 @@ def test_a_model_at_chance_is_asked_about_and_its_warning_stays_with_it(service,
     expect(page.locator("#model-verdict")).to_have_text("✕ No better than guessing.")
 
 
+def test_a_pooled_model_can_be_started_from_and_loaded(service, page):
+    service.replies["list"]["shared"] = ["lab-pool"]
+    page.get_by_label("Start from").select_option("lab-pool")
+    press(page, "Calibrate")
+    service.wait_for("calibrate", start_from="lab-pool")
+    page.locator("#models").select_option("lab-pool")
+    press(page, "Load")
+    service.wait_for("load", name="lab-pool")
+
+
 def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service, page):
     expect(page.locator("#mode")).to_have_value("off")
     service.replies["adapt"] = {"ok": False, "error": "This decoder cannot learn."}

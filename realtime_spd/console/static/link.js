@@ -2,9 +2,16 @@
 
 import { Client } from "./realtime-spd.js";
 
+const BAD_SHOWN_MS = 1000; // A warning that came and went with every decision would itself flicker.
+
 export class Link extends Client {
+  #bad = { reason: null, ms: -Infinity };
+
   constructor() {
     super(location.href, "/ws");
+    this.on("decision", ({ state, reason }) => {
+      if (state === "bad_signal") this.#bad = { reason, ms: performance.now() };
+    });
   }
 
   get monitor() {
@@ -20,8 +27,8 @@ export class Link extends Client {
 
   /** An outage, or a signal that cannot be decoded just now. */
   get trouble() {
-    const { outage, decision } = this;
-    return outage ?? (decision?.state === "bad_signal" ? { title: "Bad signal", detail: decision.reason } : null);
+    const bad = performance.now() - this.#bad.ms < BAD_SHOWN_MS;
+    return this.outage ?? (bad ? { title: "Bad signal", detail: this.#bad.reason } : null);
   }
 
   /** The electrodes, each with what the inspection or the decoder has against it. */

@@ -150,11 +150,8 @@ export class Controls {
     this.#reports = reply.reports ?? {};
     offer("participants", reply.participants);
     offer("protocols", reply.protocols);
-    offer("models", reply.models, [html("option", { value: "" }, "Choose a model")]);
-    offer(
-      "start-from",
-      [...new Set([...reply.models, ...(reply.shared ?? [])])],
-      [html("option", { value: "" }, "Nothing")],
-    );
+    const models = [...new Set([...reply.models, ...(reply.shared ?? [])])];
+    offer("models", models, [html("option", { value: "" }, "Choose a model")]);
+    offer("start-from", models, [html("option", { value: "" }, "Nothing")]);
   }
 }
