@@ -91,7 +91,7 @@ class MarkerProgram(Outlet):
 
 
 class Inlet:
-    clock_offset, overflowed = 0.0, 0
+    clock_offset, overflowed, most = 0.0, 0, 2048
 
     def __init__(self, outlet):
         if not outlet.answers:
@@ -106,7 +106,9 @@ class Inlet:
             lab.advance(min(TICK, deadline - lab.now))
         if not self._outlet.alive:
             raise RuntimeError("lost")
-        blocks = [self.waiting.popleft() for _ in range(min(len(self.waiting), 12))]
+        blocks = []
+        while self.waiting and sum(len(stamps) for _, stamps in blocks) < self.most:
+            blocks.append(self.waiting.popleft())
         if not blocks:
             return np.empty((0, len(self.source.channels))), np.empty(0)
         return tuple(np.concatenate(parts) for parts in zip(*blocks, strict=True))

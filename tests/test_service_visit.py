@@ -123,6 +123,14 @@ def test_a_backlog_is_recorded_but_gives_no_late_command(bench, stall):
     assert len(read_recording(recording).times) == len(amplifier.sent)
 
 
+def test_what_was_buffered_during_a_slow_start_gives_no_late_command(bench):
+    alternate(bench)
+    service = bench.serve(lab_model(), commands=EAGER, settle=0)
+    bench.lab.advance(40)
+    service.run(6)
+    assert service.messages["command"] and all(each["sent"] - each["time"] < 1 for each in service.messages["command"])
+
+
 def test_no_command_fires_at_half_the_declared_rate(bench):
     alternate(bench)
     bench.amplifier.keeps = 0.5

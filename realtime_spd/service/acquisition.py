@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Collection
 
+from ..data import limits
 from ..data.stream import CLOCK_RESET_SECONDS
 from ..data.stream_choice import StreamListing
 from ..geometry import Array
@@ -44,6 +45,7 @@ class Acquisition:
         self._newest: float | None = None
         self._silent_seconds = 0.0
         self._wary_until = -math.inf
+        self._caught_up = False
         self._trouble: str | None = None
 
     @property
@@ -82,7 +84,7 @@ class Acquisition:
         self._supervisor.needs_eeg = False
         self.eeg = inlet = self._supervisor.new_eeg.get()
         self._fall_silent()
-        self.signal_clock, self._silent_seconds = SignalClock(), 0.0
+        self.signal_clock, self._silent_seconds, self._caught_up = SignalClock(), 0.0, False
         log.info("Connected to %s.", inlet.listing)
         return inlet
 
@@ -108,7 +110,9 @@ class Acquisition:
     def is_current(self, time: float) -> bool:
         """Whether something decided at this timestamp may still be acted on."""
         now = self._clock()
-        if self.is_slow or (now < self._wary_until and self.recent.squeezed_seconds > _STALE_SECONDS):
+        if not self._caught_up or self.is_slow:
+            return False
+        if now < self._wary_until and self.recent.squeezed_seconds > _STALE_SECONDS:
             return False
         return now - time - self.signal_clock.usual_age < _STALE_SECONDS
 
@@ -149,6 +153,8 @@ class Acquisition:
         if self._silent_seconds >= _STALE_SECONDS:
             self._wary_until = now + _WARY_SECONDS
         self.flowing, self._silent_seconds, self._newest = True, 0.0, newest
+        # An inlet buffers while the service starts, and until that is read, no sample shows the usual age.
+        self._caught_up |= len(stamps) < max(limits.HOP_SAMPLES, eeg.source.rate)
         self._supervisor.heard = now
         self.recent.add(samples, stamps, now)
         self.signal_clock.add(newest, now)
