@@ -124,10 +124,14 @@ class SimulatedService:
     def cue(self, text, time):
         self.lsl_cues.append((time, text))
 
-    def describe(self, *_):
-        pass
+    def describe(self, name, labels):
+        self.lsl_labels = labels
 
-    decision = command = describe
+    def decision(self, decision):
+        assert set(decision.probabilities or ()) <= set(self.lsl_labels)
+
+    def command(self, command):
+        assert command.label in self.lsl_labels
 
     def _start_training(self, job, collection):
         def work():

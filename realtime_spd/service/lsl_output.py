@@ -41,10 +41,8 @@ class LslOutput:
 
     def decision(self, decision: Decision) -> None:
         if self._probabilities:
-            values = (
-                list(decision.probabilities.values()) if decision.probabilities else [math.nan] * len(self._classes)
-            )
-            self._probabilities.push_sample(values, decision.time)
+            shares = decision.probabilities or {}
+            self._probabilities.push_sample([shares.get(name, math.nan) for name in self._classes], decision.time)
 
     def command(self, command: Command) -> None:
         if self._commands:

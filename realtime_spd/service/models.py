@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..data.errors import UserError
-from ..data.messages import AdaptMode, ModelStatus
+from ..data.messages import AdaptMode, ModelStatus, Stimulus
 from ..data.settings import Settings
 from ..model import Model
-from ..paradigms import fitted_to, with_overrides
+from ..paradigms import fitted_to, paradigm_of, with_overrides
 from ..pipeline import LivePipeline, check_mode
 from ..session import Adapting, Reset, map_to_model
 from .acquisition import Acquisition
@@ -81,7 +81,7 @@ class Models:
             self._visit.recorded.load(model)
             self._apply_mode()
         if eeg:
-            self._outlets.describe(eeg.listing.name, model.classes if model else [])
+            self._outlets.describe(eeg.listing.name, _labels(model) if model else [])
 
     def saved_as(self, path: Path) -> None:
         """From now on the model in use goes by this name."""
@@ -142,6 +142,12 @@ class Models:
         if stored:
             name, has_report = self._visit.workspace.describe(stored.path) if stored.path else (None, False)
             self.status = ModelStatus(name, stored.model.info.created, stored.model.info.verdict, has_report)
+
+
+def _labels(model: Model) -> list[str]:
+    """All that a decision may be about: the items of the model's grid, if it has one, and its classes."""
+    stimulus = paradigm_of(model.settings).stimulus(model.settings) or Stimulus()
+    return list(dict.fromkeys([*(item for row in stimulus.grid for item in row), *model.classes]))
 
 
 def _allows(model: Model, mode: AdaptMode) -> bool:
