@@ -108,3 +108,9 @@ def test_coarse_eeg_is_no_trigger():
 def test_labels_held_for_whole_trials_have_no_resting_level(labels):
     found = markers_from_levels(np.repeat(labels, 400).astype(float), np.arange(2400) / 100)
     assert tuple(int(each.text) for each in found) == labels
+
+
+def test_a_common_code_that_is_held_longer_than_the_zeros_between_is_no_resting_level():
+    codes = ([1] * 9 + [2]) * 3
+    values = np.concatenate([[code] * 20 + [0] * 2 for code in codes]).astype(float)
+    assert [int(each.text) for each in markers_from_levels(values, np.arange(len(values)) / 100)] == codes

@@ -92,6 +92,7 @@ SAVED_AS = {
     "other spellings": CLEAN.replace("time,C3,C4,marker", " Time (s), C3 (uV), C4 (uV), MARKER"),
     "quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
     "dates": CLEAN.replace("\n0.", "\n2024-05-02 10:00:00.").replace("\n1.", "\n2024-05-02 10:00:01."),
+    "a slip in one time": CLEAN.replace("\n0.100", "\n9.100"),
     "milliseconds": CLEAN.replace("\n0.", "\n0").replace("\n1.", "\n1"),
 }
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from realtime_spd import UserError
 from realtime_spd.cli.app import app
-from realtime_spd.offline.live_score import live_score
+from realtime_spd.offline.live_score import live_score, score_of
 from realtime_spd.offline.study import study_rows
 
 OTHER = {"left": "right", "right": "left"}
@@ -127,7 +127,7 @@ def test_ssvep_without_a_calibration_is_scored(bench):
     ]
 
 
-def test_p300_selections_are_scored_by_their_commands(bench):
+def test_p300_selections_are_scored_by_their_commands_and_an_oddball_by_its_flashes(bench):
     def flash(more):
         for turn in range(10_000):
             if not more(turn):
@@ -155,7 +155,16 @@ def test_p300_selections_are_scored_by_their_commands(bench):
         service.do("mark", marker=marker)
         flash(lambda turn: turn < (40 if bench.person.shown else 2))
         service.run(1)
+    oddball = ["nontarget", "target", "nontarget", "nontarget"]
+    for marker in oddball:
+        bench.person.evoked += [bench.lab.now] * (marker == "target")
+        service.do("mark", marker=marker, time=bench.lab.now)
+        service.run(0.3)
+    service.run(1)
     score = live_score(recording_of(bench, service))
+    last = [each["label"] for each in service.messages["decision"][-4:]]
+    assert [(each.label, each.decided) for each in score.by_trial[3:]] == list(zip(oddball, last, strict=True))
+    score = score_of(score.by_trial[:3])
     assert [each["label"] for each in service.messages["command"]] == ["Next", "Play", "Back"]
     assert [(each.label, each.decided) for each in score.by_trial] == [
         ("Next", "Next"),

@@ -94,8 +94,9 @@ def test_a_marker_stream_that_is_sampled_like_a_signal(read):
     assert cues_of(read(signal_stream(), sensors, markers="box:Light")) == CUES
 
 
-def test_a_wild_timestamp_costs_nothing(read, caplog):
-    times = np.where(np.arange(len(TIMES)) == 500, 1e30, TIMES)
+@pytest.mark.parametrize("wild", [1e30, np.nan, 7.0, -40.0])
+def test_a_wild_timestamp_costs_nothing(read, caplog, wild):
+    times = np.where(np.arange(len(TIMES)) == 500, wild, TIMES)
     assert (
         cues_of(read(signal_stream(times=times), marker_stream())) == CUES and "timestamps are damaged" in caplog.text
     )

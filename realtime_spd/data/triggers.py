@@ -46,8 +46,10 @@ def _resting_level(codes: Array, times: Array) -> int:
     """The level between codes. Labels that are held for whole trials have none, and give zero."""
     starts, seconds = _runs(codes, times)
     levels, which, counts = np.unique(codes[starts], return_inverse=True, return_counts=True)
-    held = np.bincount(which, seconds)
-    level = int(levels[np.where(counts >= 0.8 * counts.max(), held, -np.inf).argmax()])
+    returned_to = counts >= 0.8 * counts.max()
+    if 0 in levels[returned_to] and counts.max() > 1:
+        return 0
+    level = int(levels[np.where(returned_to, np.bincount(which, seconds), -np.inf).argmax()])
     others = codes[starts] != level
     if not others.any():
         return level

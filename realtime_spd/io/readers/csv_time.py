@@ -12,6 +12,7 @@ from ...data.errors import UserError
 from ...geometry import Array
 from .csv_cells import NumberColumn
 from .csv_layout import Layout
+from .stamps import without_strays
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +75,7 @@ def clock(stamps: Array | None, rate: float | None, rows: int, layout: Layout) -
             raise UserError(f"{path} has no usable time column, so its rate is unknown. Give it with --rate.")
         rate = float(next((usual for usual in _USUAL_RATES if same_rate(measured, usual)), round(measured, 1)))
     if stamps is not None and measured is not None and abs(measured / rate - 1) < 0.05:
-        return rate, stamps
+        return rate, without_strays(stamps, path)
     if measured is not None:
         log.warning("%s: its timestamps give %.1f Hz, not %g Hz, so they are ignored.", path, measured, rate)
     return rate, np.arange(rows) / rate

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.channels import canonical, microvolts_per_unit, names_of, same_rate, with_names
-from ...data.errors import UserError
 from ...data.recording import Rows
-from ...data.stream import CLOCK_RESET_SECONDS, Source
+from ...data.stream import Source
 from ...data.stream_choice import choose_eeg, eeg_streams
 from ...geometry import Array
 from ..xdf.container import XdfFile, XdfStream
 from ..xdf.samples import NUMBER_TYPES
 from .rows import RowCollector
+from .stamps import without_strays
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Part:
 
 def part_of(file: XdfFile, stream: XdfStream) -> Part:
     stamps = np.concatenate([np.zeros(0), *(stamps for _, stamps in file.blocks(stream))])
-    return Part(stream, file.synchronized(stream, _without_strays(stamps, file)))
+    return Part(stream, file.synchronized(stream, without_strays(stamps, file.path)))
 
 
 def choose_parts(file: XdfFile, wanted: str | None) -> list[Part]:
@@ -95,17 +95,3 @@ def _repeats(file: XdfFile, part: Part, earlier: Part) -> bool:
         for rows, times in file.blocks(earlier.stream)
         for row in rows[np.abs(times - stamps[0]) < 1e-3]
     )
-
-
-def _without_strays(stamps: Array, file: XdfFile) -> Array:
-    """One wild timestamp would put all that follows it in the past."""
-    if len(stamps) < 3:
-        return stamps
-    known = np.where(np.abs(stamps) < 1e12, stamps, -1e12)
-    far = np.abs(np.diff(known)) > CLOCK_RESET_SECONDS
-    if not (stray := (np.r_[True, far] & np.r_[far, True]) | (known == -1e12)).any():
-        return stamps
-    if stray.all():
-        raise UserError("Its EEG has no usable timestamps.")
-    log.warning("%s: %d timestamps are damaged, and are taken from their neighbours.", file.path, stray.sum())
-    return np.where(stray, np.interp(np.arange(len(stamps)), np.flatnonzero(~stray), stamps[~stray]), stamps)
