@@ -48,13 +48,19 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     pulse: float = 0.2  # A marker's duration under this is a trigger pulse's, not the cue's.
 
     # Flicker. A target's log score against rest is its harmonics' weighted contrasts, less the bias.
-    harmonic_weights: tuple[float, ...] = (1.3, 1.0)
-    flicker_bias: float = 5.0
+    harmonic_weights: tuple[float, ...] = (1.1, 1.0)
+    flicker_bias: float = 2.0
     line_neighbours: tuple[float, ...] = (1.0, 2.0, 3.0)  # In steps of the window's resolution, either side.
     line_loading: float = 1e-4
+    line_spill: float = 1.5  # In such steps, around a target
+    spilling_contrast: float = 3.5  # whose weighted contrast is over this.
+    line_floor: float = -0.5  # A line's own low quantile, in spreads, where it has no peak.
+    floor_quantile: float = 0.3
+    floor_pace: float = 0.15
+    background_stride: float = 0.5
     background_memory: float = 60.0
     background_prior: float = 4.0
-    flicker_weights: tuple[float, float, float] = (0.35, 0.35, 0.2)  # Untrained, lines, covariances.
+    flicker_weights: tuple[float, float, float] = (0.5, 0.5, 0.5)  # Untrained, lines, covariances.
 
     # Flashes.
     epoch_bins: int = 48

@@ -1,4 +1,4 @@
-"""A person's own spectrum beside each flicker line, against which the line is measured."""
+"""A person's own spectrum at each flicker line, against which the line is measured."""
 
 import math
 
@@ -14,9 +14,10 @@ _RHYTHM_SPREADS = (1.2, 0.9)  # Above the usual background: to begin warning, an
 
 
 class Background:
-    """Keeps the running mean of the lines just beside each target's. A rhythm shows there, but flicker is too narrow to.
+    """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
 
-    `frequencies` is (targets, harmonics, lines), the target's own line first.
+    A peak as sharp as flicker gives itself away by never leaving: a low quantile of the line's own contrast
+    creeps up to it. `frequencies` is (targets, harmonics, lines), the target's own line first.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -27,20 +28,20 @@ class Background:
         self.frequencies = centres[..., None] + np.r_[0, -steps, steps]
         hum = np.array([abs(mains - setup.rate * round(mains / setup.rate)) for mains in MAINS_HZ])  # With aliases.
         clear = np.abs(self.frequencies[..., None] - hum).min(axis=-1) >= MAINS_WIDTH_HZ
-        self._heard = clear & (self.frequencies >= signal.band[0]) & (self.frequencies <= signal.band[1])
-        self._heard[:, 0, 0] = True
-        self._heard &= self._heard[..., :1]
-        self._beside = self._heard & (np.arange(self._heard.shape[-1]) > 0)
+        heard = clear & (self.frequencies >= signal.band[0]) & (self.frequencies <= signal.band[1])
+        heard[:, 0, 0] = True
+        self._heard = heard[..., 0]
+        self._beside = heard & heard[..., :1] & (np.arange(heard.shape[-1]) > 0)
         # While a target is looked at, its lines spill into their neighbours.
         apart = np.abs(self.frequencies[None, ..., None] - centres[:, None, None, None, :]).min(axis=-1)
-        self._spills = apart < 1.5 / signal.window
+        self._spills = apart < rules.line_spill / signal.window
         self._weights = np.array(rules.harmonic_weights)
-        self._stride = setup.framing.hops_in(rules.lesson_stride)
+        self._stride = setup.framing.hops_in(rules.background_stride)
         self._stride_seconds = self._stride * setup.framing.hop_seconds
+        self._relative_spread = 1 / (2 * math.sqrt(setup.channels))  # Of the root of a chi-squared.
         self._hops = 0
-        self._seconds = np.zeros(self.frequencies.shape)
-        self._means = np.zeros(self.frequencies.shape)
-        self._relative_spread = 1 / (2 * math.sqrt(setup.channels))
+        self._seconds, self._means = np.zeros((2, *self.frequencies.shape))
+        self._floor = np.full(centres.shape, rules.line_floor)
         self._level = self._gain = np.zeros(centres.shape)
         self._on_rhythms: list[str] = []
         self.notice: str | None = None
@@ -52,37 +53,38 @@ class Background:
             return features
         lines = lines.reshape(self.frequencies.shape)
         if not self._hops:
-            self._learn(lines, np.zeros(len(self._names)))
+            self._learn(lines, features[0])
         features[1] = lines[..., 0]
         np.multiply(features[1] - self._level, self._gain, out=features[0])
         self._hops += 1
         if self._hops % self._stride == 0:
-            self._learn(lines, features[0].dot(self._weights) - self._rules.flicker_bias)
+            self._learn(lines, features[0])
         return features
 
-    def _learn(self, lines: Array, scores: Array) -> None:
+    def _learn(self, lines: Array, contrasts: Array) -> None:
         rules, seconds = self._rules, self._stride_seconds
-        fresh = self._beside & ~self._spills[scores > 0].any(axis=0)
+        fresh = self._beside & ~self._spills[contrasts.dot(self._weights) > rules.spilling_contrast].any(axis=0)
         self._seconds = np.minimum(self._seconds + seconds * fresh, rules.background_memory)
         self._means += (lines - self._means) * fresh * seconds / np.maximum(self._seconds, seconds)
-        usual = float(np.median(self._means[self._beside]))
+        usual = float(np.median(self._means[self._beside])) if self._beside.any() else float(lines.mean())
         sides = (len(self._names), -1, 2, len(rules.line_neighbours))
         weights = self._seconds[..., 1:].reshape(sides)
-        totals = (self._means[..., 1:].reshape(sides) * weights).sum(axis=-1)
-        prior = rules.background_prior
-        self._level = np.maximum(((totals + prior * usual) / (weights.sum(axis=-1) + prior)).max(axis=-1), usual)
-        self._gain = self._heard[..., 0] / (self._relative_spread * self._level + 1e-12)
-        self._look_for_rhythms(usual)
+        totals = (self._means[..., 1:].reshape(sides) * weights).sum(axis=-1) + rules.background_prior * usual
+        beside = np.maximum((totals / (weights.sum(axis=-1) + rules.background_prior)).max(axis=-1), usual)
 
-    def _look_for_rhythms(self, usual: float) -> None:
-        if self._hops < _RHYTHM_AFTER_SECONDS / self._stride_seconds * self._stride:
-            return
-        excess = (self._level[:, 0] - usual) / (self._relative_spread * usual + 1e-12)
-        pairs = zip(self._names, excess.tolist(), strict=True)
+        below = contrasts < np.minimum(self._floor, 0)
+        self._floor = np.maximum(self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor)
+        spread = self._relative_spread * beside + 1e-12
+        self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
+        if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
+            self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())
+
+    def _name_rhythms(self, excess: list[float]) -> None:
+        pairs = zip(self._names, excess, strict=True)
         self._on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self._on_rhythms]]
         self.notice = None
         if self._on_rhythms:
             self.notice = (
-                f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, so it is harder to "
-                "select and may fire by itself. Move it 2 Hz or more."
+                f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, unless they have been "
+                "looking at it all along. It is harder to select and may fire by itself: move it 2 Hz or more."
             )

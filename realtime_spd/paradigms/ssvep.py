@@ -30,7 +30,7 @@ class Ssvep(Sustained):
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
     essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 1)
     site_remedy = "Oz, or O1 and O2"
-    usual_threshold = least_threshold = 0.8
+    usual_threshold, least_threshold = 0.88, 0.75
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
     figures = ("confusion", "timeline", "control", "spectra")

@@ -9,7 +9,7 @@ from scipy.stats import chi2
 THRESHOLDS: list[float] = [
     round(float(each), 4) for each in expit(np.r_[np.arange(-0.4, 2, 0.1), np.arange(2, 8, 0.25)])
 ]
-THRESHOLDS = sorted({*THRESHOLDS, 0.5, 0.8})
+THRESHOLDS = sorted({*THRESHOLDS, 0.5, 0.75})
 _SMOOTHING = 0.15  # In log odds.
 
 
