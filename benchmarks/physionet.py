@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scipy.io import loadmat
 
-from realtime_spd.data.settings import Settings, override
+from realtime_spd.paradigms import settings_from
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import Dataset, build_dataset
 
@@ -20,7 +20,7 @@ def run_path(data: Path, subject: int, run: int) -> Path:
 def load_task(data: Path, subject: int, runs: tuple[int, ...], rest: bool = False, **changes: object) -> Dataset:
     classes = {"first": "T1", "second": "T2"} | ({"rest": "T0"} if rest else {})
     recordings = [read_recording(run_path(data, subject, run)) for run in runs]
-    return build_dataset(recordings, override(Settings(), {"classes": classes, **changes}))
+    return build_dataset(recordings, settings_from({"classes": classes, **changes}))
 
 
 def load_a09(data: Path):

@@ -94,7 +94,7 @@ class Pipeline:
         self._learner = Learner(model)
         reference = model.reference if info.people else None
         self._aligner = Aligner(
-            self._setup, self._extractor.pace, info.channels, reference, self._learner.patterns, info.typical_distance
+            self._setup, self._extractor.pace, info.channels, reference, model.patterns, info.typical_distance
         )
         self._teacher = self._paradigm.teacher(self._setup, self._mode, model.patterns)
 

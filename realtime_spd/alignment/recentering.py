@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry import Array
 from ..signal.setup import Setup
-from .drift import DRIFTS
+from .drift import Drift
 from .reference import Reference
 
 
@@ -16,7 +16,7 @@ class Recentering:
         self._pool_size = max(1, round(setup.rules.pool / pace))
         self._pool_seconds = self._pool_size * pace
         self._least_weight = 1 - 0.5 ** (self._pool_seconds / settings.half_life)
-        self._drift = DRIFTS[setup.rules.drift](setup.rules, patterns, self._pool_seconds)
+        self._drift = Drift(setup.rules, mean, patterns, self._pool_seconds)
         self._logarithms = np.zeros_like(mean)
         self._probabilities: list[list[float]] = []
         self.jump(Reference(mean), settings.prior)

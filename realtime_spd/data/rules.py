@@ -39,8 +39,10 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
 
     # Recentering and learning.
     pool: float = 1.0
-    drift: Literal["held", "expected"] = "expected"
     held_after: float = 10.0
+    held_at_first: float = 10.0
+    leader_memory: float = 2.0
+    gains_are_drift: bool = True
     self_teaching: Literal["window", "depth"] = "depth"
     lesson_stride: float = 0.25
     latest_marker: float = 20.0

@@ -10,7 +10,7 @@ from ..model import Model
 
 
 class Learner:
-    """Works on copies, so the model stays as it was. `patterns` follow the decoder, in place."""
+    """Works on copies, so the model stays as it was. `patterns` follow the decoder."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
