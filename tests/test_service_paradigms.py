@@ -188,6 +188,22 @@ def test_feedback_scores_each_trial_before_it_teaches(bench):
     assert [json.loads(row[0])["hit"] for row in rows] == [score["hit"] for score in scores]
 
 
+def test_a_shared_model_of_other_people_at_another_rate_can_start_a_calibration(bench):
+    bench.replace_amplifier(rate=250)
+    service = bench.serve()
+    save_model(lab_model().with_info(people=5), bench.folder / "lab.npz")
+    assert service.do("list")["shared"] == ["lab"]
+    service.do("calibrate", protocol="quick", start_from="lab")
+    assert service.next("score")["hit"]
+
+
+def test_a_start_model_that_could_not_serve_training_is_refused_before_the_first_trial(bench):
+    service = bench.serve(channels="O1,Oz,Cz")
+    save_model(lab_model(), bench.folder / "p1" / "m.npz")
+    assert "two or more of these channels" in service.refusal("calibrate", start_from="m")
+    assert not service.messages["cue"]
+
+
 def test_another_program_s_cues_are_scored_and_teach_too(bench):
     program, service = MarkerProgram(bench.lab), bench.serve(lab_model())
     (bench.folder / "coded.toml").write_text("feedback = true\n[markers]\nleft = 1\nright = 2")

@@ -42,7 +42,7 @@ class Fitness:
             raise UserError(f"The signal is not fit for a calibration. {' '.join(problems)}")
         self.warnings = [*problems, *check.warnings, plan.paradigm.montage_warning(self._used)]
         if plan.start and not plan.head_start and not plan.protocol.feedback:
-            self.warnings.append(f"{plan.paradigm.title} uses the start model for feedback only, not for training.")
+            self.warnings.append("The start model gives the feedback, but training will use the new trials alone.")
         self._acquisition = acquisition
         self._reported = {each.name for each in check.electrodes if each.fault}
         self._faulty_for: dict[str, int] = {}

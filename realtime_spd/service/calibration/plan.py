@@ -17,6 +17,8 @@ from ...model import Model
 from ...paradigms import Paradigm, paradigm_of, settings_from
 from ..models import StoredModel
 
+_OWN_CLASSIFIER = "custom"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -74,8 +76,9 @@ class Plan:
 
     @property
     def head_start(self) -> StoredModel | None:
-        """Not every paradigm can train on from the model that gave the feedback."""
-        return self.start if self.paradigm.starts_from_others else None
+        """The start model, if training can begin from it. It cannot import anyone's classifier."""
+        usable = self.start and self.start.model.settings.decoder != _OWN_CLASSIFIER
+        return self.start if usable and self.paradigm.starts_from_others else None
 
     def training_settings(self) -> Settings:
         classes = self.paradigm.training_classes({name: [*own] for name, own in self.protocol.class_markers().items()})
@@ -98,6 +101,8 @@ def make_plan(
     if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(changes)):
         changes = {name: value for name, value in changes.items() if name not in ("paradigm", "targets")}
     settings = settings_from(merged(changes, protocol.changes()))
+    if settings.decoder == _OWN_CLASSIFIER:
+        raise UserError("Calibrate with a built-in decoder, then use `train --classifier` on the recording.")
     stimulus = paradigm_of(settings).stimulus(settings) or Stimulus()
     if stimulus.grid:
         protocol = protocol.spelling(stimulus.grid, stimulus.flash + stimulus.gap)
