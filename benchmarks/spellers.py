@@ -27,7 +27,9 @@ def _word(rows, name):
     markers = []
     for letter in onsets.reshape(-1, FLASHES_PER_LETTER):
         groups = [GRID[:, code - 1] if code <= 6 else GRID[code - 7] for code in codes[letter]]
-        (attended,) = set.intersection(*(set(group) for group, hit in zip(groups, rows[10, letter], strict=True) if hit))
+        (attended,) = set.intersection(
+            *(set(group) for group, hit in zip(groups, rows[10, letter], strict=True) if hit)
+        )
         markers.append(Marker(times[letter[0]] - 0.05, f"attend:{attended}"))
         markers += [Marker(times[at], "flash:" + ",".join(group)) for at, group in zip(letter, groups, strict=True)]
     source = Source(name, 256.0, tuple(Channel(each, "EEG", "microvolts") for each in CHANNELS))

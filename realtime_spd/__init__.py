@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api import evaluate, train
+    from .api import evaluate, serve, train
     from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
     from .client import Client
     from .data.errors import UserError
@@ -30,12 +30,13 @@ __all__ = [
     "evaluate",
     "load_model",
     "save_model",
+    "serve",
     "train",
 ]
 
 # Loaded on first use, so that a game importing the client never waits for SciPy.
 _MODULES = {
-    ".api": ("evaluate", "train"),
+    ".api": ("evaluate", "serve", "train"),
     ".client": ("Client",),
     ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
     ".data.errors": ("UserError",),

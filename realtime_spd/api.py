@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +98,28 @@ def evaluate(
         jobs=1,
     )
     return Scores(result.as_dict())
+
+
+def serve(
+    model: Model | PathLike | None = None,
+    *,
+    stop: threading.Event | None = None,
+    classifier: Any = None,
+    config: PathLike | None = None,
+    **settings: Any,
+) -> None:
+    """Run the service in this thread, until `stop` is set or Ctrl-C. Other keywords are settings, as in `train`.
+
+    >>> threading.Timer(1, (stop := threading.Event()).set).start()
+    >>> serve("model.npz", stop=stop, service={"pub": "127.0.0.1:*", "control": "127.0.0.1:*", "record": False})
+    """
+    from .io.lsl.library import use_config
+    from .service.launch import run_service
+
+    use_config()
+    given = model if model is None or isinstance(model, Model) else Path(model)
+    with suppress(KeyboardInterrupt):
+        run_service(_changes(config, settings), given, stop or threading.Event(), classifier=classifier)
 
 
 def _changes(

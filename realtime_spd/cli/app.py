@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, serving, study
+from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, sandbox, serving, study
 
 app = typer.Typer(
     add_completion=False,
@@ -34,6 +34,7 @@ def _program(
 
 for _command in (
     demo.demo,
+    sandbox.sandbox,
     checking.streams,
     checking.check,
     serving.calibrate,

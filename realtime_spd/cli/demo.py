@@ -35,12 +35,13 @@ def demo(
     from .simulated_model import simulated_model
 
     settings = simulated_settings({"paradigm": paradigm})
-    participant = SimulatedParticipant(session=_ANOTHER_DAY, settings=settings)
+    earlier, participant = (SimulatedParticipant(session=day, settings=settings) for day in (0, _ANOTHER_DAY))
+    earlier.response.skill = participant.response.skill = participant.response.demo_skill
     labels = participant.response.usual_labels()
     with ExitStack() as stack:
         config = (folder := stack.enter_context(private_folder())) / "lsl_api.cfg"
         (folder / "quick.toml").write_text(_QUICK_PROTOCOL)
-        model = simulated_model(settings, SimulatedParticipant(settings=settings), labels, "demo")
+        model = simulated_model(settings, earlier, labels, "demo")
         save_model(model, model_path := folder / "demo" / "simulated.npz")
 
         stop, actor = stop_on_signal(), Actor(participant, None, labels)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cache
 
-import mne
 import numpy as np
 
 from .caps import sites_of
@@ -13,6 +12,8 @@ from .channels import canonical
 @cache
 def standard_positions() -> dict[str, tuple[float, float]]:
     """The 10-5 electrodes seen from above, nose up, by canonical name. The head's equator has radius one."""
+    import mne
+
     flat = {}
     for name, (x, y, z) in mne.channels.make_standard_montage("spherical_1005").get_positions()["ch_pos"].items():
         radius, angle = np.arctan2(np.hypot(x, y), z) / (np.pi / 2), np.arctan2(y, x)

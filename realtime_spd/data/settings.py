@@ -77,7 +77,7 @@ class CommandSettings(Table, frozen=True):
     dwell: NonNegative = 0.5
     hysteresis: Share = 0.2
     refractory: NonNegative = 1.0
-    false_per_minute: Annotated[float, Meta(gt=0, le=60)] = 1.0
+    false_per_minute: Annotated[float, Meta(gt=0, le=60)] = 1.5
 
     def __post_init__(self) -> None:
         if self.hysteresis >= (self.threshold if self.threshold is not None else 1):

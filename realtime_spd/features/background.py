@@ -73,7 +73,9 @@ class Background:
         beside = np.maximum((totals / (weights.sum(axis=-1) + rules.background_prior)).max(axis=-1), usual)
 
         below = contrasts < np.minimum(self._floor, 0)
-        self._floor = np.maximum(self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor)
+        self._floor = np.maximum(
+            self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor
+        )
         spread = self._relative_spread * beside + 1e-12
         self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
         if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:

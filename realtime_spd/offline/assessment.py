@@ -14,7 +14,8 @@ from ..io.files.writing import write_atomically
 from ..model import Model
 from .dataset import build_dataset
 from .evaluation import Progress, evaluate, evaluate_model
-from .reading import read_all
+from .live_score import LiveScore, live_score
+from .reading import paths_among, read_all
 from .scoring.scores import Scores
 from .summary import mixed_participants
 from .training import train
@@ -27,7 +28,7 @@ class Evaluation:
     """`live` has, for each of the service's own recordings, the score that its decisions had at the time."""
 
     results: list[Scores]
-    live: dict[str, Any]
+    live: dict[str, LiveScore]
     notes: list[str]
 
     def as_dict(self) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def assess(
 ) -> Evaluation:
     """Scores `model` as it is, or with none, cross-validates."""
     recordings = read_all(given, settings)
-    live: dict[str, Any] = {}
+    live = {path.name: score for path in paths_among(given) if (score := live_score(path))}
     notes = list(filter(None, [mixed_participants(recordings)]))
     if model:
         return Evaluation(evaluate_model(model, recordings, settings.classes, modes, settings.channels), live, notes)

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from ..data.channels import Sites, canonical
+from ..data.channels import Sites
 from ..data.errors import UserError, listing
 from ..data.messages import Stimulus
-from ..data.positions import standard_positions
+from ..data.positions import positions_of
 from ..data.rules import Rules
 from ..data.settings import DecodingSettings, MarkerTable, Settings
 from ..data.stream import Marker
@@ -26,7 +26,7 @@ TrialFinder = Callable[[Observation], int]
 
 def known_sites(channels: Sequence[str]) -> list[str]:
     """The standard names among these, if most are."""
-    known = [name for name in channels if canonical(name) in standard_positions()]
+    known = list(positions_of(channels))
     return known if 2 * len(known) > len(channels) else []
 
 
@@ -121,6 +121,6 @@ class Paradigm(ABC):
     def montage_warning(self, channels: Sequence[str]) -> str | None:
         """None if these electrodes can serve, or if their names do not say where they are."""
         known = known_sites(channels)
-        if not known or len(self.essential_sites.among(known)) >= self.essential_sites.enough:
+        if not known or len(self.essential_sites.among(channels)) >= self.essential_sites.enough:
             return None
         return f"{self.title} is unlikely to work with electrodes at {listing(known)}: it needs {self.site_remedy}."

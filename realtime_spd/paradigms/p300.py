@@ -97,7 +97,9 @@ class P300(Paradigm):
 
     def stimulus(self, settings: DecodingSettings) -> Stimulus:
         selection = settings.selection
-        return Stimulus(grid=list(map(list, selection.grid)), flash=selection.flash, gap=selection.gap, limit=selection.limit)
+        return Stimulus(
+            grid=list(map(list, selection.grid)), flash=selection.flash, gap=selection.gap, limit=selection.limit
+        )
 
     def cue_marker(self, label: str) -> str:
         return ATTEND + label

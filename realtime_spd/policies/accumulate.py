@@ -37,6 +37,11 @@ class Tally:
         attending = total / (total + math.exp(min(self._inattention - top, 700)))
         return {item: weight / total for item, weight in zip(self.scores, weights, strict=True)}, attending
 
+    def last_choice(self) -> str | None:
+        """What to choose when no more flashes will come: the best item, unless the person was not attending."""
+        best = max(self.scores, key=self.scores.__getitem__)
+        return best if self.scores[best] > 0 and self.posterior()[1] > 0.5 else None
+
 
 class Accumulate(Policy):
     """Gives one command a selection: when an item is sure enough, or at the limit if the person was attending."""
@@ -68,5 +73,5 @@ class Accumulate(Policy):
         confidence, enough = shares[best] * attending, self._tally.flashes[best] >= _LEAST_FLASHES
         sure, at_limit = enough and confidence >= self._settings.confidence, self._flashes >= self._settings.limit
         self._over = sure or at_limit
-        chosen = sure or (at_limit and self._tally.scores[best] > 0 and attending > 0.5)
+        chosen = sure or (at_limit and self._tally.last_choice() is not None)
         return Belief(shares if probabilities else None, (best, confidence) if chosen else None)

@@ -8,6 +8,10 @@ from ..features.observation import Observation
 from .policy import Belief, Policy
 
 
+def smoothing_gain(settings: CommandSettings, pace: float) -> float:
+    return 1 - math.exp(-pace / settings.smoothing) if settings.smoothing else 1.0
+
+
 class Dwell(Policy):
     """Fires once when a class's smoothed probability has stayed over the threshold for the dwell time.
 
@@ -19,7 +23,7 @@ class Dwell(Policy):
         self._classes = classes
         self._threshold, self._release = threshold, threshold - settings.hysteresis
         self._silent = [is_rest(name) for name in classes]
-        self._gain = 1 - math.exp(-pace / settings.smoothing) if settings.smoothing else 1.0
+        self._gain = smoothing_gain(settings, pace)
         self._dwell_hops = max(1, round(settings.dwell / pace))
         self._refractory_hops = round(settings.refractory / pace)
         self._hops_since_command = self._refractory_hops

@@ -45,6 +45,7 @@ class Amplifier:
     def wait_for_listener(self) -> None:
         while self._outlet and not self._stop.is_set() and not self._outlet.wait_for_consumers(0.1):
             pass
+        self._markers.wait_for_consumers(1.0)
         self._stop.wait(0.5)  # The listener is still measuring the clock offset.
         self.start = clock()
 

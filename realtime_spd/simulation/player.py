@@ -11,8 +11,10 @@ from ..data.messages import PlayerStatus
 from ..data.settings import REST
 from .actor import Actor
 from .faults import DURATIONS, Fault
+from .responses.base import USUAL_SKILL
 
 _BLIP_PERIOD_SECONDS = 2.5  # Brief faults come again and again while they are on.
+_MOST_SLIPS = 0.4
 
 
 class Player:
@@ -22,6 +24,7 @@ class Player:
         self._actor, self._response = actor, actor.participant.response
         self._labels = self._response.playable_labels()
         self._intent, self._response.skill = REST, skill
+        self._rng = np.random.default_rng(0)
         self._faults: dict[str, Fault] = {}
         self._pending: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
@@ -35,11 +38,11 @@ class Player:
             raise UserError(f"The player cannot intend {label!r}. The labels are {listing(self._labels, 40)}.")
         if known != self._intent:
             self._intent = known
-            self._pending.put(lambda: self._actor.follow(self._response.intending(known)))
+            self._pending.put(self._attempt)
 
     def set_skill(self, skill: float) -> None:
         self._response.skill = skill
-        self._pending.put(lambda: self._actor.follow(self._response.intending(self._intent)))
+        self._pending.put(self._attempt)
 
     def set_fault(self, kind: str, on: bool) -> None:
         if kind not in DURATIONS:
@@ -61,3 +64,8 @@ class Player:
         while not self._pending.empty():
             self._pending.get()()
         return list(self._faults.values())
+
+    def _attempt(self) -> None:
+        """A poor player sometimes does the wrong thing."""
+        slips = self._intent != REST and self._rng.random() < _MOST_SLIPS * (1 - self._response.skill / USUAL_SKILL)
+        self._actor.follow(self._response.intending(str(self._rng.choice(self._labels)) if slips else self._intent))

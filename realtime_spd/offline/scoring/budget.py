@@ -3,32 +3,40 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import expit, logit
 from scipy.stats import chi2
 
-THRESHOLDS: list[float] = [
-    round(float(each), 4) for each in expit(np.r_[np.arange(-0.4, 2, 0.1), np.arange(2, 8, 0.25)])
-]
-THRESHOLDS = sorted({*THRESHOLDS, 0.5, 0.75})
-_SMOOTHING = 0.15  # In log odds.
+from ...geometry import Array
+
+_ODDS = np.r_[np.arange(0.1, 2, 0.1), np.arange(2, 8, 0.25)]
+THRESHOLDS: list[float] = sorted({0.5, *expit(_ODDS).round(3).tolist()} - {1.0})
+_BLUR = 0.25  # In log odds.
 
 
-def false_rates(thresholds: Sequence[float], counts: Sequence[int], minutes: float) -> list[float]:
-    """Commands a minute, falling with the threshold.
+def smoothed_odds(probabilities: Array, gain: float) -> Array:
+    """The log odds of (hops, classes) probabilities, averaged as the command policy averages them."""
+    return logit(np.clip(lfilter([gain], [1, gain - 1], probabilities, axis=0), 1e-4, 1 - 1e-4))
 
-    Each false command seen is one swing of the probability. Its height is blurred, as the next swing will
-    not be just as high, so the rate does not drop to nothing right above the highest one.
+
+def false_rates(thresholds: Sequence[float], counts: Sequence[int], minutes: float, rest_odds: Array) -> list[float]:
+    """Commands a minute, falling with the threshold: the mean of two estimates.
+
+    One blurs the heights of the swings that did fire, as the next will not be just as high. The other takes the
+    log odds at rest, (hops, classes), for a Gaussian process, whose crossings fall off with its density (Rice's
+    formula). The first is noisy, and the second misses heavy tails.
     """
     odds = logit(np.asarray(thresholds))
     at_least = np.maximum.accumulate(np.asarray(counts, dtype=float)[::-1])[::-1]
-    swings = at_least - np.r_[at_least[1:], 0]
     heights = (odds + np.r_[odds[1:], odds[-1] + 1]) / 2
-    return (expit((heights - odds[:, None]) / _SMOOTHING) @ swings / minutes).tolist()
+    blurred = expit((heights - odds[:, None]) / _BLUR) @ (at_least - np.r_[at_least[1:], 0])
+    above = np.maximum((odds[:, None] - rest_odds.mean(axis=0)) / (rest_odds.std(axis=0) + 1e-9), 0)
+    shape = np.exp(-(above**2) / 2).sum(axis=1) + 1e-300
+    return ((blurred + shape * sum(counts) / shape.sum()) / 2 / minutes).tolist()
 
 
 def likely_range(rate: float, minutes: float) -> tuple[float, float]:
     """The 90% interval of a rate that was measured over so many minutes."""
     count = rate * minutes
-    return float(np.nan_to_num(chi2.ppf(0.05, 2 * count)) / 2 / minutes), float(
-        chi2.ppf(0.95, 2 * count + 2) / 2 / minutes
-    )
+    low, high = np.nan_to_num(chi2.ppf([0.05, 0.95], [2 * count, 2 * count + 2])) / 2 / minutes
+    return float(low), float(high)

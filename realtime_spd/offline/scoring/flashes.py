@@ -40,6 +40,7 @@ class Trace:
     adapt: str
     file: str
     first_time: float
+    inattention_odds: float
     flashes: list[Seen]
 
 
@@ -61,7 +62,15 @@ def trace_span(model: Model, span: Span, adapt: AdaptMode | None = None) -> Trac
         if (flash := step.observation.flash) and flash.label is not None and flash.time in onsets
     ]
     decoder, first_time = model.settings.decoder, float(recording.times[0])
-    return Trace(model.classes, decoder, pipeline.mode, recording.source.name, first_time, flashes)
+    return Trace(
+        model.classes,
+        decoder,
+        pipeline.mode,
+        recording.source.name,
+        first_time,
+        model.info.rules.inattention_odds,
+        flashes,
+    )
 
 
 def score_traces(folds: Sequence[Sequence[Trace]]) -> Scores:
@@ -101,7 +110,7 @@ def _selections(trace: Trace) -> list[Selection]:
     selections = []
     for flashes in _by_selection(trace):
         began, attended, per_round = flashes[0].flash.time, flashes[0].flash.attended or "", _flashes_per_round(flashes)
-        tally, right_by_round = Tally(1.0), []
+        tally, right_by_round = Tally(trace.inattention_odds), []
         for count, seen in enumerate(flashes, 1):
             tally.add(seen.flash.items, seen.probability)
             if count % per_round == 0:
@@ -110,7 +119,9 @@ def _selections(trace: Trace) -> list[Selection]:
             ((n, seen.command) for n, seen in enumerate(flashes, 1) if seen.command), (len(flashes), None)
         )
         seconds = (command.time if command else flashes[-1].flash.time) - began
-        chosen, delay = (command.label, seconds) if command else (None, None)
+        # A calibration may flash fewer rounds than the limit. Its last flash then stands for the limit.
+        chosen = command.label if command else tally.last_choice()
+        delay = None if chosen is None else seconds
         row = TrialRow(trace.file, began - trace.first_time, attended, chosen, float(chosen == attended), chosen, delay)
         selections.append(Selection(row, len(tally.scores), used / per_round, seconds, right_by_round))
     return selections

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -14,10 +15,10 @@ from ...model import Model
 from ...paradigms import paradigm_of
 from ...paradigms.sustained import Sustained
 from ...pipeline import LivePipeline
-from ...policies.dwell import Dwell
+from ...policies.dwell import Dwell, smoothing_gain
 from ..dataset import Span
 from ..replay import stream_recording
-from .budget import THRESHOLDS, false_rates
+from .budget import THRESHOLDS, false_rates, smoothed_odds
 from .metrics import command_scores, summarise
 from .outcomes import Outcome, TrialOutcome
 from .scores import Scores
@@ -47,6 +48,15 @@ class Trace:
     resting: Array
     answering: list[tuple[float, float, float]]
     silent: Outcome
+
+    @cached_property
+    def rest_odds(self) -> Array:
+        """(hops of rest, commands)."""
+        undecided = [1 / len(self.classes)] * len(self.classes)
+        gain = smoothing_gain(self.settings, self.pace)
+        odds = smoothed_odds(np.array([row or undecided for row in self.rows]).reshape(-1, len(undecided)), gain)
+        decided = np.array([row is not None for row in self.rows], dtype=bool)
+        return odds[self.resting & decided][:, [not is_rest(name) for name in self.classes]]
 
     def at(self, threshold: float) -> Outcome:
         step = Dwell(self.settings, threshold, self.pace, self.classes).step
@@ -125,7 +135,8 @@ def score_traces(folds: Sequence[Sequence[Trace]]) -> Scores:
 
     def curve_without(held: int | None) -> list[OperatingPoint]:
         kept = [own for index, own in enumerate(outcomes) if index != held]
-        return _curve(thresholds, [[each for own in fold for each in own] for fold in zip(*kept, strict=True)], first)
+        by_threshold = [[each for own in fold for each in own] for fold in zip(*kept, strict=True)]
+        return _curve(thresholds, by_threshold, [t for index, fold in enumerate(folds) if index != held for t in fold])
 
     def threshold_on(curve: list[OperatingPoint]) -> float:
         usable = curve and not first.fixed
@@ -139,12 +150,18 @@ def score_traces(folds: Sequence[Sequence[Trace]]) -> Scores:
     return msgspec.structs.replace(scores, verdict=control_verdict(scores))
 
 
-def _curve(thresholds: list[float], outcomes: list[list[Outcome]], trace: Trace) -> list[OperatingPoint]:
-    if not outcomes or (seconds := sum(each.rest_seconds for each in outcomes[0])) < _LEAST_REST_SECONDS:
+def _curve(thresholds: list[float], outcomes: list[list[Outcome]], traces: list[Trace]) -> list[OperatingPoint]:
+    if not outcomes or not outcomes[0]:
+        return []
+    rest_odds, seconds = (
+        np.concatenate([each.rest_odds for each in traces]),
+        sum(each.rest_seconds for each in outcomes[0]),
+    )
+    if len(rest_odds) * traces[0].pace < _LEAST_REST_SECONDS:
         return []
     counts = [sum(each.false_commands for each in own) for own in outcomes]
-    commands = [command_scores(own, trace.classes) for own in outcomes]
-    rates = false_rates(thresholds, counts, seconds / 60)
+    commands = [command_scores(own, traces[0].classes) for own in outcomes]
+    rates = false_rates(thresholds, counts, seconds / 60, rest_odds)
     return [
         OperatingPoint(threshold, round(rate, 3), count, round(own.hit_rate, 3), own.median_delay)
         for threshold, rate, count, own in zip(thresholds, rates, counts, commands, strict=True)

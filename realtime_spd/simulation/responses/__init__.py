@@ -17,7 +17,11 @@ def response_to(settings: DecodingSettings) -> type[Response]:
     return RESPONSES[paradigm_of(settings).response]
 
 
-def simulated_settings(changes: Mapping[str, Any]) -> Settings:
-    """`settings_from`, with what the simulator assumes where the user has said nothing."""
+def simulated_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's changes, over what the simulator assumes where they have said nothing."""
     usual = response_to(override(Settings(), {"paradigm": changes.get("paradigm")})).usual_changes
-    return settings_from(usual | {name: value for name, value in changes.items() if value is not None})
+    return usual | {name: value for name, value in changes.items() if value is not None}
+
+
+def simulated_settings(changes: Mapping[str, Any]) -> Settings:
+    return settings_from(simulated_changes(changes))

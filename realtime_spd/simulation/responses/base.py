@@ -17,7 +17,10 @@ _PAUSE_SECONDS = 2.5
 
 
 class Response(ABC):
-    """`skill` runs from 0, for a person who hardly responds, to 1, for one who always does."""
+    """`skill` runs from 0, for a person who hardly responds, to 1, for one who always does.
+
+    `rhythm_size` scales the motor rhythms at rest, which are larger in those who are good at imagery.
+    """
 
     electrodes: ClassVar[list[str]]
     """In the order in which a growing cap gets them."""
@@ -25,10 +28,12 @@ class Response(ABC):
     usual_channels: ClassVar[int] = 8
     usual_changes: ClassVar[dict[str, Any]] = {}
     calibration_trials: ClassVar[int]
+    demo_skill: ClassVar[float] = USUAL_SKILL
 
     def __init__(self, settings: DecodingSettings, electrodes: Array, rate: float, rng: np.random.Generator) -> None:
         self._settings, self._electrodes, self._rate, self._rng = settings, electrodes, rate, rng
         self.skill = USUAL_SKILL
+        self.rhythm_size = 1.0
 
     @abstractmethod
     def usual_labels(self) -> list[str]:
@@ -63,3 +68,7 @@ class Response(ABC):
 
     def playable_labels(self) -> list[str]:
         return [*self.usual_labels(), REST]
+
+    def calibration_labels(self) -> list[str]:
+        """What to cue, for a model that a player can also rest with."""
+        return self.playable_labels()

@@ -14,7 +14,7 @@ from .base import USUAL_SKILL, Response, Schedule
 
 # Source, latency and width in seconds, and µV. The first follows every flash; the others, attended ones.
 _WAVES = (("Oz", 0.12, 0.025, 2.0), ("PO8", 0.2, 0.035, -6.0), ("Pz", 0.34, 0.07, 12.0))
-_GAINS = {0.0: 0.25, USUAL_SKILL: 1.0, 1.0: 2.2}  # By skill.
+_GAINS = {0.0: 0.25, USUAL_SKILL: 1.3, 1.0: 2.4}  # By skill.
 _LASTS_SECONDS = 0.8
 _LOOK_SECONDS = 2.0  # From the cue to the first flash.
 _SCREEN_PATIENCE_SECONDS = 4.0
@@ -25,7 +25,8 @@ class Evoked(Response):
     """With no screen to flash for it, it flashes the grid itself."""
 
     electrodes = "Pz Cz PO7 PO8 Oz P3 P4 Fz C3 C4 CPz POz O1 O2".split()  # noqa: SIM905
-    calibration_trials = 8
+    calibration_trials = 6
+    demo_skill = 0.8  # So that a word takes well under a minute.
 
     def __init__(self, settings: DecodingSettings, electrodes: Array, rate: float, rng: np.random.Generator) -> None:
         super().__init__(settings, electrodes, rate, rng)
@@ -43,6 +44,9 @@ class Evoked(Response):
 
     def playable_labels(self) -> list[str]:
         return [*self._items, REST]
+
+    def calibration_labels(self) -> list[str]:
+        return self.usual_labels()
 
     def knows(self, label: str) -> bool:
         return label in self._items

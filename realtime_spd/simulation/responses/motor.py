@@ -48,4 +48,4 @@ class Motor(Response):
         decay = np.exp(-np.arange(1, len(seconds) + 1) / (_ONSET_SECONDS * self._rate))[:, None]
         strength = self._target + (self._strength - self._target) * decay
         self._strength = strength[-1]
-        return rhythms * strength
+        return rhythms * strength * self.rhythm_size
