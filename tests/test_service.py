@@ -21,6 +21,7 @@ from simulated_lab import RATE
 from simulated_service import lab_model
 
 from realtime_spd import Client, UserError, save_model
+from realtime_spd.io.lsl.library import discover
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.zmq.keys import make_keys
@@ -195,3 +196,4 @@ def test_clients_get_every_command_while_another_subscriber_is_frozen(programs):
         assert not any("different" in notice for status in service.messages["status"] for notice in status["notices"])
         service.end()
         wait_for(lambda: not client.alive and client.decision() is None, "the client to notice")
+        assert not [stream for stream in discover() if stream.is_our_output]

@@ -111,6 +111,16 @@ def test_a_calibration_can_wait_for_its_start(bench):
     assert service.outcome()["state"] == "done" and len(service.trials()) == 6
 
 
+def test_the_first_cue_waits_until_other_programs_can_have_found_the_cue_stream(bench):
+    service = bench.serve(settle=0)
+    bench.lab.advance(5)
+    service.run(0.2)
+    service.do("calibrate", protocol="quick")
+    assert service.calibration["state"] == "cueing" and not service.lsl_cues
+    service.run(2)
+    assert service.lsl_cues[0][1] == "ready"
+
+
 def test_electrodes_that_die_during_a_first_calibration_are_named_once(bench):
     service = bench.serve()
     service.do("calibrate", protocol="quick")

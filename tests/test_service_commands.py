@@ -36,7 +36,8 @@ def test_check_names_faults_and_clocks_and_prints_markers_as_text(programs):
         with suppress(subprocess.TimeoutExpired):
             process.wait(0.2)
     output = process.stdout.read()
-    assert process.returncode == 1 and re.search(r"C4 +0 +0 +flat", output) and "different clocks" in output
+    assert re.search(r"C4 +0 +0 +flat", output), process.stderr.read()
+    assert process.returncode == 1 and "different clocks" in output
     assert "caf\\\\xe9" in output and "''" in output and "\x1b" not in output
 
 

@@ -40,6 +40,7 @@ class Acquisition:
         self.signal_clock = SignalClock()
         self.flowing = False
         self.breaks = 0
+        self.connected_at = -math.inf
         self._supervisor, self._clock = supervisor, clock
         self._loss = LossMeter(1.0)
         self._newest: float | None = None
@@ -85,6 +86,7 @@ class Acquisition:
         self.eeg = inlet = self._supervisor.new_eeg.get()
         self._fall_silent()
         self.signal_clock, self._silent_seconds, self._caught_up = SignalClock(), 0.0, False
+        self.connected_at = self._clock()
         log.info("Connected to %s.", inlet.listing)
         return inlet
 

@@ -71,7 +71,7 @@ def launch(
         stack.enter_context(threadpool_limits(1))
         endpoints = stack.enter_context(closing(Endpoints(settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
-        outlets = LslOutput(settings.service.lsl_out)
+        outlets = stack.enter_context(closing(LslOutput(settings.service.lsl_out)))
         world = Surroundings(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, player)
         loop = stack.enter_context(closing(LiveLoop(world, changes, stored, on_message, read_model)))
         yield Launched(loop, endpoints.feed.address, endpoints.control_address)

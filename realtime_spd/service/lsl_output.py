@@ -35,6 +35,10 @@ class LslOutput:
             self._probabilities = open_outlet(source, "Probabilities", unique) if classes else None
         self._name, self._classes = name, classes
 
+    def close(self) -> None:
+        """An outlet stays on the network for as long as anything refers to it."""
+        self._cues = self._commands = self._probabilities = None
+
     def cue(self, text: str, time: float) -> None:
         if self._cues:
             self._cues.push_sample([text], time)

@@ -21,21 +21,26 @@ class LslNetwork:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._searches: deque[tuple[float, Any]] = deque()
+        self._last_whole: dict[StreamListing, Any] = {}
         self._handles: dict[StreamListing, Any] = {}
 
     def streams(self) -> list[StreamListing]:
         now = clock()
         try:
+            # A search holds two of LSL's 32 ports, so it ends on time, and only its answers are kept for a while.
+            while self._searches and now - self._searches[0][0] >= SEARCH_SECONDS:
+                self._last_whole = answers(self._searches.popleft()[1])
             if not self._searches or now - self._searches[-1][0] >= _NEW_SEARCH_SECONDS:
                 self._searches.append((now, pylsl.ContinuousResolver()))
-            self._handles = {key: handle for _, search in self._searches for key, handle in answers(search).items()}
+            heard = {key: handle for _, search in self._searches for key, handle in answers(search).items()}
         except (LslError, UnicodeError) as error:
             self._searches.clear()
             raise UserError(f"LSL discovery failed: {error}") from None
-        # The oldest search goes only once the next has had time to hear every stream.
-        while len(self._searches) > 1 and now - self._searches[1][0] >= SEARCH_SECONDS:
-            self._searches.popleft()
+        self._handles = self._last_whole | heard
         return list(self._handles)
+
+    def close(self) -> None:
+        self._searches = deque()
 
     def open_eeg(self, listing: StreamListing) -> Inlet:
         return Inlet(listing, self._handles[listing], self.stop)

@@ -96,6 +96,7 @@ class StreamSupervisor:
         while not self._network.stop.is_set():
             self.search()
             self._network.stop.wait(_POLL_SECONDS)
+        self._network.close()
 
     def _forget(self, listing: StreamListing) -> None:
         if listing == self._eeg:

@@ -19,6 +19,7 @@ from .scoring import Scoring
 from .trials import Following, TrialCounter
 
 _INVITE_EVERY_SECONDS = 2.0
+_LISTENERS_SECONDS = 2.0  # For other programs to find our cue stream, which opens with the amplifier's.
 
 
 class CalibrationRun:
@@ -55,7 +56,8 @@ class CalibrationRun:
             if self._fitness and self._progress.status.awaits_start:
                 self._invite(now)
             # Another program's cues do not wait for the check, so they are kept while it runs.
-            if self._progress.status.awaits_start or not (self._fitness or self._following) or not acquisition.eeg:
+            may_begin = self._following or (self._fitness and now - acquisition.connected_at >= _LISTENERS_SECONDS)
+            if self._progress.status.awaits_start or not may_begin or not acquisition.eeg:
                 return
             self.collection, self._breaks = Collection(acquisition.eeg.source), acquisition.breaks
             newest = acquisition.signal_time() if acquisition.flowing else None
