@@ -43,10 +43,13 @@ class Pipeline:
     The same samples give the same decisions however they are cut into chunks. `adapt` overrides the
     model's adaptation mode.
 
-    >>> pipeline = Pipeline(load_model("model.npz"))
-    >>> decisions = pipeline.push(Chunk(samples, times))  # 10 s in µV, in the order of model.channels
-    >>> decisions[0].state, decisions[-1].state
-    ('warming_up', 'ok')
+    >>> import numpy as np
+    >>> from realtime_spd import load_model
+    >>> model = load_model("model.npz")
+    >>> noise = np.random.default_rng(0).normal(0, 10, (750, len(model.channels)))  # µV, in the model's order.
+    >>> decisions = Pipeline(model).push(Chunk(noise, np.arange(750) / model.rate))
+    >>> decisions[0].state, decisions[-1].state  # White noise is not EEG.
+    ('warming_up', 'bad_signal')
     """
 
     def __init__(self, model: Model, adapt: AdaptMode | None = None) -> None:

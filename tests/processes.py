@@ -67,8 +67,8 @@ class Programs:
     def simulate(self, *arguments):
         return self.start("simulate", "--name", self.stream, "--session", "1", *arguments)
 
-    def serve(self, *arguments, pub=ANY_PORT, control=ANY_PORT, keys=None, **options):
-        process = self.start("serve", "--pub", pub, "--control", control, *arguments, **options)
+    def serve(self, *arguments, pub=ANY_PORT, control=ANY_PORT, keys=None, command=("serve",), **options):
+        process = self.start(*command, "--pub", pub, "--control", control, *arguments, **options)
         greeting = process.stdout.readline()
         assert greeting, process.stderr.read()
         self._services.append(service := RunningService(*re.findall(r"tcp://\S+", greeting), keys, process))

@@ -1,12 +1,17 @@
 """Simulated signals and matrices for the tests."""
 
 import numpy as np
+from typer.testing import CliRunner
 
 from realtime_spd import Chunk, Pipeline
+from realtime_spd.cli.app import app
+from realtime_spd.data.channels import names_of
 from realtime_spd.data.rules import Rules
 from realtime_spd.geometry import expm, symmetrize
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.paradigms import settings_from
+from realtime_spd.offline.replay import stream_recording
+from realtime_spd.paradigms import fitted_to, settings_from
+from realtime_spd.pipeline import LivePipeline
 from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -41,11 +46,41 @@ def states(decisions, start, stop=np.inf):
 def accuracy(decisions, markers, start=0.0):
     """Over the 2 s windows that lie 0.5 to 4 s after a cue."""
     cues = [marker for marker in markers if marker.text != "pause" and marker.time >= start]
-    return np.mean([d.label == cue.text for cue in cues for d in between(decisions, cue.time + 2.5, cue.time + 4)])
+    times, labels = np.array([each.time for each in decisions]), np.array([each.label for each in decisions])
+    right = [labels[(times >= cue.time + 2.5) & (times < cue.time + 4)] == cue.text for cue in cues]
+    assert all(map(len, right)), "a cue has no decisions"
+    return np.concatenate(right).mean()
 
 
 def rows(start, stop):
     return slice(round(start * RATE), round(stop * RATE))
+
+
+def steps(model, recording, adapt=None):
+    return list(stream_recording(LivePipeline(fitted_to(model, recording.source), adapt), recording))
+
+
+def commands(model, recording, adapt=None):
+    return [step.command for step in steps(model, recording, adapt) if step.command]
+
+
+def as_raw(recording):
+    import mne
+
+    info = mne.create_info(names_of(recording.source), recording.source.rate, "eeg")
+    raw = mne.io.RawArray(recording.samples.T * 1e-6, info, verbose="error")
+    return raw.set_annotations(mne.Annotations(*zip(*((m.time, 0, m.text) for m in recording.markers), strict=True)))
+
+
+def saved(recording, path):
+    path.parent.mkdir(exist_ok=True)
+    as_raw(recording).save(path, verbose="error")
+    return path
+
+
+def cli(*arguments):
+    """Run a command in this process, and give what it printed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
 def random_spd(rng, count, size, spread=0.5):

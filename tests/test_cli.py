@@ -6,8 +6,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from signals import cli
 
-from realtime_spd import load_model
+from realtime_spd import UserError, load_model
 from realtime_spd.data.channels import names_of
 from realtime_spd.io.xdf.writer import Recorder
 
@@ -56,16 +57,36 @@ def test_train_evaluate_and_replay(programs, table):
         ("train run.csv -o m.npz --channels C3,C9", "no channel C9"),
         ("evaluate run.csv --adapt always", "choices are off, recenter"),
         ("replay run.csv", "--model"),
-        ("serve run.csv", "is not a model file"),
+        ("replay run.csv --model run.csv", "is not a model file"),
+        ("train run.csv -o m.npz --participant ../x", "cannot be a participant"),
+        ("replay run.csv --target a=13 --target b", "NAME=HZ"),
+        ("evaluate run.csv --paradigm erp", "choices are imagery, p300, ssvep"),
+        ("evaluate run.csv --classifier nowhere:thing", "Cannot get the classifier"),
         ("simulate --fault fire", "kinds: nan, flat"),
-        ("send adapt off", "KEY=VALUE"),
         ("listen nonsense://", "Cannot connect"),
     ],
 )
-def test_a_mistake_gets_one_plain_message(programs, table, arguments, message):
-    result = programs.run(*arguments.split())
-    assert (result.returncode, result.stdout) == (1, "")
-    assert message in result.stderr.splitlines()[-1]
+def test_a_mistake_gets_one_plain_message(programs, table, arguments, message, monkeypatch):
+    monkeypatch.chdir(programs.folder)
+    with pytest.raises(UserError, match=message):
+        cli(*arguments.split())
+
+
+def test_a_mistake_ends_the_program_with_its_message_alone(programs):
+    result = programs.run("send", "adapt", "off")
+    assert (result.returncode, result.stdout) == (1, "") and "KEY=VALUE" in result.stderr.splitlines()[-1]
+
+
+def test_the_sandbox_s_player_is_steered_through_the_control_socket(programs):
+    service = programs.serve(command=("sandbox", "--port", 0, "--skill", 1))
+    assert service.next("status", state="running")["classes"] == ["left", "right", "rest"]
+    assert "left, right, rest" in service.send("intend", label="lfet")["error"]
+    service.next("decision", state="ok")
+    service.do("intend", label="right")
+    service.next("command", label="right")
+    service.do("player", fault="flat")
+    assert service.next("decision", state="degraded")["bad_channels"] == ["C3"]
+    service.end()
 
 
 def test_the_client_and_the_light_commands_load_no_heavy_library():

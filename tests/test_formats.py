@@ -65,6 +65,22 @@ def test_a_cut_or_corrupted_model_is_refused(model_path, tmp_path):
             load_model(tmp_path / "m.npz")
 
 
+def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
+    content, expected = (FIXTURES / "model-v1-mdrm.npz").read_bytes(), load_model(FIXTURES / "model-v1-mdrm.npz")
+    refused = 0
+    for bit in np.random.default_rng(0).integers(8 * len(content), size=300):
+        damaged = bytearray(content)
+        damaged[bit // 8] ^= 1 << bit % 8
+        (tmp_path / "m.npz").write_bytes(damaged)
+        try:
+            model = load_model(tmp_path / "m.npz")
+        except UserError:
+            refused += 1
+        else:
+            assert (model.id, model.info) == (expected.id, expected.info)
+    assert refused > 200
+
+
 def test_an_oversized_model_is_refused_before_it_is_unpacked(tmp_path):
     with zipfile.ZipFile(tmp_path / "m.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("header.npy", bytes(limits.MODEL_BYTES + 1))

@@ -1,18 +1,21 @@
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from signals import RATE, accuracy, between, decode, rows, simulated_dataset
 
 from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
 from realtime_spd.data.stream import Marker
+from realtime_spd.geometry import logm
 from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training import train
 from realtime_spd.pipeline import LivePipeline
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import endless_trials, record
+from realtime_spd.simulation.schedules import endless_trials, record, record_trials
 
 
 def test_decodes_another_day_with_one_decision_a_hop(model, run):
@@ -76,25 +79,39 @@ def test_recentering_undoes_changed_gains(model, run):
     assert pipeline.adaptation().reference_shift > 1
 
 
-@pytest.mark.parametrize(("settled", "allowed_loss"), [(0, 0.2), (12, 0.05)])
-def test_holding_one_class_for_30_s_does_not_flip_the_output(model, settled, allowed_loss):
-    """Over several days, since one trial's depth is luck. In a session's first seconds a held class does fade."""
+@pytest.fixture(scope="module")
+def coarse_model():
+    """Five hops to a second, for tests that cover many minutes."""
+    return train(simulated_dataset(signal={"hop": 0.2}))[0]
+
+
+@pytest.mark.parametrize("settled", [0, 12])
+def test_holding_one_class_for_30_s_does_not_flip_the_output(coarse_model, settled):
+    """Over many days, since one trial's depth is luck."""
     shares = {"off": [], "recenter": []}
     for day in range(1, 25):
         label = ("left", "right")[day % 2]
         schedule = [*islice(endless_trials(("left", "right"), day), 2 * settled), (label, 32)]
         held = record(SimulatedParticipant(session=day), schedule)
         for mode, own in shares.items():
-            late = between(decode(model, held.samples, adapt=mode), held.times[-1] - 15)
+            late = between(decode(coarse_model, held.samples, adapt=mode), held.times[-1] - 15)
             own.append(np.mean([decision.label == label for decision in late]))
-    assert np.mean(shares["recenter"]) > max(0.5, np.mean(shares["off"]) - allowed_loss), shares
+    assert np.mean(shares["recenter"]) > max(0.75, np.mean(shares["off"]) - 0.05), shares
 
 
-def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(model):
+def test_self_labelling_does_not_decay(coarse_model):
+    long = record_trials(SimulatedParticipant(session=2), ("left", "right"), 240, seed=2)
+    own, plain = (
+        accuracy(decode(coarse_model, long.samples, adapt=mode), long.markers, 1000) for mode in ("self", "recenter")
+    )
+    assert own > plain - 0.01 > 0.8
+
+
+def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(coarse_model):
     """The same five minutes twelve times over, so that the drift is all that differs."""
     part = record(SimulatedParticipant(session=3, drift=0), islice(endless_trials(("left", "right")), 93))
     growth, seconds = np.random.default_rng(0).normal(0, 0.3, 22) / 3600, len(part.times) / RATE
-    pipeline, scores = Pipeline(model), []
+    pipeline, scores = Pipeline(coarse_model), []
     for start in np.arange(12) * seconds:
         drifted = part.samples * np.exp(np.outer(start + part.times, growth))
         decisions = pipeline.push(Chunk(drifted, start + part.times))
@@ -125,6 +142,28 @@ def test_late_cues_are_placed_by_timestamp(model, run):
     assert prompt.trials_learned == late.trials_learned == 12
     assert late.centroid_shifts == pytest.approx(prompt.centroid_shifts, rel=0.02)
     assert min(late.centroid_shifts.values()) > 0.05
+
+
+def test_supervised_learning_goes_on_while_a_channel_is_rebuilt(model, run):
+    pipeline, _ = supervised(model, replace(run, samples=run.samples * (np.arange(22) != 3)), 0)
+    assert pipeline.adaptation().trials_learned == 12
+
+
+def test_the_adapted_model_s_patterns_follow_its_classes(model, run):
+    swapped = [Marker(each.time, {"left": "right", "right": "left"}.get(each.text, each.text)) for each in run.markers]
+    adapted = supervised(model, replace(run, markers=swapped), 0)[0].adapted_model()
+    assert np.abs(adapted.patterns - model.patterns).max() > 0.01
+    assert_allclose(adapted.patterns, logm(adapted.decoder.centroids), atol=1e-6)
+
+
+@pytest.mark.parametrize("before", [3, 20])
+def test_an_artifact_after_a_restart_does_not_become_the_reference(model, run, before):
+    pipeline = Pipeline(model)
+    pipeline.push(Chunk(run.samples[rows(0, before)], run.times[rows(0, before)]))
+    pipeline.restart()
+    decisions = pipeline.push(Chunk(8 * run.samples[rows(30, 39)], run.times[rows(30, 39)]))
+    assert {each.label for each in decisions} == {None} and not pipeline.commands
+    assert pipeline.adaptation().reanchors == 0
 
 
 def test_self_labelling_cannot_swallow_a_class(model, run):

@@ -8,7 +8,9 @@ import msgspec
 import numpy as np
 import pytest
 
-from realtime_spd import Chunk, Pipeline, load_model
+from realtime_spd import Chunk, Pipeline, load_model, save_model
+from realtime_spd.data.rules import Rules
+from realtime_spd.io.files.upgrades import RULES_OF_VERSION_1, UNCORRECTED
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
@@ -36,7 +38,7 @@ def test_the_frozen_session_replays_as_it_ran(session):
         assert theirs.items() <= ours.items()
     assert len(commands) == 23
     for ours, theirs in zip(commands, published(file, journal.COMMANDS), strict=True):
-        assert (ours["time"], ours["label"]) == (theirs["time"], theirs["label"])
+        assert (ours["seq"], ours["time"], ours["label"]) == (theirs["seq"], theirs["time"], theirs["label"])
         assert ours["confidence"] == pytest.approx(theirs["confidence"], abs=1e-6)
 
 
@@ -49,3 +51,26 @@ def test_a_frozen_model_decides_as_it_did(session, case):
     shares = [each.probabilities["left"] if each.probabilities else np.nan for each in decisions]
     np.testing.assert_allclose(shares, expected[case], atol=1e-6)
     np.testing.assert_allclose([each.time for each in pipeline.commands], expected[f"{case}-commands"], atol=1e-3)
+
+
+def test_no_default_of_today_reaches_a_version_1_model():
+    """A new rule that bears on imagery needs its old value in the upgrade."""
+    of_other_paradigms = (
+        "harmonic",
+        "flicker",
+        "line",
+        "spill",
+        "floor",
+        "background",
+        "epoch",
+        "latest_flash",
+        "inatt",
+    )
+    rules = {name for name in Rules.__struct_fields__ if not name.startswith(of_other_paradigms)}
+    assert rules == {*RULES_OF_VERSION_1, *UNCORRECTED[1]}
+
+
+def test_a_version_1_model_saved_again_is_the_same_model(tmp_path):
+    save_model(old := load_model(FROZEN / "tslda.npz"), tmp_path / "again.npz")
+    again = load_model(tmp_path / "again.npz")
+    assert (again.id, again.info, again.threshold) == (old.id, old.info, 0.6)

@@ -1,38 +1,47 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from realtime_spd.learning.teachers import CueTeacher
 from scipy import signal
-from signals import random_spd
+from signals import random_spd, setup_of
 
+from realtime_spd.alignment.aligner import Aligned, View
 from realtime_spd.alignment.recentering import Recentering
 from realtime_spd.alignment.reference import Reference
-from realtime_spd.data.settings import CommandSettings, Settings, SignalSettings, TrainingSettings
+from realtime_spd.data.settings import CommandSettings, Settings, SignalSettings
 from realtime_spd.data.stream import Marker
-from realtime_spd.data.trials import find_trials
-from realtime_spd.features.covariance import SlidingCovariance
+from realtime_spd.data.trials import find_trials, with_free_rest
+from realtime_spd.features.covariance import SlidingProduct
+from realtime_spd.features.observation import Observation
 from realtime_spd.geometry import distance, invsqrtm, logm
-from realtime_spd.policies.dwell import CommandTrigger
-from realtime_spd.signal.bandpass import BandPass
+from realtime_spd.learning.cues import CueTeacher
+from realtime_spd.policies.dwell import Dwell
+from realtime_spd.signal.bandpass import Band, BandPass, ringing_seconds
 from realtime_spd.signal.framing import Framing
 
 
 @pytest.mark.parametrize("rate", [160, 256, 2000, 20_000])
-def test_filter_equals_sosfilt_seeded_from_the_first_sample(rate):
-    framing = Framing.of(SignalSettings(), rate)
+def test_each_band_equals_sosfilt_seeded_from_the_first_sample(rate):
+    framing, bands = Framing.of(SignalSettings(), rate), [Band(8, 30, 4), Band(12.5, 13.5, 2)]
     samples = np.random.default_rng(0).normal(5000, 10, (40 * framing.hop, 3))
-    stage = BandPass(SignalSettings(), framing, 3)
-    expected = signal.sosfilt(signal.butter(4, (8, 30), "band", fs=rate, output="sos"), samples - samples[0], axis=0)
-    assert_allclose(np.vstack([stage.push(hop) for hop in np.split(samples, 40)]), expected, atol=1e-7)
+    stage = BandPass(bands, framing, 3)
+    expected = [signal.sosfilt(band.sections(rate), samples - samples[0], axis=0) for band in bands]
+    assert_allclose(np.hstack([stage.push(hop).copy() for hop in np.split(samples, 40)]), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("band", [Band(8, 13, 4), Band(12.5, 13.5, 2)])
+def test_a_jolt_has_died_away_after_the_ringing_time(band):
+    response = np.abs(signal.sosfilt(band.sections(250), signal.unit_impulse(5000)))
+    end = round(250 * ringing_seconds(band, 250))
+    assert response[end:].max() < 0.12 * response.max() < response[end // 2 :].max()
 
 
 @pytest.mark.parametrize(("window", "hop", "seconds"), [(320, 8, 3600), (512, 13, 60), (8, 8, 60), (11, 8, 60)])
 def test_sliding_covariance_equals_the_direct_one_after_a_millionfold_artifact(window, hop, seconds):
     samples = np.random.default_rng(0).normal(size=(seconds * 160, 4))
     samples[1000:1050] *= 1e6
-    stage = SlidingCovariance(Framing(160, window, hop), 4)
+    stage = SlidingProduct(Framing(160, window, hop), (4, 4))
     for end in range(hop, len(samples) + 1, hop):
-        covariance = stage.push(samples[end - hop : end])
+        covariance = stage.push(*[samples[end - hop : end]] * 2)
         if end < window:
             assert covariance is None
         elif end < 3000 or end > len(samples) - 1000:
@@ -42,7 +51,7 @@ def test_sliding_covariance_equals_the_direct_one_after_a_millionfold_artifact(w
 
 def test_moving_the_reference_never_rotates_the_tangent_space():
     rng = np.random.default_rng(0)
-    reference = Reference(np.eye(5))
+    reference = Reference(np.eye(5)[None])
     for matrix in random_spd(rng, 3600, 5):
         reference = reference.moved(0.05 * logm(reference.whiten(matrix)))
     assert_allclose(reference.whitener, invsqrtm(reference.mean), atol=1e-12)
@@ -54,7 +63,7 @@ def test_rebuilt_channels_follow_the_regression_formula():
     bad, good = [1, 4], [0, 2, 3, 5]
     weights = mean[np.ix_(bad, good)] @ np.linalg.inv(mean[np.ix_(good, good)])
     kept = window[np.ix_(good, good)]
-    rebuilt = Reference(mean).rebuild(window, bad)
+    rebuilt = Reference(mean[None]).rebuild(window[None], bad)[0]
     assert_allclose(rebuilt[np.ix_(good, good)], kept)
     assert_allclose(rebuilt[np.ix_(bad, good)], weights @ kept)
     residual = mean[np.ix_(bad, bad)] - weights @ mean[np.ix_(good, bad)]
@@ -63,8 +72,8 @@ def test_rebuilt_channels_follow_the_regression_formula():
 
 def fired(shares, classes=("a", "b"), **settings):
     """(hop, class) for each command, at ten hops a second. A share is the first class's probability."""
-    trigger = CommandTrigger(CommandSettings(**{"smoothing": 0, "threshold": 0.8, **settings}), 0.1, classes)
-    events = [trigger.interrupt() if share is None else trigger.push([share, 1 - share]) for share in shares]
+    policy = Dwell(CommandSettings(**{"smoothing": 0, **settings}), 0.8, 0.1, classes)
+    events = [policy.step(None if share is None else [share, 1 - share]) for share in shares]
     return [(hop, event[0]) for hop, event in enumerate(events) if event]
 
 
@@ -108,29 +117,61 @@ def test_trials_end_with_their_cue():
         Marker(30, "a"),
         Marker(33, "b"),
     ]
-    trials = find_trials(markers, {"a": 0, "b": 1}, TrainingSettings())
+    trials = find_trials(markers, {"a": 0, "b": 1}, Settings())
     expected = [(0, 0.5, 4), (1, 10.5, 13), (0, 20.5, 22.8), (0, 30.5, 33), (1, 33.5, 37)]
     assert [(trial.label, trial.start, trial.stop) for trial in trials] == expected
 
 
+def spans(markers, find=find_trials):
+    labels = {"a": 0, "b": 1, "free rest": 2}
+    return [
+        (trial.label, trial.start, trial.stop)
+        for trial in find([Marker(*each) for each in markers], labels, Settings())
+    ]
+
+
+def test_close_cues_of_one_class_are_trials_but_a_marker_that_keeps_coming_is_one():
+    assert spans([(0, "a"), (3, "a"), (6.5, "a")]) == [(0, 0.5, 3), (0, 3.5, 6.5), (0, 7, 10.5)]
+    assert spans([(time / 2, "a") for time in range(8)]) == [(0, 0.5, 4)]
+
+
+def test_a_duration_too_short_for_a_window_is_the_arrow_s():
+    assert spans([(0, "a", 1.25), (10, "b", 3)]) == [(0, 0.5, 4), (1, 10.5, 13)]
+
+
+def test_a_void_takes_back_one_trial():
+    assert spans([(0, "a"), (5, "b"), (6, "void"), (7, "void"), (9, "b")]) == [(0, 0.5, 4), (1, 9.5, 13)]
+
+
+def test_free_rest_is_cut_into_trials_up_to_the_next_phase():
+    found = spans([(0, "free rest"), (13, "fixation"), (15, "a")], with_free_rest)
+    assert found == [(2, 0.5, 4), (2, 4.5, 8), (2, 8.5, 12), (0, 15.5, 19)]
+
+
 def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
     def lessons(times_before):
-        teacher = CueTeacher(Settings(), Framing.of(SignalSettings(), 250), {"left": 0})
+        teacher = CueTeacher(setup_of())
         teacher.mark(Marker(10.0, "left"))
-        return [each for time in [*times_before, *np.arange(0, 20, 0.048)] for each in teacher.push(time, np.eye(2))]
+        aligned, times = Aligned("ok", view=View(np.eye(2), np.eye(2))), [*times_before, *np.arange(0, 20, 0.048)]
+        return [each for time in times for each in teacher.push(Observation(time, 0, None, {}), aligned, None)]
 
     assert len(lessons([])) == 1 and not lessons([10.5])
 
 
-def test_the_reference_stops_following_a_class_that_is_held():
-    patterns = np.array([np.diag([0.4, -0.4]), np.diag([-0.4, 0.4])])
+CORRELATED = np.array([[[0, 0.4], [0.4, 0]]])
 
-    def dragged(seconds, leaders):
-        recentering = Recentering(Settings().adaptation, Framing(100, 200, 5), np.eye(2), patterns)
-        for hop in range(20 * seconds):
-            leader = leaders[hop // 20 % len(leaders)]
-            recentering.add(patterns[0] - logm(recentering.reference.mean), np.eye(2)[leader].tolist())
-        return logm(recentering.reference.mean)[0, 0]
 
-    assert dragged(40, [0]) == pytest.approx(dragged(10, [0]))
-    assert dragged(40, [0, 1]) > 1.4 * dragged(10, [0])
+def followed(change, leaders, seconds=40):
+    """The share of a steady change that the reference takes on, while these classes lead by turns."""
+    recentering = Recentering(setup_of(), 0.05, np.eye(2)[None], np.array([CORRELATED, -CORRELATED]))
+    for hop in range(20 * seconds):
+        recentering.add(
+            change - logm(recentering.reference.mean), np.eye(2)[leaders[hop // 80 % len(leaders)]].tolist()
+        )
+    return np.vdot(logm(recentering.reference.mean), change) / np.vdot(change, change)
+
+
+def test_the_reference_follows_all_but_the_pattern_of_a_class_that_is_held():
+    assert followed(CORRELATED, [0]) == pytest.approx(0, abs=1e-9)
+    assert followed(CORRELATED, [0, 1]) > 0.6
+    assert followed(np.diag([0.4, -0.4])[None], [0]) > 0.8

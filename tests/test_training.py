@@ -1,30 +1,34 @@
+import re
+from base64 import b64decode
 from dataclasses import replace
 from itertools import combinations
+from xml.etree import ElementTree
 
 import msgspec
 import numpy as np
 import pytest
-from realtime_spd.offline.figures import power_changes
-from realtime_spd.offline.metrics import summarise, verdict_of
 from signals import RATE, accuracy, decode, rows, simulated_dataset
 
-from realtime_spd import UserError
-from realtime_spd.data.settings import Settings, override
+from realtime_spd import UserError, load_model
 from realtime_spd.data.stream import Channel, Marker
 from realtime_spd.io.readers import read_recording
+from realtime_spd.offline import workflow
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate
-from realtime_spd.offline.report import render_report
-from realtime_spd.offline.scoring import Outcome, TrialOutcome, score_span
+from realtime_spd.offline.evaluation import evaluate, evaluate_model
+from realtime_spd.offline.report.page import render_report
+from realtime_spd.offline.report.signal_figures import power_changes
+from realtime_spd.offline.scoring.metrics import summarise
+from realtime_spd.offline.scoring.outcomes import Outcome, TrialOutcome
 from realtime_spd.offline.splits import make_folds
 from realtime_spd.offline.summary import left_out_lines
 from realtime_spd.offline.training import train
+from realtime_spd.paradigms import settings_from
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import record_trials
+from realtime_spd.simulation.schedules import record, record_trials
 
 
 def dataset_of(*recordings, **changes):
-    return build_dataset(recordings, override(Settings(), changes))
+    return build_dataset(recordings, settings_from(changes))
 
 
 def with_channels(recording, channels, samples):
@@ -71,6 +75,52 @@ def test_a_run_with_one_class_is_not_centred_on_itself(run):
     assert len(make_folds(dataset)) == 5
 
 
+def no_imagery(day, texts):
+    recording = record(SimulatedParticipant(channels=6, session=day), [("", 5)] * len(texts))
+    return replace(recording, markers=[Marker(5 * index, text) for index, text in enumerate(texts)])
+
+
+@pytest.mark.parametrize("files", [[["a"] * 10, ["b"] * 10], [["a"] * 10 + ["b"] * 10]], ids=["by file", "by time"])
+def test_classes_that_were_recorded_apart_get_no_trust(files):
+    recordings = [no_imagery(day, texts) for day, texts in enumerate(files)]
+    for recording in recordings:
+        for marker in (marker for marker in recording.markers if marker.text == "b"):
+            recording.samples[rows(marker.time, marker.time + 5), 0] *= 1.3
+    verdict = evaluate(dataset_of(*recordings), jobs=1)[0].verdict
+    assert verdict.accuracy > 0.7 and not verdict.trusted
+    assert "can't be trusted" in verdict.text and "good enough" not in verdict.text
+
+
+def test_a_chance_verdict_names_a_montage_that_cannot_serve():
+    recording = no_imagery(3, ["a", "b", "b", "a"] * 4)
+    muse = with_channels(recording, tuple(map(Channel, ("TP9", "AF7", "AF8", "TP10"))), recording.samples[:, :4])
+    assert "likely cause is the montage" in evaluate(dataset_of(muse), jobs=1)[0].verdict.text
+
+
+def test_very_many_distinct_markers_are_no_trouble(run):
+    noise = [Marker(index / 2500, f"frame {index}") for index in range(100_000)]
+    assert dataset_of(replace(run, markers=[*run.markers, *noise])).classes == ["left", "right"]
+
+
+@pytest.mark.parametrize("broken", ["evaluate", "write_atomically"])
+def test_no_later_failure_loses_the_model(tmp_path, monkeypatch, broken):
+    monkeypatch.setattr(workflow, broken, lambda *_, **__: np.linalg.cholesky(-np.eye(2)))
+    dataset = simulated_dataset(trials=8, electrodes=3, signal={"bank": []})
+    trained = workflow.train_and_score(dataset, tmp_path / "m.npz", report=tmp_path / "m.html", jobs=1)
+    assert "could not be" in trained.notes[-1] and trained.report is None
+    assert load_model(tmp_path / "m.npz").info == trained.model.info
+    assert [path.name for path in tmp_path.iterdir()] == ["m.npz"]
+
+
+def test_the_bank_keeps_to_the_band_and_to_decoders_that_can_use_it():
+    def bank(**changes):
+        return train(simulated_dataset(trials=6, electrodes=3, **changes))[0].settings.signal.bank
+
+    assert bank() == ((8, 13), (13, 20), (20, 30))
+    assert bank(signal={"band": [7, 20]}) == ((8, 13), (13, 20))
+    assert bank(signal={"bank": []}) == bank(decoder="rjdrdl", rjdrdl={"alternations": 1}) == ()
+
+
 @pytest.mark.parametrize(
     ("names", "classes", "expected"),
     [
@@ -112,7 +162,7 @@ def test_evaluation_compares_variants_the_same_in_parallel():
     results = evaluate(dataset, ["tslda", "mdrm"], ["off", "supervised"], jobs=1)
     assert [(each.decoder, each.adapt) for each in results[1:3]] == [("tslda", "supervised"), ("mdrm", "off")]
     assert evaluate(dataset, ["tslda"], ["supervised"], jobs=2) == results[1:2]
-    assert verdict_of(results[0]).above_chance
+    assert results[0].verdict.above_chance
 
 
 def test_shuffled_labels_score_at_chance():
@@ -122,7 +172,7 @@ def test_shuffled_labels_score_at_chance():
     shuffled = replace(recording, markers=[Marker(cue.time, text) for cue, text in zip(cues, texts, strict=True)])
     for scores in evaluate(dataset_of(shuffled), modes=["recenter", "supervised"], jobs=1):
         assert scores.accuracy == pytest.approx(0.5, abs=0.1)
-        assert "no better than chance" in verdict_of(scores).text
+        assert "no better than chance" in scores.verdict.text
 
 
 def test_scores_worked_by_hand():
@@ -143,12 +193,14 @@ def test_scores_worked_by_hand():
     assert msgspec.structs.astuple(scores.commands) == pytest.approx((0.75, 0, 2.0, 2.0, 1.5))
 
 
-def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(run):
-    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_right": "right"})
+def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(run, recwarn):
+    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_右\x1b": "right"})
     model, screened = train(dataset)
     page = render_report(dataset, model, screened, evaluate(dataset, jobs=1)).decode()
     assert "&lt;b&gt;$x^$" in page and "<b>" not in page
-    assert page.count('src="data:image/png') == page.count("src=") == 4
+    images = [ElementTree.fromstring(b64decode(each)) for each in re.findall(r'src="data:[^,]*,([^"]*)', page)]
+    assert len(images) == page.count("src=") == 4 and "_右\ufffd" in list(images[0].itertext())
+    assert "Barachant et al. 2012" in page and "IEEE Transactions" in page and not recwarn
     left = dict(zip(model.channels, power_changes(model, screened)[0], strict=True))
     assert left["C4"] < 0 < left["C3"]
 
@@ -157,6 +209,6 @@ def test_physionet_run_14_from_runs_6_and_10(data):
     runs = [read_recording(data / f"eegmmidb/S001/S001R{number:02}.edf") for number in (6, 10, 14)]
     dataset = dataset_of(*runs, classes={"fists": "T1", "feet": "T2"})
     model, _ = train(replace(dataset, runs=dataset.runs[:2]))
-    scores = summarise([score_span(model, dataset.runs[2])], model.classes, "", "")
+    (scores,) = evaluate_model(model, runs[2:], {})
     assert scores.accuracy >= 0.9
     assert scores.abstention < 0.02

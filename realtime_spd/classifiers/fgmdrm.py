@@ -24,6 +24,11 @@ class FgMDRM(TangentClassifier):
     """Keeps only the discriminant directions of each tangent vector, then picks the nearest class mean.
 
     See `TangentClassifier` for the arguments. `partial_fit` moves the centroids; the filter stays as fitted.
+
+    >>> import numpy as np
+    >>> X = np.array([np.diag([power, 1 / power, 1]) for power in (1.8, 2.0, 2.3, 0.4, 0.5, 0.6)])
+    >>> FgMDRM().fit(X, ["left"] * 3 + ["right"] * 3).predict([np.diag([2.1, 0.5, 1])]).tolist()
+    ['left']
     """
 
     stored = ("reference_", "shrinkage_", "sharpen_", "directions_", "centroids_")

@@ -10,6 +10,11 @@ class MDRM(Classifier):
     """Picks the class whose Riemannian mean is nearest (Barachant et al. 2012).
 
     `step` is the share of the geodesic that a centroid moves for each matrix in `partial_fit`.
+
+    >>> import numpy as np
+    >>> X = np.array([np.diag([power, 1 / power, 1]) for power in (1.8, 2.0, 2.3, 0.4, 0.5, 0.6)])
+    >>> MDRM().fit(X, ["left"] * 3 + ["right"] * 3).predict([np.diag([2.1, 0.5, 1])]).tolist()
+    ['left']
     """
 
     stored = ("centroids_",)

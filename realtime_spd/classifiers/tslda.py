@@ -10,6 +10,11 @@ class TSLDA(TangentClassifier):
 
     `partial_fit` moves the class means and solves the discriminant again. The within-class covariance
     stays as fitted.
+
+    >>> import numpy as np
+    >>> X = np.array([np.diag([power, 1 / power, 1]) for power in (1.8, 2.0, 2.3, 0.4, 0.5, 0.6)])
+    >>> TSLDA().fit(X, ["left"] * 3 + ["right"] * 3).predict([np.diag([2.1, 0.5, 1])]).tolist()
+    ['left']
     """
 
     stored = ("reference_", "shrinkage_", "sharpen_", "means_", "deviations_", "axes_", "variances_")

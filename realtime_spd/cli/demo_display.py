@@ -96,21 +96,21 @@ def watch(
     address: str, display: Display, seconds: float | None, begin: Callable[[], None], stop: threading.Event
 ) -> None:
     """Call `begin` once the service runs, and show what it decides."""
-    live, begun, deadline = sys.stdout.isatty(), False, clock() + _PATIENCE_SECONDS
+    live, begun, deadline = sys.stdout.isatty(), math.inf, clock() + _PATIENCE_SECONDS
     with closing(Subscription(address, ["decision", "command", "status"])) as feed:
         while clock() < deadline and not stop.is_set() and not display.finished:
             if (received := feed.receive(0.1)) is None:
                 continue
             arrived, message = clock(), msgspec.json.decode(received[1], type=TOPICS[received[0]])
-            if isinstance(message, Status) and message.state == "running" and not begun:
-                begun = True
+            if isinstance(message, Status) and message.state == "running" and begun > arrived:
+                begun = arrived
                 begin()
             elif isinstance(message, Command):
                 display.commands.append(message)
                 display.answered()
                 print(end="\n" * live)
                 say(f"         command {message.label} ({message.confidence:.2f})")
-            elif isinstance(message, Decision) and message.state != "warming_up":
+            elif isinstance(message, Decision) and message.state != "warming_up" and message.time > begun:
                 deadline = deadline if display.heard else arrived + (seconds or display.usual_seconds)
                 display.heard.append((message, arrived - message.time))
                 if live:

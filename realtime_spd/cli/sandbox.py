@@ -15,6 +15,7 @@ from .terminal import log, say, stop_on_signal
 _CALIBRATION_SKILL = 0.8
 _RHYTHM_SIZE = 3.0  # Large enough that a perfect player is possible.
 _CHANNELS = 9
+_THRESHOLD = 0.85  # In place of one from cross-validation, which would take longer than all the rest.
 
 
 def sandbox(
@@ -52,6 +53,7 @@ def sandbox(
         folder = stack.enter_context(private_folder())
         stack.enter_context(amplifier(actor, "realtime-spd-sandbox", faults=player.catch_up))
         model = simulated_model(settings, earlier, earlier.response.calibration_labels(), "sandbox")
+        model = model.with_info(usual_threshold=max(_THRESHOLD, model.info.usual_threshold))
         place = {"service": {"data_dir": str(folder), "record": False, "participant": "sandbox"}}
         launched = stack.enter_context(launch(merged(changes, place), model, player=player))
         feed, control = launched.feed_address, launched.control_address

@@ -4,7 +4,15 @@ from collections.abc import Iterable
 
 
 class UserError(ValueError):
-    """Bad input or a bad set-up. The message gives the cause and the remedy."""
+    """Bad input or a bad set-up. The message gives the cause and the remedy.
+
+    >>> from realtime_spd import load_model
+    >>> try:
+    ...     load_model("nothing.npz")
+    ... except UserError as error:
+    ...     print(error)
+    nothing.npz does not exist.
+    """
 
 
 class EmptyRecording(UserError):

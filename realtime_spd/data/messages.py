@@ -22,7 +22,11 @@ class Message(Struct, kw_only=True):
 
 
 class Decision(Message, kw_only=True):
-    """One window's result. `label` and `probabilities` are None unless `state` is ok or degraded."""
+    """One window's result. `label` and `probabilities` are None unless `state` is ok or degraded.
+
+    >>> Decision(sample=500, state="ok", label="left", probabilities={"left": 0.8, "right": 0.2}, model="3f9a1c").label
+    'left'
+    """
 
     sample: int
     state: DecisionState
@@ -34,7 +38,11 @@ class Decision(Message, kw_only=True):
 
 
 class Command(Message, kw_only=True):
-    """One deliberate action."""
+    """One deliberate action.
+
+    >>> msgspec.json.decode(b'{"label": "left", "confidence": 0.9}', type=Command).label
+    'left'
+    """
 
     label: str
     confidence: float

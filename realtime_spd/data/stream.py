@@ -11,7 +11,12 @@ CLOCK_RESET_SECONDS = 3.0  # A step back in time this long is a new clock, not j
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """Consecutive EEG: `samples` is (n_samples, n_channels) in µV, `times` (n_samples,) in seconds."""
+    """Consecutive EEG: `samples` is (n_samples, n_channels) in µV, `times` (n_samples,) in seconds.
+
+    >>> import numpy as np
+    >>> Chunk(np.zeros((250, 8)), np.arange(250) / 250).samples.shape  # One second of eight channels.
+    (250, 8)
+    """
 
     samples: NDArray[Any]
     times: NDArray[Any]

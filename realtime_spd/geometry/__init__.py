@@ -23,11 +23,20 @@ class ConvergenceWarning(UserWarning):
 
 
 def symmetrize(matrices: Array) -> Array:
+    """(A + A') / 2.
+
+    >>> symmetrize(np.array([[1.0, 2.0], [0.0, 1.0]])).tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
+    """
     return (matrices + matrices.mT) / 2
 
 
 def from_spectrum(values: Array, vectors: Array) -> Array:
-    """V diag(values) V'."""
+    """V diag(values) V'.
+
+    >>> from_spectrum(np.array([4.0, 1.0]), np.eye(2)).diagonal().round(3).tolist()
+    [4.0, 1.0]
+    """
     return (vectors * values[..., None, :]) @ vectors.mT
 
 
@@ -47,61 +56,105 @@ def _apply(function: Callable[[Array], Array], matrices: Array) -> Array:
 
 
 def expm(symmetric: Array) -> Array:
-    """Matrix exponential of symmetric matrices."""
+    """Matrix exponential of symmetric matrices.
+
+    >>> expm(np.diag([1.0, 0.0])).diagonal().round(3).tolist()
+    [2.718, 1.0]
+    """
     values, vectors = np.linalg.eigh(symmetric)
     return from_spectrum(np.exp(values), vectors)
 
 
 def logm(matrices: Array) -> Array:
-    """Matrix logarithm."""
+    """Matrix logarithm.
+
+    >>> logm(np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [1.386, 0.0]
+    """
     return _apply(np.log, matrices)
 
 
 def powm(matrices: Array, exponent: float) -> Array:
-    """Matrix power."""
+    """Matrix power.
+
+    >>> powm(np.diag([4.0, 1.0]), 2).diagonal().round(3).tolist()
+    [16.0, 1.0]
+    """
     return _apply(lambda values: values**exponent, matrices)
 
 
 def sqrtm(matrices: Array) -> Array:
-    """The symmetric square root P^(1/2)."""
+    """The symmetric square root P^(1/2).
+
+    >>> sqrtm(np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [2.0, 1.0]
+    """
     return powm(matrices, 0.5)
 
 
 def invsqrtm(matrices: Array) -> Array:
-    """The symmetric whitener P^(-1/2)."""
+    """The symmetric whitener P^(-1/2).
+
+    >>> invsqrtm(np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [0.5, 1.0]
+    """
     return powm(matrices, -0.5)
 
 
 def roots(matrices: Array) -> tuple[Array, Array]:
-    """P^(1/2) and P^(-1/2) from one decomposition."""
+    """P^(1/2) and P^(-1/2) from one decomposition.
+
+    >>> [each.diagonal().tolist() for each in roots(np.diag([4.0, 1.0]))]
+    [[2.0, 1.0], [0.5, 1.0]]
+    """
     values, vectors = np.linalg.eigh(matrices)
     root = np.sqrt(_positive(values))
     return from_spectrum(root, vectors), from_spectrum(1 / root, vectors)
 
 
 def whiten(matrices: Array, base: Array) -> Array:
-    """P^(-1/2) X P^(-1/2): the isometry that takes `base` to the identity."""
+    """P^(-1/2) X P^(-1/2): the isometry that takes `base` to the identity.
+
+    >>> whiten(np.eye(2), np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [0.25, 1.0]
+    """
     whitener = invsqrtm(base)
     return whitener @ matrices @ whitener
 
 
 def inner(first: Array, second: Array, base: Array) -> Array:
-    """The inner product tr(S1 P^-1 S2 P^-1) of two tangent vectors at `base`. Shape (...)."""
+    """The inner product tr(S1 P^-1 S2 P^-1) of two tangent vectors at `base`. Shape (...).
+
+    >>> round(float(inner(np.eye(2), np.diag([4.0, 1.0]), np.diag([4.0, 1.0]))), 3)
+    1.25
+    """
     return (whiten(first, base) * whiten(second, base)).sum(axis=(-2, -1))
 
 
 def norm(tangent: Array, base: Array) -> Array:
-    """The length of a tangent vector at `base`. Shape (...)."""
+    """The length of a tangent vector at `base`. Shape (...).
+
+    >>> round(float(norm(np.diag([4.0, 1.0]), np.diag([4.0, 1.0]))), 3)
+    1.414
+    """
     return np.sqrt(inner(tangent, tangent, base))
 
 
 def squared_distance_to_identity(matrices: Array) -> Array:
-    """The sum of the squared logarithms of the eigenvalues. Shape (...)."""
+    """The sum of the squared logarithms of the eigenvalues. Shape (...).
+
+    >>> round(float(squared_distance_to_identity(np.diag([4.0, 1.0]))), 3)
+    1.922
+    """
     return (np.log(_positive(np.linalg.eigvalsh(matrices))) ** 2).sum(axis=-1)
 
 
 def distance(first: Array, second: Array) -> Array:
-    """The geodesic distance ||log(P2^(-1/2) P1 P2^(-1/2))||_F. Shape (...)."""
+    """The geodesic distance ||log(P2^(-1/2) P1 P2^(-1/2))||_F. Shape (...).
+
+    >>> round(float(distance(np.diag([4.0, 1.0]), np.eye(2))), 3)
+    1.386
+    """
     return np.sqrt(squared_distance_to_identity(whiten(first, second)))
 
 
@@ -111,17 +164,29 @@ def _at(base: Array, function: Callable[[Array], Array], matrices: Array) -> Arr
 
 
 def geodesic(start: Array, end: Array, fraction: float) -> Array:
-    """The point `fraction` of the way from `start` to `end`."""
+    """The point `fraction` of the way from `start` to `end`.
+
+    >>> geodesic(np.eye(2), np.diag([4.0, 1.0]), 0.5).diagonal().round(3).tolist()
+    [2.0, 1.0]
+    """
     return _at(start, lambda whitened: powm(whitened, fraction), end)
 
 
 def exp_map(tangent: Array, base: Array) -> Array:
-    """Exp_P(S) = P^(1/2) exp(P^(-1/2) S P^(-1/2)) P^(1/2)."""
+    """Exp_P(S) = P^(1/2) exp(P^(-1/2) S P^(-1/2)) P^(1/2).
+
+    >>> exp_map(np.eye(2), np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [5.136, 2.718]
+    """
     return _at(base, expm, tangent)
 
 
 def log_map(matrices: Array, base: Array) -> Array:
-    """Log_P(X) = P^(1/2) log(P^(-1/2) X P^(-1/2)) P^(1/2)."""
+    """Log_P(X) = P^(1/2) log(P^(-1/2) X P^(-1/2)) P^(1/2).
+
+    >>> log_map(np.diag([4.0, 1.0]), np.eye(2)).diagonal().round(3).tolist()
+    [1.386, 0.0]
+    """
     return _at(base, logm, matrices)
 
 
@@ -132,13 +197,21 @@ def _triangle(size: int) -> tuple[Array, Array, Array]:
 
 
 def upper(symmetric: Array) -> Array:
-    """The upper triangle as a vector (..., n(n+1)/2), off-diagonals times sqrt(2) to keep the norm."""
+    """The upper triangle as a vector (..., n(n+1)/2), off-diagonals times sqrt(2) to keep the norm.
+
+    >>> upper(np.ones((2, 2))).round(3).tolist()
+    [1.0, 1.414, 1.0]
+    """
     rows, columns, weights = _triangle(symmetric.shape[-1])
     return symmetric[..., rows, columns] * weights
 
 
 def from_upper(vectors: Array) -> Array:
-    """The inverse of `upper`."""
+    """The inverse of `upper`.
+
+    >>> from_upper(np.array([4.0, 0.0, 1.0])).diagonal().round(3).tolist()
+    [4.0, 1.0]
+    """
     size = (isqrt(8 * vectors.shape[-1] + 1) - 1) // 2
     rows, columns, weights = _triangle(size)
     if len(weights) != vectors.shape[-1]:
@@ -149,12 +222,20 @@ def from_upper(vectors: Array) -> Array:
 
 
 def tangent_vectors(matrices: Array, base: Array) -> Array:
-    """Coordinates (..., n(n+1)/2) in the tangent space at `base`; their length is the distance to it."""
+    """Coordinates (..., n(n+1)/2) in the tangent space at `base`; their length is the distance to it.
+
+    >>> tangent_vectors(np.diag([4.0, 1.0]), np.eye(2)).round(3).tolist()
+    [1.386, 0.0, 0.0]
+    """
     return upper(logm(whiten(matrices, base)))
 
 
 def from_tangent_vectors(vectors: Array, base: Array) -> Array:
-    """The inverse of `tangent_vectors`."""
+    """The inverse of `tangent_vectors`.
+
+    >>> from_tangent_vectors(np.zeros(3), np.diag([4.0, 1.0])).diagonal().round(3).tolist()
+    [4.0, 1.0]
+    """
     root = sqrtm(base)
     return symmetrize(root @ expm(from_upper(vectors)) @ root)
 
@@ -167,7 +248,11 @@ def _normalized(weights: ArrayLike | None, count: int) -> Array:
 
 
 def arithmetic_mean(matrices: Array, weights: ArrayLike | None = None) -> Array:
-    """The Euclidean mean of (count, n, n) matrices."""
+    """The Euclidean mean of (count, n, n) matrices.
+
+    >>> arithmetic_mean(np.array([np.diag([4.0, 1.0]), np.eye(2)])).diagonal().round(3).tolist()
+    [2.5, 1.0]
+    """
     return np.tensordot(_normalized(weights, len(matrices)), matrices, axes=1)
 
 
@@ -180,6 +265,9 @@ def riemannian_mean(
     sets, so whenever the gradient grows the step falls back to the inverse of a curvature bound.
     Warns with `ConvergenceWarning` if the gradient's norm never gets down to `tolerance`, or to the
     rounding error of the input where that is larger.
+
+    >>> riemannian_mean(np.array([np.diag([4.0, 1.0]), np.eye(2)])).diagonal().round(3).tolist()
+    [2.0, 1.0]
     """
     shares = _normalized(weights, len(matrices))
     start = arithmetic_mean(matrices, shares)

@@ -27,6 +27,11 @@ class RJDRDL(TransformerMixin, Classifier):
     docs/settings.md explains the arguments and docs/methods.md the objective. After `fit`,
     `projection_` is orthonormal and applies to matrices whitened by `whitener_`, `atoms_` holds the
     dictionaries in class order, and `objective_history_` the objective after each alternation.
+
+    >>> import numpy as np
+    >>> X = np.array([np.diag([power, 1 / power, 1]) for power in (1.8, 2.0, 2.3, 0.4, 0.5, 0.6)])
+    >>> RJDRDL(dimension=2).fit(X, ["left"] * 3 + ["right"] * 3).predict([np.diag([2.1, 0.5, 1])]).tolist()
+    ['left']
     """
 
     stored = ("whitener_", "projection_", "atoms_", "mean_codes_", "centroids_", "objective_history_")

@@ -1,0 +1,83 @@
+"""The public Python interface, its examples, and classifiers of one's own."""
+
+import doctest
+import inspect
+import json
+import shutil
+import sys
+
+import pytest
+from pyriemann.classification import MDM
+from signals import as_raw, cli, commands, saved
+from sklearn.svm import LinearSVC
+
+import realtime_spd
+from realtime_spd import UserError, geometry, load_model
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.schedules import record_trials
+
+PUBLIC = [getattr(realtime_spd, name) for name in realtime_spd.__all__ if name != "__version__"]
+PUBLIC += [
+    function
+    for name, function in inspect.getmembers(geometry, inspect.isfunction)
+    if function.__module__ == geometry.__name__ and not name.startswith("_")
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, model_path, run):
+    path = tmp_path_factory.mktemp("examples")
+    shutil.copy(model_path, path / "model.npz")
+    saved(run, path / "run1_raw.fif")
+    return path
+
+
+@pytest.fixture(scope="module")
+def small():
+    return record_trials(SimulatedParticipant(channels=5), ("left", "right"), 16)
+
+
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
+def test_each_public_name_has_an_example_that_runs(public, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    names = dict(vars(sys.modules[public.__module__]))
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(public), names, public.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+
+
+def test_an_mne_object_trains_and_scores_as_its_file_does(small, tmp_path):
+    path, classes = saved(small, tmp_path / "a_raw.fif"), {"l": "left", "r": "right"}
+    settings = {"signal": {"bank": [], "hop": 0.2}}
+    model = realtime_spd.train(as_raw(small), classes, output=tmp_path / "m.npz", **settings)
+    assert load_model(tmp_path / "m.npz").info == model.info
+    scores = realtime_spd.evaluate([path], classes=classes, **settings)
+    assert scores["accuracy"] == scores.accuracy == pytest.approx(model.info.verdict.accuracy, abs=0.01)
+    assert [row["label"] for row in scores["by_trial"]] == [m.text[0] for m in small.markers if m.text != "pause"]
+    assert [(row["file"], row["trials"]) for row in scores["by_file"]] == [("a_raw.fif", 16)]
+
+
+def test_evaluate_with_a_model_scores_it_and_trains_nothing(model_path, run, tmp_path):
+    path = saved(run, tmp_path / "a_raw.fif")
+    right = json.loads(cli("evaluate", path, "--model", model_path, "--json"))["accuracy"]
+    swapped = realtime_spd.evaluate(path, {"left": "right", "right": "left"}, model=model_path)["accuracy"]
+    assert right > 0.8 and swapped == pytest.approx(1 - right)
+
+
+@pytest.mark.parametrize("classifier", [MDM(), LinearSVC()], ids=["on matrices", "on vectors"])
+def test_a_classifier_of_one_s_own_is_never_in_the_file(small, tmp_path, classifier):
+    model = realtime_spd.train(as_raw(small), classifier=classifier, output=tmp_path / "m.npz", signal={"hop": 0.2})
+    assert model.info.verdict.accuracy > 0.55
+    assert type(classifier).__name__.encode("utf-32-le") not in (tmp_path / "m.npz").read_bytes()
+    with pytest.raises(UserError, match="--classifier"):
+        load_model(tmp_path / "m.npz")
+    assert commands(load_model(tmp_path / "m.npz", classifier), small) == commands(model, small)
+
+
+def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "my_lab.py").write_text("from pyriemann.classification import MDM\n\ndef make():\n    return MDM()\n")
+    saved(small, tmp_path / "a_raw.fif")
+    assert "custom model" in cli("train", "a_raw.fif", "--classifier", "my_lab:make", "-o", "m.npz")
+    assert '"state":"ok"' in cli("replay", "a_raw.fif", "--model", "m.npz", "--classifier", "my_lab:make")

@@ -1,0 +1,87 @@
+"""Whose cues the simulated participant follows."""
+
+import threading
+import uuid
+
+import pytest
+from processes import wait_for
+
+from realtime_spd import UserError
+from realtime_spd.io.lsl.outlets import open_marker_outlet
+from realtime_spd.simulation.actor import Actor
+from realtime_spd.simulation.amplifier import simulate
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.player import Player
+from realtime_spd.simulation.responses import simulated_settings
+
+LABELS = ["left", "right"]
+
+
+class Noting(SimulatedParticipant):
+    def __init__(self, **options):
+        super().__init__(channels=2, **options)
+        self.cues = []
+
+    def cue(self, text, seconds=None):
+        self.cues.append(text)
+        super().cue(text, seconds)
+
+
+def own_cues(actor, seconds):
+    return [marker.text for marker in actor.generate(250 * seconds)[1]]
+
+
+@pytest.mark.parametrize(
+    ("marker", "meanings", "meant"),
+    [
+        ("2", {}, "right"),
+        ("T1", {}, "left"),
+        ("S  2", {}, "right"),
+        ("769", {}, "left"),
+        ("7", {}, "7"),
+        ("2", {"2": "left"}, "left"),
+    ],
+)
+def test_another_program_s_marker_is_obeyed_and_stops_the_own_cues(marker, meanings, meant):
+    person = Noting()
+    actor = Actor(person, person.response.trials(LABELS), LABELS, meanings)
+    assert own_cues(actor, 3)
+    actor.hear(marker)
+    assert person.cues[-1] == meant and not own_cues(actor, 14)
+    assert own_cues(actor, 2) == ["pause"]
+
+
+def test_an_outside_marker_stream_is_heard_but_no_other_amplifier_s():
+    person, stop, name = Noting(), threading.Event(), uuid.uuid4().hex
+    other = threading.Thread(target=simulate, args=(Actor(Noting(), iter([("feet", 0.1)] * 900)), f"{name}-2", stop))
+    own = threading.Thread(target=simulate, args=(Actor(person, None, LABELS), name, stop))
+    outlet = open_marker_outlet("PsychoPy", name)
+    try:
+        other.start()
+        own.start()
+        wait_for(lambda: outlet.push_sample(["2"]) or person.cues.count("right") > 30, "the markers to be heard")
+    finally:
+        stop.set()
+        own.join()
+        other.join()
+    assert "feet" not in person.cues
+
+
+def test_a_speller_flashes_for_itself_only_while_no_screen_does():
+    actor = Actor(Noting(settings=simulated_settings({"paradigm": "p300"})), None)
+    actor.hear("attend:A")
+    assert own_cues(actor, 5)[0].startswith("flash:")
+    actor.hear("flash:A,B")
+    actor.hear("attend:B")
+    assert not own_cues(actor, 10)
+
+
+def test_the_player_does_what_is_intended_and_refuses_what_it_does_not_know():
+    player = Player(actor := Actor(Noting(), None), skill=1)
+    player.intend("Left")
+    player.set_fault("noise", True)
+    assert [fault.kind for fault in player.catch_up()] == ["noise"] and own_cues(actor, 30) == ["left"]
+    assert (player.status().intent, player.status().faults) == ("left", ["noise"])
+    for mistake in (lambda: player.intend("lfet"), lambda: player.set_fault("fire", True)):
+        with pytest.raises(UserError, match=r"The (labels|kinds) are"):
+            mistake()
