@@ -24,6 +24,10 @@ class Client:
 
     `keys` is a client folder made by `realtime-spd keys`. Set `plain_feed` if the service encrypts only
     its control socket.
+
+    >>> with Client() as client:
+    ...     for command in client.commands():  # Once a frame.
+    ...         print(command.label)
     """
 
     def __init__(

@@ -45,6 +45,12 @@ def model():
 
 
 @pytest.fixture(scope="session")
+def coarse_model():
+    """Five hops to a second, for tests that cover many minutes."""
+    return train(simulated_dataset(signal={"hop": 0.2}))[0]
+
+
+@pytest.fixture(scope="session")
 def model_path(model, tmp_path_factory):
     save_model(model, path := tmp_path_factory.mktemp("model") / "model.npz")
     return path

@@ -65,6 +65,15 @@ def test_a_dead_electrode_is_named_rebuilt_and_taken_back(model, run, samples, f
     assert accuracy(decisions, run.markers) > accuracy(decode(model, run.samples), run.markers) - 0.07
 
 
+def test_a_band_that_still_rings_from_a_jolt_decides_nothing(model, run, samples):
+    samples[rows(10, 12), model.channels.index("C3")] = 187_500.0
+    after, usual = (between(decode(model, each, adapt="off"), 12, 18) for each in (samples, run.samples))
+    shares = [
+        (a.probabilities["left"], b.probabilities["left"]) for a, b in zip(after, usual, strict=True) if a.state == "ok"
+    ]
+    assert len(shares) > 30 and np.ptp(shares, axis=1).max() < 0.1
+
+
 @pytest.mark.parametrize("dead", [10, 15, 22])
 @pytest.mark.parametrize("noise", [0, 300])
 def test_too_many_dead_electrodes_give_no_label_however_long_it_lasts(model, samples, dead, noise):
@@ -179,11 +188,11 @@ FAULTS = st.builds(
     spike=st.tuples(st.integers(0, 9000), st.floats()),
     mode=st.sampled_from(["off", "recenter", "supervised", "self"]),
 )
-def test_any_mix_of_faults_never_raises_never_emits_nan_and_always_recovers(model, run, faults, spike, mode):
+def test_any_mix_of_faults_never_raises_never_emits_nan_and_always_recovers(coarse_model, run, faults, spike, mode):
     samples = run.samples.astype(float)
     delivered = inject(faults, samples, run.times, np.random.default_rng(0))
     samples[spike[0], spike[0] % 22] = spike[1]
-    pipeline = Pipeline(model, mode)
+    pipeline = Pipeline(coarse_model, mode)
     for marker in run.markers:
         pipeline.mark(marker.text, marker.time)
     decisions = pipeline.push(Chunk(samples[delivered], run.times[delivered]))

@@ -79,7 +79,7 @@ def test_a_mistake_ends_the_program_with_its_message_alone(programs):
 
 def test_the_sandbox_s_player_is_steered_through_the_control_socket(programs):
     service = programs.serve(command=("sandbox", "--port", 0, "--skill", 1))
-    assert service.next("status", state="running")["classes"] == ["left", "right", "rest"]
+    assert service.next("status", state="running")["classes"] == ["left", "rest", "right"]
     assert "left, right, rest" in service.send("intend", label="lfet")["error"]
     service.next("decision", state="ok")
     service.do("intend", label="right")

@@ -86,7 +86,8 @@ def test_chunking_and_late_markers_change_no_probability(speller, word, size, de
 
 
 def test_someone_who_looks_away_gets_no_choice(speller):
-    away = spelled(["rest"] * 10, 3)
+    away = spelled(["rest"] * 10, 3, settings_from({"paradigm": "p300"}))
+    speller = with_overrides(speller, {"selection": {"limit": 180}})
     assert sum(marker.text == "attend:" for marker in away.markers) == 10 and len(commands(speller, away)) <= 1
 
 

@@ -79,12 +79,6 @@ def test_recentering_undoes_changed_gains(model, run):
     assert pipeline.adaptation().reference_shift > 1
 
 
-@pytest.fixture(scope="module")
-def coarse_model():
-    """Five hops to a second, for tests that cover many minutes."""
-    return train(simulated_dataset(signal={"hop": 0.2}))[0]
-
-
 @pytest.mark.parametrize("settled", [0, 12])
 def test_holding_one_class_for_30_s_does_not_flip_the_output(coarse_model, settled):
     """Over many days, since one trial's depth is luck."""

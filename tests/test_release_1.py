@@ -55,18 +55,8 @@ def test_a_frozen_model_decides_as_it_did(session, case):
 
 def test_no_default_of_today_reaches_a_version_1_model():
     """A new rule that bears on imagery needs its old value in the upgrade."""
-    of_other_paradigms = (
-        "harmonic",
-        "flicker",
-        "line",
-        "spill",
-        "floor",
-        "background",
-        "epoch",
-        "latest_flash",
-        "inatt",
-    )
-    rules = {name for name in Rules.__struct_fields__ if not name.startswith(of_other_paradigms)}
+    names = Rules.__struct_fields__
+    rules = {*names[: names.index("harmonic_weights")], *names[names.index("patient_after_restart") :]}
     assert rules == {*RULES_OF_VERSION_1, *UNCORRECTED[1]}
 
 

@@ -29,7 +29,7 @@ def test_settings_as_people_type_them(tmp_path):
     [
         ("[signal]\nwindwo = 1", "signal.windwo. Did you mean signal.window"),
         ("threshold = 0.9", r"threshold under \[commands\]"),
-        ('decoder = "lda"', "choices are fgmdrm, mdrm"),
+        ('decoder = "lda"', "choices are custom, fgmdrm, mdrm"),
         ("[signal]\nband = [30, 8]", "low under high"),
         ("[signal]\nwindow = 100", "signal.window.*<= 30"),
         ("[signal]\nwindow = nan", "signal.window"),

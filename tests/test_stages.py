@@ -32,7 +32,7 @@ def test_each_band_equals_sosfilt_seeded_from_the_first_sample(rate):
 def test_a_jolt_has_died_away_after_the_ringing_time(band):
     response = np.abs(signal.sosfilt(band.sections(250), signal.unit_impulse(5000)))
     end = round(250 * ringing_seconds(band, 250))
-    assert response[end:].max() < 0.12 * response.max() < response[end // 2 :].max()
+    assert response[end:].max() < 0.005 * response.max() < response[end // 2 :].max()
 
 
 @pytest.mark.parametrize(("window", "hop", "seconds"), [(320, 8, 3600), (512, 13, 60), (8, 8, 60), (11, 8, 60)])

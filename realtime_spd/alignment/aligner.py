@@ -18,7 +18,7 @@ from .recentering import Recentering
 
 @dataclass(slots=True)
 class View:
-    """A usable observation as decoders see it. `settled` is false while the bank still rings from bad signal."""
+    """A usable observation as decoders see it. `settled` is false if a band is muted, as it rings from bad signal."""
 
     whitened: Array
     logarithms: Array
@@ -94,12 +94,19 @@ class Aligner:
             return aligned
         self._anchoring.accept()
         aligned.state = "degraded" if assessment.faults else "ok"
-        aligned.view = View(measured.whitened, measured.logarithms, observation.features, None, not self._ringing)
+        aligned.view = View(measured.whitened, measured.logarithms, observation.features)
         if observation.samples is not None:
             aligned.view.samples = reference.whiten_samples(observation.samples, assessment.faults)
         if self._ringing:
             self._ringing -= 1
+            self._mute_far_bands(aligned.view)
         return aligned
+
+    def _mute_far_bands(self, view: View) -> None:
+        """A narrow band goes on ringing after the broad one has passed the gate. Until it stops, it says nothing."""
+        far = np.linalg.norm(view.logarithms, axis=(1, 2)) > self._gate.limit
+        view.whitened[far], view.logarithms[far] = np.eye(len(self._channels)), 0
+        view.settled = not far.any()
 
     def update(self, view: View, probabilities: list[float], recenter: bool) -> None:
         if view.settled and (recenter or self._anchoring.settling):

@@ -68,7 +68,10 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     epoch_bins: int = 48
     epoch_clip: float = 4.0
     latest_flash: float = 10.0
-    inattention_odds: float = 4.0  # Before any flash, looking away is as likely as this many items together.
+    surest_flash: float = 1e-4  # No one flash is believed beyond this probability,
+    least_flashes: int = 2  # nor chooses an item alone.
+    inattention_odds: float = 20.0  # Before any flash, looking away is as likely as this many items together.
+    excess_share: float = 0.5
 
     # Corrections. They are off only to replay a recording made without them.
     patient_after_restart: bool = True

@@ -14,6 +14,8 @@ def json_schema() -> bytes:
         COMMANDS.values(), ref_template="#/$defs/{name}Request"
     )
     definitions |= {f"{name}Request": definition for name, definition in request_definitions.items()}
+    for definition in (each for each in definitions.values() if "description" in each):
+        definition["description"] = definition["description"].partition(">>>")[0].strip()  # Without Python's examples.
     definitions |= dict(zip(TOPICS, topics, strict=True)) | {"request": {"anyOf": requests}}
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "realtime-spd", "$defs": definitions}
     return msgspec.json.format(msgspec.json.encode(schema))

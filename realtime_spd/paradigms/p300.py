@@ -25,7 +25,7 @@ from .base import ClassMarkers, Paradigm, TrialFinder
 class P300(Paradigm):
     name, title = "p300", "P300"
     defaults = {
-        "signal": {"band": (0.5, 20), "filter_order": 2, "window": 0.75},
+        "signal": {"band": (0.5, 20), "window": 0.75},
         "training": {"start": 0, "end": 2},
         "adaptation": {"prior": 30},
     }

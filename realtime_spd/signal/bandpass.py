@@ -9,7 +9,7 @@ from scipy import signal
 from ..geometry import Array
 from .framing import Framing
 
-_DIED_AWAY = 0.03  # Of a jolt's amplitude.
+_DIED_AWAY = 1e-3  # Of a jolt's amplitude.
 
 
 class Band(NamedTuple):

@@ -15,8 +15,8 @@ class ContactWatch:
         self._dead_after = max(
             framing.hops_in(self._rules.dead_after), -(-self._rules.dead_after_samples // framing.hop)
         )
-        ringing = max(self._rules.filter_settling, setup.bank_ringing)
-        self._quarantine = framing.hops_in(framing.window_seconds + ringing) + 1
+        self._quarantine = framing.hops_in(framing.window_seconds + self._rules.filter_settling) + 1
+        self._jolt_quarantine = max(self._quarantine, framing.hops_in(framing.window_seconds + setup.bank_ringing))
         self._memory = framing.hop / framing.window
         self._last = np.full(channels, np.nan)
         self._still_hops = np.zeros(channels, dtype=int)
@@ -47,7 +47,9 @@ class ContactWatch:
 
     def _condemn(self, channel: int, fault: str) -> None:
         # It stays out until its last bad sample, and the filter's ringing, have left the window.
-        self._faults[channel] = (fault, self._hops + self._quarantine)
+        # A bridged hole is a small step, but the way back from a rail or from zero is a jolt.
+        quarantine = self._quarantine if fault == "missing" else self._jolt_quarantine
+        self._faults[channel] = (fault, self._hops + quarantine)
 
     def _bridge(self, hop: Array) -> Array:
         """Hold each channel's last good value over missing samples."""

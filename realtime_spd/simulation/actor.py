@@ -7,7 +7,7 @@ from itertools import dropwhile
 import numpy as np
 
 from ..data.stream import Marker
-from ..data.trials import marker_key
+from ..data.trials import FREE_REST, marker_key
 from ..geometry import Array
 from .participant import SimulatedParticipant
 from .responses.base import Schedule
@@ -43,7 +43,7 @@ class Actor:
 
     def hear(self, text: str, seconds: float | None = None) -> None:
         self.participant.cue(self._meaning(text), seconds)
-        self._calibrating = text == "ready" or (self._calibrating and text != "end")
+        self._calibrating = text in ("ready", "fixation", FREE_REST) or (self._calibrating and text != "end")
         if following := self.participant.response.after_hearing(text):
             self._schedule, self._next_cue = following, self.now
         else:

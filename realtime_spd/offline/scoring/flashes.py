@@ -11,9 +11,10 @@ from sklearn.metrics import roc_auc_score
 from ...data.errors import UserError
 from ...data.flashes import Flash, target_label
 from ...data.messages import AdaptMode, Command
+from ...data.rules import Rules
 from ...model import Model
 from ...pipeline import LivePipeline
-from ...policies.accumulate import Tally
+from ...policies.tally import Tally
 from ..dataset import Span
 from ..replay import stream_recording
 from .metrics import summarise, wolpaw_bits
@@ -40,7 +41,7 @@ class Trace:
     adapt: str
     file: str
     first_time: float
-    inattention_odds: float
+    rules: Rules
     flashes: list[Seen]
 
 
@@ -68,7 +69,7 @@ def trace_span(model: Model, span: Span, adapt: AdaptMode | None = None) -> Trac
         pipeline.mode,
         recording.source.name,
         first_time,
-        model.info.rules.inattention_odds,
+        model.info.rules,
         flashes,
     )
 
@@ -110,11 +111,11 @@ def _selections(trace: Trace) -> list[Selection]:
     selections = []
     for flashes in _by_selection(trace):
         began, attended, per_round = flashes[0].flash.time, flashes[0].flash.attended or "", _flashes_per_round(flashes)
-        tally, right_by_round = Tally(trace.inattention_odds), []
+        tally, right_by_round = Tally(trace.rules), []
         for count, seen in enumerate(flashes, 1):
             tally.add(seen.flash.items, seen.probability)
             if count % per_round == 0:
-                right_by_round.append(max(tally.scores, key=tally.scores.__getitem__) == attended)
+                right_by_round.append(max(shares := tally.shares(), key=shares.__getitem__) == attended)
         used, command = next(
             ((n, seen.command) for n, seen in enumerate(flashes, 1) if seen.command), (len(flashes), None)
         )
@@ -123,7 +124,7 @@ def _selections(trace: Trace) -> list[Selection]:
         chosen = command.label if command else tally.last_choice()
         delay = None if chosen is None else seconds
         row = TrialRow(trace.file, began - trace.first_time, attended, chosen, float(chosen == attended), chosen, delay)
-        selections.append(Selection(row, len(tally.scores), used / per_round, seconds, right_by_round))
+        selections.append(Selection(row, len(tally), used / per_round, seconds, right_by_round))
     return selections
 
 
