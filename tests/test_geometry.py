@@ -98,10 +98,15 @@ def test_indefinite_matrices_are_refused():
 def test_window_logarithm_matches_the_plain_formula(seed, size, reach, level):
     values = np.exp(level + np.random.default_rng(seed).uniform(-reach, reach, size))
     matrix = g.from_spectrum(values, ortho_group.rvs(size, random_state=seed))
-    assert np.linalg.norm(logarithm.window_logarithm(matrix) - g.logm(matrix), 2) < 1e-4
+    for order, tolerance in ((4, 1e-4), (3, 2e-3)):
+        assert (
+            np.linalg.norm(logarithm.WindowLogarithm(size, order, 20)(matrix[None])[0] - g.logm(matrix), 2) < tolerance
+        )
 
 
 def test_a_usual_window_needs_no_decomposition(monkeypatch):
     samples = np.random.default_rng(0).normal(size=(200, 64))
-    monkeypatch.setattr(logarithm, "_by_decomposition", None)
-    assert_allclose(logarithm.window_logarithm(np.cov(samples.T)), g.logm(np.cov(samples.T)), atol=1e-4)
+    monkeypatch.setattr(logarithm, "exact_logarithm", None)
+    assert_allclose(
+        logarithm.WindowLogarithm(64, 4, 20)(np.cov(samples.T)[None])[0], g.logm(np.cov(samples.T)), atol=1e-4
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from ..data.settings import QualitySettings
 from ..features.covariance import shrink
 from ..geometry import Array
-from ..geometry.logarithm import window_logarithms
+from ..geometry.logarithm import WindowLogarithm
 from ..signal.faults import SILENCE, power_faults
 from ..signal.setup import Setup
 from .reference import Reference
@@ -46,6 +46,9 @@ class QualityGate:
     def __init__(self, setup: Setup, typical_distance: float) -> None:
         quality = setup.settings.quality
         self._rules = setup.rules
+        self._logarithm = WindowLogarithm(
+            setup.channels, setup.rules.logarithm_order, setup.rules.logarithm_products_from
+        )
         self._shrinkage = setup.settings.signal.shrinkage
         self._noisy_ratio = quality.noisy_ratio
         self._harmless_range = min(quality.noisy_ratio, 1 / setup.rules.flat_ratio)
@@ -68,7 +71,7 @@ class QualityGate:
                 return Assessment(faults)
             repaired = self._repair(matrices, faults, reference)
             whitened = reference.whiten(repaired)
-        logarithms = window_logarithms(whitened)
+        logarithms = self._logarithm(whitened)
         broad = logarithms[0].ravel()
         distance = math.sqrt(broad.dot(broad))
         return Assessment(faults, Measured(repaired, whitened, logarithms, distance), distance <= self.limit)

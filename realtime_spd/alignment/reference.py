@@ -7,6 +7,20 @@ import numpy as np
 
 from ..geometry import Array, expm, roots, symmetrize
 
+_LONGEST_SERIES_STEP = 0.5
+_NEGLIGIBLE = 1e-10
+
+
+def _exponential(step: Array) -> Array:
+    """Once the mean has settled, a few terms of the series are exact and cost less than a decomposition."""
+    if np.vdot(step, step) > _LONGEST_SERIES_STEP**2:
+        return expm(step)
+    term, total, power = step, step + np.eye(step.shape[-1]), 1
+    while np.vdot(term, term) > _NEGLIGIBLE:
+        term = term @ (step / (power := power + 1))
+        total += term
+    return total
+
 
 class Reference:
     """A point of the manifold for each band, (bands, n, n). It never changes; moving makes a new one."""
@@ -16,6 +30,7 @@ class Reference:
         # Always the symmetric whitener of the mean. A product of steps would also whiten, but it
         # would slowly rotate the tangent space under the decoder.
         self._root, self.whitener = roots(mean)
+        self._broad = self.whitener[0]
         self.power = mean[0].diagonal().copy()
         self._regression: tuple[list[int], Array, Array] | None = None
 
@@ -25,6 +40,8 @@ class Reference:
         return 1 / (self.whitener[0] ** 2).sum(axis=0)
 
     def whiten(self, matrices: Array) -> Array:
+        if len(matrices) == 1:  # `dot` costs less to call.
+            return self._broad.dot(matrices[0]).dot(self._broad)[None]
         return self.whitener @ matrices @ self.whitener
 
     def whiten_samples(self, samples: Array, bad_channels: Collection[int]) -> Array:
@@ -37,7 +54,7 @@ class Reference:
 
     def moved(self, step: Array) -> "Reference":
         """Follow the geodesic along whitened tangent matrices."""
-        return Reference(symmetrize(self._root @ expm(step) @ self._root))
+        return Reference(symmetrize(self._root @ _exponential(step) @ self._root))
 
     def rebuild(self, matrices: Array, bad_channels: Collection[int]) -> Array:
         """Replace the bad channels by their regression on the good ones, plus its usual residual."""

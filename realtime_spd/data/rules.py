@@ -25,6 +25,8 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     usual_spread: float = 1.5  # Clean windows lie within this multiple of their median distance.
     suspect_power: float = 5.0  # A whitened channel this strong may be loose.
     loose_share: float = 0.5  # Of `noisy_ratio`, for the power that no other channel explains.
+    logarithm_order: int = 3
+    logarithm_products_from: int = 20
 
     # Anchoring on a signal that has changed for good.
     anchor_stride: float = 0.5

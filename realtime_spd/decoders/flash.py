@@ -9,7 +9,7 @@ from ..alignment.aligner import View
 from ..classifiers import Classifier, new_classifier
 from ..classifiers.toeplitz import ToeplitzLDA
 from ..geometry import Array, expm, logm, symmetrize
-from ..geometry.logarithm import window_logarithms
+from ..geometry.logarithm import exact_logarithm
 from ..signal.setup import Setup
 from .base import Decoder, Examples, Lesson, prefixed, under
 from .xdawn import XdawnCovariances
@@ -66,7 +66,7 @@ class FlashDecoder(Decoder):
         assert view.samples is not None
         epoch = self._clipped(view.samples)
         matrices = self._covariances.transform(epoch[None])
-        first, second = self._classifier.window_scores(matrices[0], window_logarithms(matrices)[0]).tolist()
+        first, second = self._classifier.window_scores(matrices[0], exact_logarithm(matrices[0])).tolist()
         riemannian, linear, intercept = self._scale.tolist()
         return [0.0, riemannian * (second - first) + linear * float(self._linear.score(_halved(epoch))) + intercept]
 

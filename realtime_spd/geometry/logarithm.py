@@ -1,8 +1,10 @@
-"""The logarithm of one whitened window, by matrix products where they beat a decomposition.
+"""The logarithm of whitened windows, by matrix products where they beat a decomposition.
 
 With Z = (A - cI)(A + cI)^-1, log A = log(c) I + 2 atanh(Z). A whitened window's eigenvalues lie near
 one, so a fixed polynomial in Z^2 does for atanh. Any other matrix takes the plain formula.
 """
+
+import math
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
@@ -10,77 +12,84 @@ from scipy.linalg import lapack
 
 from . import Array, logm
 
-SMALLEST_FAST_SIZE = 32
 _SPREAD = 32.0  # Eigenvalues within this factor of c, either way, are covered.
 _RADIUS_SQUARED = ((_SPREAD - 1) / (_SPREAD + 1)) ** 2
+_CENTRE_SHARE = 0.6  # Eigenvalues trail further below their mean than above it.
+_MINUS_TWO, _TO_INTERVAL = np.float32(-2), np.float32(2 / _RADIUS_SQUARED)
 
 
-def _coefficients() -> Array:
-    """2 atanh(z) / z as a polynomial in t = 2 z^2 / radius^2 - 1, in rows of four terms."""
-
-    def ratio(t: Array) -> Array:
-        z = np.sqrt((t + 1) / 2 * _RADIUS_SQUARED)
-        return 2 * np.arctanh(z) / z
-
-    series = Chebyshev.interpolate(ratio, 15).convert(kind=Polynomial)
-    return series.coef.reshape(4, 4).astype(np.float32)
+def _ratio(t: Array) -> Array:
+    """2 atanh(z) / z, with t = 2 z^2 / radius^2 - 1."""
+    z = np.sqrt((t + 1) / 2 * _RADIUS_SQUARED)
+    return 2 * np.arctanh(z) / z
 
 
-_COEFFICIENTS = _coefficients()
+class WindowLogarithm:
+    """For matrices of one size, by products from the size `products_from` up.
+
+    The polynomial has `order` squared terms. In the spectral norm, order 4 is within 1e-4 of `geometry.logm`,
+    and order 3 within 2e-3, far under a window's own noise.
+    """
+
+    def __init__(self, size: int, order: int, products_from: int) -> None:
+        self._by_products_first = size >= products_from
+        series = Chebyshev.interpolate(_ratio, order**2 - 1).convert(kind=Polynomial)
+        rows = series.coef.reshape(order, order).astype(np.float32)
+        self._constants, self._coefficients = rows[:, :1], np.ascontiguousarray(rows[:, 1:])
+        self._shifted, self._z, self._margin = np.empty((3, size, size), np.float32)
+        self._powers, self._parts = (np.empty((count, size, size), np.float32) for count in (order - 1, order))
+        self._each_power, self._each_part = list(self._powers), list(self._parts)
+        self._flat_powers, self._flat_parts = (each.reshape(len(each), -1) for each in (self._powers, self._parts))
+        self._diagonal = diagonal = slice(None, None, size + 1)
+        matrices = (self._shifted, self._z, self._margin, self._powers[0])
+        self._diagonals = [*(each.reshape(-1)[diagonal] for each in matrices), self._flat_parts[:, diagonal]]
+
+    def __call__(self, stack: Array) -> Array:
+        """The logarithm of each of (bands, n, n)."""
+        logarithms = np.empty(stack.shape)
+        for band in range(len(stack)):
+            if not (self._by_products_first and self._by_products(stack[band], logarithms[band])):
+                exact_logarithm(stack[band], logarithms[band])
+        return logarithms
+
+    def _by_products(self, matrix: Array, logarithm: Array) -> bool:
+        z, powers, parts = self._z, self._each_power, self._each_part
+        of_shifted, of_z, of_margin, of_t, of_parts = self._diagonals
+        centre = _CENTRE_SHARE * math.fsum(matrix.diagonal().tolist()) / len(matrix)
+        np.multiply(matrix, 1 / centre, out=self._shifted, casting="same_kind")
+        of_shifted += 1
+        factor, failed = lapack.spotrf(self._shifted.T, lower=1, overwrite_a=1)
+        if failed:
+            return False
+        inverse_factor, _ = lapack.strtri(factor, lower=1, overwrite_c=1)
+        (inverse_factor.T * _MINUS_TWO).dot(inverse_factor, out=z)
+        of_z += 1
+        t = z.dot(z * _TO_INTERVAL, out=powers[0])
+        # The polynomial holds only if every eigenvalue of t + I is under 2, which Cholesky can tell.
+        np.negative(t, out=self._margin)
+        of_margin += 2
+        if lapack.spotrf(self._margin.T, lower=1, overwrite_a=1, clean=0)[1]:
+            return False
+        of_t -= 1
+        for index in range(1, len(powers)):
+            powers[index - 1].dot(t, out=powers[index])
+        highest = powers[1].dot(powers[len(powers) - 2])
+
+        # Paterson-Stockmeyer: short polynomials in t, joined by Horner's rule in its highest power.
+        self._coefficients.dot(self._flat_powers, out=self._flat_parts)
+        of_parts += self._constants
+        total = parts[-1]
+        for part in parts[-2::-1]:
+            total = total.dot(highest)
+            total += part
+        logarithm[:] = z.dot(total)
+        logarithm.reshape(-1)[self._diagonal] += math.log(centre)
+        return True
 
 
-def window_logarithms(stack: Array) -> Array:
-    """`window_logarithm` of each of (bands, n, n)."""
-    if len(stack) == 1:
-        return window_logarithm(stack[0])[None]
-    return logm(stack) if stack.shape[-1] < SMALLEST_FAST_SIZE else np.array([*map(window_logarithm, stack)])
-
-
-def window_logarithm(whitened: Array) -> Array:
-    """log(whitened) for one (n, n) matrix, within 1e-4 of `geometry.logm` in the spectral norm."""
-    fast = _by_products(whitened) if len(whitened) >= SMALLEST_FAST_SIZE else None
-    return _by_decomposition(whitened) if fast is None else fast
-
-
-def _by_decomposition(matrix: Array) -> Array:
+def exact_logarithm(matrix: Array, out: Array | None = None) -> Array:
+    """`logm` for one matrix, without the overhead of NumPy's stacks."""
     values, vectors, failed = lapack.dsyevd(matrix)
     if failed or not values[0] > 0:
-        return logm(matrix)
-    return (vectors * np.log(values)) @ vectors.T
-
-
-def _by_products(matrix: Array) -> Array | None:
-    size = len(matrix)
-    diagonal = slice(None, None, size + 1)
-    centre = 0.6 * matrix.trace() / size  # Eigenvalues trail further below their mean than above it.
-    shifted = np.multiply(matrix, 1 / centre, dtype=np.float64).astype(np.float32, order="C")
-    shifted.ravel()[diagonal] += 1
-    factor, failed = lapack.spotrf(shifted.T, lower=1, overwrite_a=1)
-    if failed:
-        return None
-    inverse_factor, _ = lapack.strtri(factor, lower=1, overwrite_c=1)
-    z = np.ascontiguousarray((inverse_factor.T * np.float32(-2)) @ inverse_factor)
-    z.ravel()[diagonal] += 1
-
-    powers = np.empty((3, size, size), dtype=np.float32)
-    t = np.matmul(z, z * np.float32(2 / _RADIUS_SQUARED), out=powers[0])
-    # The polynomial holds only if every eigenvalue of t + I is under 2, which Cholesky can tell.
-    margin = -t
-    margin.ravel()[diagonal] += 2
-    if lapack.spotrf(margin.T, lower=1, overwrite_a=1, clean=0)[1]:
-        return None
-    t.ravel()[diagonal] -= 1
-    np.matmul(t, t, out=powers[1])
-    np.matmul(powers[1], t, out=powers[2])
-    fourth = powers[1] @ powers[1]
-
-    # Paterson-Stockmeyer: four cubics in t, joined by Horner's rule in t^4.
-    flat_cubics = _COEFFICIENTS[:, 1:] @ powers.reshape(3, -1)
-    flat_cubics[:, diagonal] += _COEFFICIENTS[:, :1]
-    *lower_cubics, total = flat_cubics.reshape(4, size, size)
-    for cubic in reversed(lower_cubics):
-        total = total @ fourth
-        total += cubic
-    logarithm = (z @ total).astype(np.float64)
-    logarithm.ravel()[diagonal] += np.log(centre)
-    return logarithm
+        return np.positive(logm(matrix), out=out)
+    return (vectors * np.log(values)).dot(vectors.T, out=out)

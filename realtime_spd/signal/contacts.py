@@ -1,6 +1,7 @@
 """Faults that show in raw samples: values that are missing, and channels that stand still."""
 
 import numpy as np
+from scipy.linalg import blas
 
 from ..geometry import Array
 from .faults import LARGEST_SAMPLE, still_fault
@@ -29,6 +30,12 @@ class ContactWatch:
     def push(self, hop: Array) -> dict[int, str]:
         """Repair `hop` in place. Returns each faulty channel's fault: missing, flat or railed."""
         self._hops += 1
+        flat, newest = hop.ravel(), hop[-1]
+        # The usual case in three calls: every value is sound, and every channel has moved.
+        sound = blas.ddot(flat, flat) < LARGEST_SAMPLE**2
+        if sound and not (self._any_still or self._faults or np.count_nonzero(newest == self._last)):
+            self._last[:] = newest
+            return {}
         missing = None if np.abs(hop).max() < LARGEST_SAMPLE else self._bridge(hop)
         moving = (hop != self._last).any(axis=0)
         self._last[:] = hop[-1]

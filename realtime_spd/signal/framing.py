@@ -65,6 +65,11 @@ class HopBuffer:
 
     def push(self, samples: Array, times: Array) -> Iterator[tuple[Array, Array]]:
         """Yield each completed hop. The arrays are reused, and the caller may write to them."""
+        if len(times) == len(self._times) and not self._filled:  # As the service asks for them.
+            self._samples[:], self._times[:] = samples, times
+            self.count += len(times)
+            yield self._samples, self._times
+            return
         taken = 0
         while taken < len(times):
             size = min(self.needed, len(times) - taken)

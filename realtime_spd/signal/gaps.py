@@ -34,8 +34,15 @@ class GapDetector:
         self._hops += 1
         if not math.isfinite(sum(leads)):
             return 0.0
-        highest = max(self._leads, default=leads[0] - elapsed)
         lead = max(leads) - elapsed
+        if (
+            self._leads
+            and -self._clock_reset < leads[-1] - elapsed - self._leads[-1]
+            and lead - self._leads[-1] <= self._shortest_gap
+        ):
+            self._leads.append(lead)  # In step with the last hop, so no need to search for the highest.
+            return 0.0
+        highest = max(self._leads, default=leads[0] - elapsed)
         jump = lead - highest
         if jump <= self._shortest_gap:
             fall = leads[-1] - elapsed - (self._leads[-1] if self._leads else highest)

@@ -20,6 +20,8 @@ RULES_OF_VERSION_1 = {
     "usual_spread": 1.5,
     "suspect_power": 5.0,
     "loose_share": 0.5,
+    "logarithm_order": 4,
+    "logarithm_products_from": 32,
     "anchor_stride": 0.5,
     "new_signal": 5.0,
     "new_signal_patience": 0.2,

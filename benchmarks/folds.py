@@ -1,0 +1,35 @@
+"""Holding out runs, for the accuracy benchmarks."""
+
+from dataclasses import replace
+
+from joblib import Parallel, delayed
+
+from realtime_spd.offline.collection import collect
+from realtime_spd.offline.dataset import Span
+from realtime_spd.offline.screening import screen
+from realtime_spd.offline.training import fit_model
+
+COMMAND_COLUMNS = ["Hit rate", "Wrong", "False a minute", "Delay (s)"]
+
+
+def in_parallel(function, cases):
+    return Parallel(-1)(delayed(function)(*case) for case in cases)
+
+
+def folds(dataset):
+    """Each run with the model of the others."""
+    collections = [collect(dataset, run) for run in dataset.runs]
+    for held, run in enumerate(dataset.runs):
+        yield fit_model(dataset, screen(dataset, collections[:held] + collections[held + 1 :])), run
+
+
+def without_cues(recording):
+    return Span(recording, 0, len(recording.times), ())
+
+
+def with_samples(run, samples):
+    return replace(run, recording=replace(run.recording, samples=samples))
+
+
+def command_row(commands):
+    return [commands.hit_rate, commands.wrong_rate, commands.false_per_minute, commands.median_delay]
