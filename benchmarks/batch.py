@@ -3,23 +3,57 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import mne
+import pandas as pd
 import psutil
 from subjects import CLASSES
 from tables import print_table
 
 from realtime_spd.data.channels import names_of
+from realtime_spd.data.stream import Channel, Source
+from realtime_spd.io.xdf import container
+from realtime_spd.io.xdf.stream_xml import stream_header
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
+_XDF_CHUNK = 250
 
-def write_recording(path, channels, minutes):
-    recording = record_trials(SimulatedParticipant(channels=channels), CLASSES, round(minutes * 60 / 6.5))
-    info = mne.create_info(names_of(recording.source), 250, "eeg")
+
+def simulated(channels, minutes, rate):
+    return record_trials(SimulatedParticipant(channels=channels, rate=rate), CLASSES, round(minutes * 60 / 6.5))
+
+
+def write_with_mne(recording, path):
+    info = mne.create_info(names_of(recording.source), recording.source.rate, "eeg")
     raw = mne.io.RawArray(recording.samples.T * 1e-6, info, verbose=False)
     raw.set_annotations(mne.Annotations(*zip(*((m.time, 0, m.text) for m in recording.markers), strict=True)))
-    raw.save(path, verbose=False)
+    raw.save(path, verbose="error") if path.endswith(".fif") else raw.export(path, verbose="error")
+
+
+def write_csv(recording, path):
+    table = (
+        pd.DataFrame(recording.samples, columns=names_of(recording.source))
+        .round(2)
+        .assign(time=recording.times, marker="")
+    )
+    table.loc[[recording.index_at(m.time) for m in recording.markers], "marker"] = [m.text for m in recording.markers]
+    table.to_csv(path, index=False)
+
+
+def write_xdf(recording, path):
+    with Path(path).open("wb") as file:
+        file.write(container.MAGIC + container.chunk(container.FILE_HEADER, b"<info><version>1.0</version></info>"))
+        for stream, source, kind in (
+            (1, recording.source, "EEG"),
+            (2, Source("Cues", 0, (Channel(),), "string"), "Markers"),
+        ):
+            file.write(container.chunk(container.STREAM_HEADER, stream_header(source, kind), stream))
+        file.write(container.text_chunk(2, [(m.time, m.text.encode()) for m in recording.markers]))
+        for start in range(0, len(recording.times), _XDF_CHUNK):
+            rows = slice(start, start + _XDF_CHUNK)
+            file.write(container.numeric_chunk(1, recording.samples[rows], recording.times[rows]))
 
 
 def measure(*arguments):
@@ -38,11 +72,17 @@ def measure(*arguments):
 
 
 def files():
-    rows = {}
-    for channels, minutes in [(22, 6), (64, 60)]:
-        write_recording(path := f"{channels}_raw.fif", channels, minutes)
-        training = measure("train", path, "--channels", "all", "-o", "model.npz")
-        seconds, memory = measure("replay", path, "--model", "model.npz")
-        rows[f"{minutes} min, {channels} ch"] = [*training, seconds, 60 * minutes / seconds, memory]
-    columns = ["`train` (s)", "Memory (MB)", "`replay` (s)", "Times real time", "Memory (MB)"]
-    print_table("250 Hz", columns, rows, ".0f")
+    write_with_mne(simulated(22, 6, 250), path := "short_raw.fif")
+    training = measure("train", path, "-o", "model.npz")
+    seconds, memory = measure("replay", path, "--model", "model.npz")
+    columns = ["`train` (s)", "Memory (MB)", "`replay`, times real time", "Memory (MB)"]
+    print_table("250 Hz", columns, {"6 min, 22 ch, FIF": [*training, 360 / seconds, memory]}, ".0f")
+
+
+def long_files():
+    recording, rows = simulated(32, 100, 500), {}
+    for path, write in (("long.edf", write_with_mne), ("long.xdf", write_xdf), ("long.csv", write_csv)):
+        write(recording, path)
+        rows[Path(path).suffix] = measure("train", path, "-o", "model.npz")
+        Path(path).unlink()
+    print_table("100 min, 32 ch, 500 Hz", ["`train` (s)", "Memory (MB)"], rows, ".0f")

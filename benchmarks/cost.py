@@ -5,42 +5,61 @@ import time
 import numpy as np
 import psutil
 from peer import PeerLoop
+from peer_paradigms import FlashPeer, FlickerPeer
 from scipy.linalg import lapack
-from subjects import CLASSES, model_for, next_day
+from subjects import model_for, next_day, person
 from tables import print_table
 
 from realtime_spd import Chunk
-from realtime_spd.classifiers import DECODERS
+from realtime_spd.classifiers import BUILT_IN
+from realtime_spd.paradigms import fitted_to, untrained_model, with_overrides
 from realtime_spd.pipeline import LivePipeline
-from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import endless_trials
 
 HOP = 12  # Samples, at 250 Hz.
 TURNS = 10
+NEVER_SURE = {"selection": {"confidence": 1 - 1e-16}}
 
 
 def hops_of(recording):
-    ends = range(HOP, len(recording.times), HOP)
-    return (Chunk(recording.samples[end - HOP : end], recording.times[end - HOP : end]) for end in ends)
+    """Each hop, with the markers that came during it."""
+    waiting = list(reversed(recording.markers))
+    for end in range(HOP, len(recording.times), HOP):
+        markers = []
+        while waiting and waiting[-1].time <= recording.times[end - 1]:
+            markers.append(waiting.pop())
+        yield markers, Chunk(recording.samples[end - HOP : end], recording.times[end - HOP : end])
 
 
 def ours(model, recording):
     """A step that decides on the next hop and adapts to it, as the service does."""
-    pipeline, hops = LivePipeline(model), hops_of(recording)
-    while pipeline.push(next(hops))[0].state != "ok":
-        pass
+    pipeline, hops = LivePipeline(model), iter(list(hops_of(recording)))
 
     def step():
-        (decision,) = pipeline.push(next(hops))
+        markers, chunk = next(hops)
+        for marker in markers:
+            pipeline.mark(marker.text, marker.time)
+        decisions = pipeline.push(chunk)
         pipeline.catch_up()
-        assert decision.label, "an abstention would skip the decoder"
+        return decisions
+
+    while not any(decision.state == "ok" for decision in step()):
+        pass
+
+    def checked_step():
+        for decision in step():
+            assert decision.label, "an abstention would skip the decoder"
+
+    return checked_step
+
+
+def peers(loop, recording):
+    hops = iter(list(hops_of(recording)))
+
+    def step():
+        markers, chunk = next(hops)
+        loop.push(chunk.samples, sum(marker.text.startswith("flash") for marker in markers))
 
     return step
-
-
-def peers(estimator, recording):
-    loop, hops = PeerLoop(estimator, recording.samples.shape[1], 250), hops_of(recording)
-    return lambda: loop.push(next(hops).samples)
 
 
 def milliseconds(steps, calls):
@@ -56,18 +75,43 @@ def milliseconds(steps, calls):
 
 
 def decision():
-    sizes, results = (8, 22, 64, 128, 256), []
+    sizes, results = (8, 22, 64, 128), []
     for channels in sizes:
-        recording, matrix = next_day(channels), model_for(channels).reference
-        steps = {name: ours(model_for(channels, decoder=name), recording) for name in DECODERS}
-        steps |= {"Peer": peers("oas", recording), "Peer, plain covariance": peers("scm", recording)}
+        recording, matrix = next_day(channels), model_for(channels, bank=False).reference[0]
+        steps = {name: ours(model_for(channels, decoder=name, bank=False), recording) for name in BUILT_IN}
+        steps |= {"Peer": peers(PeerLoop("oas", channels, 250), recording)}
+        steps |= {"Peer, plain covariance": peers(PeerLoop("scm", channels, 250), recording)}
         steps |= {"One eigendecomposition": lambda matrix=matrix: lapack.dsyevd(matrix)}
         # Whole seconds of signal, so that every turn includes the mean's pooled step.
         results.append(milliseconds(steps, 84 if channels < 100 else 21))
     rows = {name: [result[name] for result in results] for name in results[0]}
     for peer in ("Peer", "Peer, plain covariance"):
         rows[f"{peer} / tslda"] = [f"{result[peer] / result['tslda']:.1f}" for result in results]
-    print_table("CPU ms per decision", [f"{size} ch" for size in sizes], rows)
+    print_table("One band: CPU ms per decision", [f"{size} ch" for size in sizes], rows)
+
+
+def paradigms():
+    cases = {}
+    for channels in (22, 64):
+        model = model_for(channels)
+        peer = PeerLoop("oas", channels, 250, [band[:2] for band in model.info.setup().bands])
+        cases[f"Imagery with the bank, {channels} ch"] = (model, next_day(channels), peer)
+    flicker, flashes = next_day(8, paradigm="ssvep"), next_day(8, trials=2, paradigm="p300")
+    untrained = fitted_to(untrained_model(person("ssvep", 8)[1]), flicker.source, "all")
+    targets = list(untrained.settings.targets.values())
+    cases["SSVEP with no calibration, 8 ch"] = (untrained, flicker, FlickerPeer(8, 250, targets, trained=False))
+    cases["SSVEP calibrated, 8 ch"] = (
+        model_for(8, paradigm="ssvep"),
+        flicker,
+        FlickerPeer(8, 250, targets, trained=True),
+    )
+    speller = with_overrides(model_for(8, paradigm="p300", trials=3), NEVER_SURE)
+    cases["P300, 8 ch"] = (speller, flashes, FlashPeer(8, 250))
+    rows = {}
+    for name, (model, recording, peer) in cases.items():
+        costs = milliseconds({"ours": ours(model, recording), "peer": peers(peer, recording)}, 42)
+        rows[name] = [*costs.values(), f"{costs['peer'] / costs['ours']:.1f}"]
+    print_table("CPU ms per hop", ["realtime-spd", "Peer", "Peer / realtime-spd"], rows)
 
 
 def window():
@@ -77,22 +121,21 @@ def window():
 
 
 def endurance():
-    """Eight hours of drifting signal, learning from its cues all the while."""
-    pipeline, participant = LivePipeline(model_for(22), "supervised"), SimulatedParticipant(session=1)
-    schedule, sent, rows = endless_trials(CLASSES), 0, {}
-    for hour in range(1, 9):
-        seconds, decisions, right = 0.0, 0, []
-        while sent < hour * 3600 * 250:
-            text, length = next(schedule)
-            participant.cue(text)
-            chunk = Chunk(participant.generate(size := round(250 * length)), (sent + np.arange(size)) / 250)
-            started = time.process_time()
-            pipeline.mark(text, sent / 250)
-            made = pipeline.push(chunk)
-            seconds, decisions, sent = seconds + time.process_time() - started, decisions + len(made), sent + size
-            right += [each.label == text for each in made if text in CLASSES and each.time >= chunk.times[0] + 2.5]
-        if hour in (1, 4, 8):
-            memory = psutil.Process().memory_info().rss / 2**20
-            rows[f"Hour {hour}"] = [1000 * seconds / decisions, f"{memory:.1f}", np.mean(right)]
-    assert made[-1].sample == sent // HOP * HOP, "samples were lost"
-    print_table("Supervised, 22 channels", ["CPU ms per decision", "Memory (MB)", "Accuracy"], rows)
+    """Eight hours of drifting signal in each paradigm, learning from its cues all the while."""
+    rows = {}
+    for paradigm, channels, trials in (("imagery", 22, 12), ("ssvep", 8, 12), ("p300", 8, 3)):
+        pipeline = LivePipeline(model_for(channels, paradigm=paradigm, trials=trials), "supervised")
+        participant, memory = person(paradigm, channels, session=1)[0], []
+        schedule = participant.response.trials(participant.response.usual_labels())
+        for hour in range(1, 9):
+            commands = 0
+            while (sent := participant.samples) < hour * 3600 * 250:
+                text, length = next(schedule)
+                participant.cue(text)
+                pipeline.mark(text, sent / 250)
+                pipeline.push(Chunk(participant.generate(size := round(250 * length)), (sent + np.arange(size)) / 250))
+                commands += len(pipeline.commands)
+            assert commands, "decoding has stopped"
+            memory.append(psutil.Process().memory_info().rss / 2**20)
+        rows[paradigm] = [memory[0], memory[3], memory[7]]
+    print_table("Memory (MB), supervised", ["Hour 1", "Hour 4", "Hour 8"], rows, ".1f")

@@ -43,9 +43,9 @@ def amplifier(channels, rate, chunk):
         yield name
 
 
-def serve(stream, channels, rate=250):
+def serve(stream, channels, rate=250, bank=True):
     """The service as users run it: quality gate, recentering and recording on."""
-    save_model(model_for(channels, rate), path := f"{stream}.npz")
+    save_model(model_for(channels, rate, bank=bank), path := f"{stream}-{bank}.npz")
     return [*OURS, "serve", path, "--stream", stream, *ANY_PORTS]
 
 
@@ -94,31 +94,31 @@ class Watched:
         return Stretch(np.array(stamps), np.subtract(arrivals, stamps), share, usage.memory_info().rss)
 
 
-def latency(turns=3, seconds=15):
+def latency(channels=22, turns=3, seconds=15):
     """The sides take turns, each alone with the amplifier, so that the machine's moods hit them alike."""
-    for channels in (21, 22):
-        with amplifier(channels, 250, 12) as stream:
-            sides = {
-                "realtime-spd serve": serve(stream, channels),
-                "Bare relay": [HERE / "relay.py", stream, 12],
-                "MNE-LSL + pyRiemann": [HERE / "peer.py", "oas", stream, channels, 250],
-                "The same, plain covariance": [HERE / "peer.py", "scm", stream, channels, 250],
-            }
-            results = {name: [] for name in sides}
-            for _ in range(turns):
-                for name, arguments in sides.items():
-                    with ExitStack() as stack:
-                        watched = Watched(stack, arguments)
-                        watched.watch(1)
-                        results[name].append((watched.watch(seconds), watched.launch_seconds))
-        rows = {}
-        for name, own in results.items():
-            stretches, launches = zip(*own, strict=True)
-            latencies = np.concatenate([each.latencies for each in stretches])
-            share = np.mean([each.cpu_share for each in stretches])
-            pooled = Stretch(stretches[0].stamps, latencies, share, stretches[0].memory)
-            rows[name] = [*pooled.row()[:-1], f"{np.median(launches):.1f}"]
-        print_table(f"{channels} channels", [*COLUMNS[:-1], "Launch to decision (s)"], rows, ".2f")
+    with amplifier(channels, 250, 12) as stream:
+        sides = {
+            "realtime-spd serve": serve(stream, channels),
+            "The same, one band": serve(stream, channels, bank=False),
+            "Bare relay": [HERE / "relay.py", stream, 12],
+            "MNE-LSL + pyRiemann, one band": [HERE / "peer.py", "oas", stream, channels, 250],
+            "The same, plain covariance": [HERE / "peer.py", "scm", stream, channels, 250],
+        }
+        results = {name: [] for name in sides}
+        for _ in range(turns):
+            for name, arguments in sides.items():
+                with ExitStack() as stack:
+                    watched = Watched(stack, arguments)
+                    watched.watch(1)
+                    results[name].append((watched.watch(seconds), watched.launch_seconds))
+    rows = {}
+    for name, own in results.items():
+        stretches, launches = zip(*own, strict=True)
+        latencies = np.concatenate([each.latencies for each in stretches])
+        share = np.mean([each.cpu_share for each in stretches])
+        pooled = Stretch(stretches[0].stamps, latencies, share, stretches[0].memory)
+        rows[name] = [*pooled.row()[:-1], f"{np.median(launches):.1f}"]
+    print_table(f"{channels} channels", [*COLUMNS[:-1], "Launch to decision (s)"], rows, ".2f")
 
 
 def load(seconds=30):

@@ -20,36 +20,51 @@ from sklearn.pipeline import make_pipeline
 WINDOW_SECONDS, HOP_SECONDS = 2.0, 0.05
 
 
+class Recentered:
+    """A geodesic step of the mean towards each covariance."""
+
+    _mean = None
+
+    def whitener(self, covariance):
+        self._mean = covariance if self._mean is None else geodesic_riemann(self._mean, covariance, 0.005)
+        return invsqrtm(self._mean)
+
+
 class PeerDecoder:
-    """Covariance, a geodesic step of the mean, whitening, tangent space, LDA. Its weights do not affect its cost."""
+    """Covariance, recentering, tangent space, LDA. Its weights do not affect its cost."""
 
     def __init__(self, estimator, channels, rate):
-        self._covariances = Covariances(estimator)
+        self._covariances, self._recentered = Covariances(estimator), Recentered()
         windows = np.random.default_rng(0).normal(size=(12, channels, round(WINDOW_SECONDS * rate)))
         classifier = make_pipeline(TangentSpace(), LinearDiscriminantAnalysis())
         self._classifier = classifier.fit(self._covariances.transform(windows), np.arange(12) % 2)
-        self._mean = None
 
     def decide(self, window):
         covariance = self._covariances.transform(window[None])[0]
-        self._mean = covariance if self._mean is None else geodesic_riemann(self._mean, covariance, 0.005)
-        whitener = invsqrtm(self._mean)
+        whitener = self._recentered.whitener(covariance)
         return self._classifier.predict_proba((whitener @ covariance @ whitener)[None])[0]
 
 
-class PeerLoop:
-    """The decoder behind a filter and a sliding window, for samples that are already in memory."""
-
-    def __init__(self, estimator, channels, rate):
-        self._decoder = PeerDecoder(estimator, channels, rate)
-        self._sections = signal.butter(4, (8, 30), "bandpass", fs=rate, output="sos")
+class SlidingBand:
+    def __init__(self, band, channels, rate):
+        self._sections = signal.butter(4, band, "bandpass", fs=rate, output="sos")
         self._state = np.zeros((len(self._sections), channels, 2))
         self._window = np.random.default_rng(0).normal(size=(channels, round(WINDOW_SECONDS * rate)))
 
     def push(self, hop):
         filtered, self._state = signal.sosfilt(self._sections, hop.T, zi=self._state)
         self._window = np.concatenate([self._window[:, len(hop) :], filtered], axis=1)
-        return self._decoder.decide(self._window)
+        return self._window
+
+
+class PeerLoop:
+    """A decoder behind a filter and a sliding window for each band, for samples that are already in memory."""
+
+    def __init__(self, estimator, channels, rate, bands=((8, 30),)):
+        self._bands = [(SlidingBand(band, channels, rate), PeerDecoder(estimator, channels, rate)) for band in bands]
+
+    def push(self, hop, flashes=0):
+        return sum(decoder.decide(band.push(hop)) for band, decoder in self._bands)
 
 
 def publish(feed, stamp, probabilities):
