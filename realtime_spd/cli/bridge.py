@@ -42,7 +42,9 @@ def bridge(
 
             outputs.append(Osc(osc))
     except ModuleNotFoundError as error:
-        raise UserError(f'`bridge` needs {error.name}. Install it with: pip install "realtime-spd[bridge]"') from None
+        raise UserError(
+            f'`bridge` needs {error.name}. In a clone of realtime-spd, run: pip install ".[bridge]"'
+        ) from None
     stop = stop_on_signal()
     for name in ("SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK"):  # Any of these would leave a held key down.
         if number := getattr(signal, name, None):

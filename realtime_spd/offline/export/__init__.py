@@ -23,7 +23,9 @@ def check_target(output: Path, bids: bool) -> None:
     if not bids and kind not in WRITERS:
         raise UserError(f"{output} must end in one of {listing(WRITERS)}, or be a folder with --bids.")
     if not all(map(find_spec, _LIBRARIES.get(kind, ()))):
-        raise UserError(f'Exporting to {kind} needs more libraries. Install them: pip install "realtime-spd[export]"')
+        raise UserError(
+            f'Exporting to {kind} needs more libraries. In a clone of realtime-spd, run: pip install ".[export]"'
+        )
     if bids and output.exists() and not output.is_dir():
         raise UserError(f"{output} is a file. With --bids, give the folder of the data set.")
     for path in [] if bids else [output, *map(output.with_suffix, WRITERS[kind][1])]:
