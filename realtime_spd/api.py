@@ -51,12 +51,14 @@ def train(
     (['left', 'right'], ['C3', 'Cz', 'C4'])
     """
     from .offline.dataset import build_dataset
-    from .offline.reading import read_all
+    from .offline.reading import read_all, with_recorded_task
     from .offline.workflow import train_and_score
 
-    chosen = settings_from(_changes(config, settings, classes, classifier))
+    chosen = settings_from(
+        with_recorded_task(given := _listed(recordings), _changes(config, settings, classes, classifier))
+    )
     path, page = _output(output, ".npz"), _output(report, ".html")
-    dataset = build_dataset(read_all(_listed(recordings), chosen), chosen, classifier, _model(start_from, classifier))
+    dataset = build_dataset(read_all(given, chosen), chosen, classifier, _model(start_from, classifier))
     name = participant and checked_name(participant, "participant")
     trained = train_and_score(dataset, path, participant=name, report=page, jobs=1)
     for note in trained.notes:
@@ -85,12 +87,13 @@ def evaluate(
     (True, 'run1_raw.fif')
     """
     from .offline.assessment import assess
+    from .offline.reading import with_recorded_task
 
     changes = merged(_changes(config, settings, classes, classifier), {"adaptation": {"mode": adapt}} if adapt else {})
     fixed = _model(model, classifier)
     result = assess(
-        _listed(recordings),
-        settings_from(changes),
+        given := _listed(recordings),
+        settings_from(changes if fixed else with_recorded_task(given, changes)),
         model=fixed and with_overrides(fixed, changes),
         estimator=classifier,
         start_from=_model(start_from, classifier),

@@ -1,10 +1,12 @@
 """The public Python interface, its examples, and classifiers of one's own."""
 
 import doctest
+import gzip
 import inspect
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from pyriemann.classification import MDM
@@ -13,9 +15,15 @@ from sklearn.svm import LinearSVC
 
 import realtime_spd
 from realtime_spd import UserError, geometry, load_model
+from realtime_spd.io.files.model_file import model_to_bytes
+from realtime_spd.io.xdf import journal
+from realtime_spd.io.xdf.writer import Recorder
+from realtime_spd.offline.reading import with_recorded_task
+from realtime_spd.paradigms import settings_from, untrained_model
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
+FIXTURES = Path(__file__).with_name("fixtures")
 PUBLIC = [getattr(realtime_spd, name) for name in realtime_spd.__all__ if name != "__version__"]
 PUBLIC += [
     function
@@ -81,3 +89,22 @@ def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, mo
     saved(small, tmp_path / "a_raw.fif")
     assert "custom model" in cli("train", "a_raw.fif", "--classifier", "my_lab:make", "-o", "m.npz")
     assert '"state":"ok"' in cli("replay", "a_raw.fif", "--model", "m.npz", "--classifier", "my_lab:make")
+
+
+def test_the_service_s_own_recording_gets_its_live_score_first(tmp_path):
+    (path := tmp_path / "session.xdf").write_bytes(
+        gzip.decompress((FIXTURES / "release-1/session.xdf.gz").read_bytes())
+    )
+    first, *rest = cli("evaluate", path).splitlines()
+    assert first.startswith("Live score of session.xdf") and "Retrained and cross-validated" in rest[1]
+    scores = realtime_spd.evaluate(path, classes={"a": "no such marker", "b": "left"})
+    assert scores["live"][0]["trials"] > 10 and "only the live score" in scores["notes"][0]
+
+
+def test_the_service_s_own_recording_says_which_paradigm_it_holds(tmp_path):
+    task = {"paradigm": "ssvep", "targets": {"a": 13, "b": 17}}
+    recorder, loaded = Recorder(path := tmp_path / "a.xdf"), model_to_bytes(untrained_model(settings_from(task)))
+    recorder.text(recorder.streams[journal.JOURNAL], 0.0, journal.Entry(0, journal.Loaded(loaded)))
+    recorder.close(wait=10)
+    assert with_recorded_task([path], {}) == task
+    assert with_recorded_task([path], {"paradigm": "imagery"}) == {"paradigm": "imagery"}

@@ -183,5 +183,5 @@ def test_an_unknown_key_a_missing_desktop_and_a_missing_extra_are_explained(prog
     assert "There is no key 'spcae'" in unknown.communicate()[1] and unknown.returncode == 1
     assert "There is no desktop" in no_desktop.communicate()[1]
     monkeypatch.setitem(sys.modules, "pynput", None)
-    with pytest.raises(UserError, match=r'pip install "realtime-spd\[bridge\]"'):
+    with pytest.raises(UserError, match=r'pip install "\.\[bridge\]"'):
         bridge(key=["left=a"])

@@ -96,7 +96,7 @@ def test_nothing_is_replaced(tmp_path):
 
 def test_a_missing_library_is_named_with_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setattr(export, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"realtime-spd\[export\]"):
+    with pytest.raises(UserError, match=r"\.\[export\]"):
         written(RECORDING, tmp_path, "edf")
     assert written(RECORDING, tmp_path, "fif").exists()
 

@@ -58,9 +58,10 @@ def evaluate(
 
     from ..io.files.model_file import load_model
     from ..offline.assessment import assess
+    from ..offline.reading import with_recorded_task
     from ..paradigms import settings_from
 
-    estimator = o.classifier_from(classifier)
+    estimator, changes = o.classifier_from(classifier), changes if model else with_recorded_task(files, changes)
     fixed = o.given_model(model, changes, estimator) if model or untrained else None
     if untrained and fixed is None:
         raise UserError("Only SSVEP works with no calibration. Give its targets with --target.")
@@ -83,7 +84,7 @@ def evaluate(
         say_json([msgspec.json.encode(result.as_dict())])
     else:
         _show(result, "This model, as it is" if fixed else "Retrained and cross-validated")
-    if report:
+    if report and result.results:
         log.info("The report is in %s.", report)
 
 
@@ -96,6 +97,8 @@ def _show(result: "Evaluation", kind: str) -> None:
 
     for file, live in result.live.items():
         say(f"Live score of {file}, as the participant got it: {live.text}")
+    if not result.results:
+        return
     if result.live:
         say()
         say(f"{kind}, which is not what the participant got:")

@@ -44,14 +44,16 @@ def train(
     _check_outputs(output, report)
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
     task = o.task_flags(classes, paradigm, targets, decoder, classifier)
-    settings = o.settings_from(config, channels=channels, service={"participant": participant}, **task, **reading)
-    if (participant := settings.service.participant) is not None:
-        checked_name(participant, "participant")
+    changes = o.changes(config, channels=channels, service={"participant": participant}, **task, **reading)
 
     from ..io.files.model_file import load_model
     from ..offline.dataset import build_dataset
-    from ..offline.reading import read_all
+    from ..offline.reading import read_all, with_recorded_task
+    from ..paradigms import settings_from
 
+    settings = settings_from(with_recorded_task(files, changes))
+    if (participant := settings.service.participant) is not None:
+        checked_name(participant, "participant")
     estimator = o.classifier_from(classifier)
     start = load_model(start_from, estimator) if start_from else None
     with progress("Reading") as advance:

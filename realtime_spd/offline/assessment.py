@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from ..data.errors import UserError
 from ..data.messages import AdaptMode
 from ..data.settings import DecoderName, Settings
 from ..io.files.writing import write_atomically
@@ -34,7 +35,7 @@ class Evaluation:
     def as_dict(self) -> dict[str, Any]:
         live = [{"file": file} | msgspec.to_builtins(score) for file, score in self.live.items()]
         results = msgspec.to_builtins(self.results)
-        return {"live": live} | results[0] | {"results": results, "notes": self.notes}
+        return {"live": live} | (results[0] if results else {}) | {"results": results, "notes": self.notes}
 
 
 def assess(
@@ -56,8 +57,15 @@ def assess(
     notes = list(filter(None, [mixed_participants(recordings)]))
     if model:
         return Evaluation(evaluate_model(model, recordings, settings.classes, modes, settings.channels), live, notes)
-    dataset = build_dataset(recordings, settings, estimator, start_from)
-    results = evaluate(dataset, decoders, modes, jobs, progress)
+    try:
+        dataset = build_dataset(recordings, settings, estimator, start_from)
+        results = evaluate(dataset, decoders, modes, jobs, progress)
+    except UserError as error:
+        if not live:
+            raise
+        return Evaluation(
+            [], live, [*notes, f"There is only the live score, as no model could be cross-validated. {error}"]
+        )
     if report:
         from .report.page import render_report
 

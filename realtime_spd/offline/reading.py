@@ -1,9 +1,10 @@
 """Reading the recordings that a user names."""
 
 import filecmp
+import io
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,32 @@ from typing import Any
 from ..data.errors import EmptyRecording, UserError
 from ..data.recording import Recording
 from ..data.settings import Settings
+from ..io.files.model_file import read_info
 from ..io.readers import read_recording, recording_from_raw
+from ..io.xdf import journal
+from ..io.xdf.container import XdfFile
 
 log = logging.getLogger(__name__)
 
 
 def paths_among(given: Sequence[Any]) -> list[Path]:
     return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+
+
+def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's changes, with the paradigm and targets of the last model in the service's own recordings.
+
+    They apply only where the user names no targets, and no other paradigm.
+    """
+    for path in reversed(paths_among(given)):
+        if path.suffix.lower() == ".xdf" and journal.is_own_recording(file := XdfFile(path)):
+            loaded = [each.event for each in journal.read_entries(file) if isinstance(each.event, journal.Loaded)]
+            if loaded:
+                then = read_info(io.BytesIO(loaded[-1].model), f"in {path}").settings
+                if not changes.get("targets") and changes.get("paradigm", then.paradigm) == then.paradigm:
+                    return {**changes, "paradigm": then.paradigm, "targets": then.targets}
+                break
+    return dict(changes)
 
 
 def read_all(
