@@ -63,8 +63,8 @@ KINDS = {
     "spectra": Kind(
         signal_figures.spectra,
         "Each target's spectrum against rest",
-        "A response is a sharp peak on the dotted lines: the target's frequency and its double. A peak that rest "
-        "has too is one of the person's own rhythms, or hum.",
+        "At the channel where they differ most. A response is a sharp peak on the dotted lines: the target's "
+        "frequency and its double. A peak that rest has too is one of the person's own rhythms, or hum.",
         wide=True,
     ),
     "waveforms": Kind(

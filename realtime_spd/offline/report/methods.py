@@ -31,10 +31,10 @@ _REFERENCES = {
     "learning on symmetric positive definite manifolds. EUSIPCO.",
     "Sosulski and Tangermann 2022": "Sosulski J, Tangermann M (2022). Introducing block-Toeplitz covariance matrices "
     "to remaster linear discriminant analysis for event-related potential brain-computer interfaces. Journal of Neural "
-    "Engineering 19(6), 066001.",
+    "Engineering.",
     "Zanini et al. 2018": "Zanini P, Congedo M, Jutten C, Said S, Berthoumieu Y (2018). Transfer learning: a "
     "Riemannian geometry framework with applications to brain-computer interfaces. IEEE Transactions on Biomedical "
-    "Engineering 65(5), 1107-1116.",
+    "Engineering.",
 }
 
 

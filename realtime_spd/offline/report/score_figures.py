@@ -43,7 +43,7 @@ def control(subject: Subject) -> Figure | None:
     axes.plot([each.false_per_minute for each in curve], [each.hit_rate for each in curve], marker="o", markersize=3)
     axes.axvline(budget, color="0.4", linestyle=":", label="budget")
     axes.plot(chosen.false_per_minute, chosen.hit_rate, "D", label=f"threshold {chosen.threshold:.2f}")
-    axes.set(xlabel="False commands a minute of rest", ylabel="Hit rate", ylim=(0, 1.02), xlim=(0, None))
+    axes.set(xlabel="False commands a minute of rest", ylabel="Hit rate", ylim=(0, 1.02))
     axes.legend(loc="lower right", framealpha=1)
     return figure
 

@@ -91,24 +91,20 @@ def spectra(subject: Subject) -> Figure:
     rest = next((own for name, own in by_class.items() if is_rest(name)), None)
     figure, all_axes = panels(len(model.settings.targets))
     for axes, (name, hertz) in zip(all_axes, model.settings.targets.items(), strict=True):
-        others = np.mean([own for other, own in by_class.items() if other != name], axis=0)
-        axes.plot(
-            frequencies,
-            others if rest is None else rest,
-            color="0.6",
-            label="other targets" if rest is None else "rest",
-        )
-        axes.plot(frequencies, by_class[name], label="looking at it")
+        baseline = np.mean([own for other, own in by_class.items() if other != name], axis=0) if rest is None else rest
+        clearest = (by_class[name] - baseline)[:, np.abs(frequencies - hertz).argmin()].argmax()
+        axes.plot(frequencies, baseline[clearest], color="0.6", label="other targets" if rest is None else "rest")
+        axes.plot(frequencies, by_class[name][clearest], label="looking at it")
         for line in (hertz, 2 * hertz):
             axes.axvline(line, color="0.3", linestyle=":", linewidth=1)
-        axes.set(title=f"{name}, {hertz:g} Hz", xlabel="Hz", xlim=(low, high))
-    all_axes[0].set_ylabel("Power, mean of the channels (dB)")
+        axes.set(title=f"{name}, {hertz:g} Hz, at {model.channels[clearest]}", xlabel="Hz", xlim=(low, high))
+    all_axes[0].set_ylabel("Power (dB)")
     all_axes[0].legend(framealpha=1)
     return figure
 
 
 def _class_spectra(subject: Subject, frequencies: Array) -> dict[str, Array]:
-    """The median over trials, which an artifact does not move."""
+    """(channels, frequencies): the median over trials, which an artifact does not move."""
     decibels: dict[str, list[Array]] = {}
     for run in subject.dataset.runs:
         recording, rate = run.recording, run.recording.source.rate
@@ -120,7 +116,7 @@ def _class_spectra(subject: Subject, frequencies: Array) -> dict[str, Array]:
             own, power = welch(
                 np.nan_to_num(samples), rate, nperseg=min(len(samples), round(2 * rate)), nfft=round(4 * rate), axis=0
             )
-            spectrum = np.interp(frequencies, own, 10 * np.log10(power + 1e-30).mean(axis=1))
+            spectrum = np.array([np.interp(frequencies, own, each) for each in 10 * np.log10(power.T + 1e-30)])
             decibels.setdefault(subject.dataset.classes[trial.label], []).append(spectrum)
     return {name: np.median(own, axis=0) for name, own in decibels.items()}
 

@@ -29,7 +29,9 @@ def false_rates(thresholds: Sequence[float], counts: Sequence[int], minutes: flo
     odds = logit(np.asarray(thresholds))
     at_least = np.maximum.accumulate(np.asarray(counts, dtype=float)[::-1])[::-1]
     heights = (odds + np.r_[odds[1:], odds[-1] + 1]) / 2
-    blurred = expit((heights - odds[:, None]) / _BLUR) @ (at_least - np.r_[at_least[1:], 0])
+    # Swings under the lowest threshold were not counted, so mirror images of those above stand in for them.
+    passing = sum(expit((each - odds[:, None]) / _BLUR) for each in (heights, 2 * odds[0] - heights))
+    blurred = passing @ (at_least - np.r_[at_least[1:], 0])
     above = np.maximum((odds[:, None] - rest_odds.mean(axis=0)) / (rest_odds.std(axis=0) + 1e-9), 0)
     shape = np.exp(-(above**2) / 2).sum(axis=1) + 1e-300
     return ((blurred + shape * sum(counts) / shape.sum()) / 2 / minutes).tolist()

@@ -36,10 +36,12 @@ def _control(scores: Scores) -> str:
         return ""
     low, high = likely_range(commands.false_per_minute, scores.rest_seconds / 60)
     delay = f", after {commands.median_delay:.1f} s" if commands.median_delay else ""
+    false = (
+        f"about {commands.false_per_minute:.1f} false a minute" if commands.false_per_minute else "no false one seen"
+    )
     return (
-        f"Expect about {10 * commands.hit_rate:.0f} in 10 commands{delay}, with about "
-        f"{commands.false_per_minute:.1f} false a minute (from {scores.rest_seconds:.0f} s of rest, so anywhere "
-        f"from {low:.1f} to {high:.1f}). "
+        f"Expect about {10 * commands.hit_rate:.0f} in 10 commands{delay}, with {false} "
+        f"(from {scores.rest_seconds:.0f} s of rest, so anywhere from {low:.1f} to {high:.1f} a minute). "
     )
 
 
