@@ -12,7 +12,8 @@ from pylsl import StreamInfo, StreamOutlet, local_clock
 
 GRID = ["ABCDEF", "GHIJKL", "MNOPQR", "STUVWX", "YZ1234", "5678_<"]
 ROUNDS = 8
-FLASH_SECONDS, GAP_SECONDS, BETWEEN_SECONDS = 0.1, 0.075, 2.0
+FREE_ROUNDS = 16  # The service chooses by its 180th flash. A real program would stop when that command comes.
+FLASH_SECONDS, GAP_SECONDS, BETWEEN_SECONDS, READY_SECONDS = 0.1, 0.075, 2.0, 6.0
 
 
 def show(lit: str) -> float:
@@ -25,7 +26,7 @@ def select(outlet: StreamOutlet, attended: str | None) -> None:
     outlet.push_sample([f"attend:{attended}" if attended else "select"])
     time.sleep(BETWEEN_SECONDS)
     groups = [*GRID, *map("".join, zip(*GRID, strict=True))]
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if attended else FREE_ROUNDS):
         for group in random.sample(groups, len(groups)):
             shown_at = show(group)
             # The stamp is what counts, so it does not matter when the marker arrives.
@@ -39,9 +40,13 @@ def main(word: str = "") -> None:
     outlet = StreamOutlet(StreamInfo("Flashes", "Markers", 1, 0, "string", "lsl-flashes-example"))
     while not outlet.wait_for_consumers(1):  # LSL keeps nothing for a listener who comes later.
         print("Waiting for the service: give it --markers Flashes.")
+    time.sleep(READY_SECONDS)  # A calibration checks the signal before it takes any trial.
     for attended in word.upper() or [None]:
         select(outlet, attended)
-    time.sleep(BETWEEN_SECONDS)  # An outlet that closes at once loses its last markers.
+    time.sleep(BETWEEN_SECONDS)  # The response to the last flash is still to come.
+    if word:
+        outlet.push_sample(["end"])
+        time.sleep(BETWEEN_SECONDS)  # An outlet that closes at once loses its last markers.
 
 
 if __name__ == "__main__":

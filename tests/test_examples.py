@@ -100,11 +100,11 @@ def test_the_lsl_example_stamps_each_flash_with_when_it_was_shown():
         time.sleep(0.002)
         return shown[-1][1]
 
-    main.__globals__.update(show=show, ROUNDS=2, FLASH_SECONDS=0, GAP_SECONDS=0, BETWEEN_SECONDS=0.3)
+    main.__globals__.update(show=show, ROUNDS=2, FLASH_SECONDS=0, GAP_SECONDS=0, BETWEEN_SECONDS=0.3, READY_SECONDS=0)
     threading.Thread(target=main, args=("hi",), daemon=True).start()
     inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "Flashes", timeout=30)[0], recover=False)
-    markers = [(sample[0], stamp) for sample, stamp in (inlet.pull_sample(30) for _ in range(50))]
-    assert [markers[0][0], markers[25][0]] == ["attend:H", "attend:I"]
-    flashes = [(text.removeprefix("flash:").replace(",", ""), stamp) for text, stamp in markers[1:25] + markers[26:]]
+    markers = [(sample[0], stamp) for sample, stamp in (inlet.pull_sample(30) for _ in range(51))]
+    assert [markers[0][0], markers[25][0], markers[50][0]] == ["attend:H", "attend:I", "end"]
+    flashes = [(text.removeprefix("flash:").replace(",", ""), stamp) for text, stamp in markers[1:25] + markers[26:50]]
     assert flashes == [each for each in shown if each[0]]
     assert sum("H" in lit for lit, _ in flashes[:24]) == 4

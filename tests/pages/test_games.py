@@ -24,6 +24,12 @@ def site(tmp_path):
         server.shutdown()
 
 
+def documented_page(name, url):
+    lines = re.search(r"```html\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[1]
+    assert len(lines.splitlines()) <= 10
+    return lines.replace("http://127.0.0.1:8765/", url)
+
+
 def intents(service, count):
     wait_for(lambda: len(service.asked("intend")) >= count, f"{count} intents")
     return [request["label"] for request in service.asked("intend")]
@@ -44,7 +50,7 @@ def test_the_sandbox_steers_by_keys_and_sets_skill_and_faults(service, url, visi
     assert intents(service, 6) == ["left", "jump", "left", "rest", "right", "rest"]
     assert len(service.asked("player")) == 1
 
-    page.get_by_label("flat").check()
+    page.get_by_label("flat").click()
     service.wait_for("player", fault="flat", on=True)
     service.set(player=player | {"faults": ["freeze"], "intent": "left"})
     expect(page.get_by_label("freeze")).to_be_checked()
@@ -65,10 +71,8 @@ def test_the_sandbox_steers_a_speller_by_its_letters_and_buttons(service, url, v
 
 @pytest.mark.parametrize("from_file", [False, True])
 def test_the_documented_lines_steer_a_page_of_ones_own(service, site, visit, tmp_path, from_file):
-    lines = re.search(r"```html\n(.*?)```", (ROOT / "docs" / "clients.md").read_text(), re.DOTALL)[1]
-    assert len(lines.splitlines()) <= 10
     with console_of(service, ["null" if from_file else site]) as url:
-        (tmp_path / "mine.html").write_text(lines.replace("http://127.0.0.1:8765/", url))
+        (tmp_path / "mine.html").write_text(documented_page("clients.md", url))
         page = visit((tmp_path / "mine.html").as_uri() if from_file else f"{site}/mine.html")
         service.decide({"left": 0.5, "right": 0.5})
         expect(page).to_have_title("ok")
@@ -95,3 +99,12 @@ def test_the_example_game_plays_and_tells_the_silences_apart(service, site, visi
         expect(page.locator("#state")).to_contain_text("No service")
         with ScriptedService(service.pub, service.control, state="paused"):
             expect(page.locator("#state")).to_contain_text("Paused")
+
+
+def test_the_documented_flicker_runs_in_a_page_of_ones_own_behind_the_warning(service, site, visit, tmp_path):
+    with console_of(service, [site]) as url:
+        (tmp_path / "mine.html").write_text(documented_page("console.md", url))
+        page = visit(f"{site}/mine.html")
+        expect(page.locator("#left")).to_have_css("background-color", "rgb(188, 188, 188)")
+        page.get_by_role("button", name="I understand").click()
+        expect(page.locator("#left")).not_to_have_css("background-color", "rgb(188, 188, 188)")

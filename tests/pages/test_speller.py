@@ -33,6 +33,10 @@ def test_copy_spelling_marks_each_flash_in_order_with_its_frames_time(service, u
     expect(page.locator(".cell.asked")).to_have_text("B")
     assert not service.markers()
     service.cue("imagery", "B")
+    wait_for(service.markers, "a flash")
+    service.hung, flashed = True, page.evaluate("changes.length")  # These markers arrive half a second late.
+    wait_for(lambda: page.evaluate("changes.length") > flashed + 6, "more flashes")
+    service.hung = False
     wait_for(lambda: len(service.markers()) >= 15, "three rounds")
     service.cue("pause")
     expect(page.locator("#task")).to_have_text("")
@@ -45,14 +49,14 @@ def test_copy_spelling_marks_each_flash_in_order_with_its_frames_time(service, u
     assert service.markers() == [f"flash:{lit}" for _, lit in onsets]
     assert all({lit for _, lit in onsets[start : start + 5]} == GROUPS for start in (0, 5, 10))
     errors = np.array([mark["time"] for mark in service.asked("mark")]) - [when for when, _ in onsets]
-    assert abs(np.median(errors)) < 0.025 and errors.std() < 0.005
+    assert np.abs(errors).max() < 0.03
     assert (
         np.diff([when for when, _ in changes])[::2].min() > 0.09 and np.diff([when for when, _ in onsets]).min() > 0.14
     )
 
 
 def test_free_spelling_keeps_a_line_of_letters_and_words(service, url, visit):
-    page = open_speller(service, url, visit, hurry=8)
+    page = open_speller(service, url, visit, hurry=8, limit=10_000)
     spelled = [("A", "A"), ("B", "AB"), ("<", "A"), ("_", "A "), ("<b>", "A <b>"), ("open door", "A <b> open door")]
     for count, (item, line) in enumerate([*spelled, ("<", "A <b>")], 1):
         wait_for(lambda: service.markers().count("select") == count, "a selection")  # noqa: B023

@@ -6,6 +6,12 @@ import { byId, html, percent, setText, showProbabilities, styleOf, svg } from ".
 const SPAN_MS = 30000;
 const JOINED_MS = 1000;
 
+/** Those that are still on the chart, and any that have just come. */
+function recent(messages, ...arrivals) {
+  const now = performance.now();
+  return [...messages.filter(({ at }) => now - at < SPAN_MS), ...arrivals.map((message) => ({ ...message, at: now }))];
+}
+
 /** Draws into #probabilities, #decision, #history and #commands. Times are this page's, so a silence shows as one. */
 export class Activity {
   #link;
@@ -14,9 +20,9 @@ export class Activity {
 
   constructor(link) {
     this.#link = link;
-    link.on("decision", (decision) => this.#decisions.push({ ...decision, at: performance.now() }));
+    link.on("decision", (decision) => (this.#decisions = recent(this.#decisions, decision)));
     link.on("command", (command) => {
-      this.#commands.push({ ...command, at: performance.now() });
+      this.#commands = recent(this.#commands, command);
       const text = `${new Date().toLocaleTimeString()}  ${command.label}  ${percent(command.confidence)}`;
       byId("commands").replaceChildren(html("li", {}, text), ...[...byId("commands").children].slice(0, 5));
     });
@@ -34,8 +40,8 @@ export class Activity {
     const { status, outage } = this.#link;
     const decision = outage ? null : this.#link.decision;
     const now = performance.now();
-    this.#decisions = this.#decisions.filter(({ at }) => now - at < SPAN_MS);
-    this.#commands = this.#commands.filter(({ at }) => now - at < SPAN_MS);
+    this.#decisions = recent(this.#decisions);
+    this.#commands = recent(this.#commands);
     const classes = hasGrid(status) ? [] : (status?.classes ?? []);
     showProbabilities(byId("probabilities"), classes, decision?.probabilities);
     const silence = hasGrid(status) ? "No flashes are being scored." : "No decisions are being made.";

@@ -37,8 +37,8 @@ export function drawPlane(picture, centroids, trail) {
   if (!points.length) return picture.replaceChildren(svg("text", { class: "centroid empty" }, "No centroids to show"));
   const scale = 55 / Math.max(0.2, ...points.map((point) => Math.hypot(...point)));
   const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
-  const place = ([x, y]) => [clamp(scale * x, 140), clamp(-scale * y, 80)];
-  const shapes = [svg("path", { class: "grid", d: "M-150 0H150M0 -88V88" })];
+  const place = ([x, y]) => [clamp(scale * x, 92), clamp(-scale * y, 80)];
+  const shapes = [svg("path", { class: "grid", d: "M-100 0H100M0 -88V88" })];
   shapes.push(svg("polyline", { class: "trail", points: trail.map(place).join(" ") }));
   Object.entries(centroids).forEach(([name, point], index) => {
     const { colour, symbol } = styleOf(index);

@@ -11,6 +11,7 @@ const activity = new Activity(link);
 const controls = new Controls(link);
 const scores = new Scores(link);
 let trail = [];
+let drawn;
 
 link.on("monitor", ({ window }) => (trail = window ? [...trail.slice(-11), window] : []));
 
@@ -29,8 +30,7 @@ function showScores() {
   byId("blocks").replaceChildren(...rows);
 }
 
-function showPlane(status, monitor) {
-  drawPlane(byId("plane"), monitor?.centroids ?? {}, monitor ? trail : []);
+function showShifts(status) {
   const moved = status?.adaptation;
   const centroids = Object.entries(moved?.centroid_shifts ?? {}).map(
     ([name, shift]) => `, ${name} ${shift.toFixed(2)}`,
@@ -38,7 +38,9 @@ function showPlane(status, monitor) {
   setText("shifts", moved ? `Moved: reference ${moved.reference_shift.toFixed(2)}${centroids.join("")}` : "");
 }
 
+/** It may share a machine with a stimulus, so it draws no more than it must. */
 function render() {
+  if (document.hidden) return;
   const { status, electrodes } = link;
   showHeader(status, link.trouble);
   showModel(status);
@@ -46,8 +48,12 @@ function render() {
   controls.render();
   activity.render();
   showScores();
+  showShifts(status);
+  const monitor = link.outage ? null : link.monitor;
+  if (monitor === drawn) return;
+  drawn = monitor;
   drawHead(byId("head"), byId("electrodes"), electrodes, link.newest("positions") ?? {});
-  showPlane(status, link.outage ? null : link.monitor);
+  drawPlane(byId("plane"), monitor?.centroids ?? {}, trail);
 }
 
 setInterval(render, 100);

@@ -64,7 +64,7 @@ export function showHeader(status, trouble) {
 export function showModel(status) {
   const { name, created, verdict, has_report: hasReport } = status?.in_use ?? {};
   const made = created && `, made ${new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
-  setText("in-use", status?.model ? `${modelName(status)}${made || ""}` : "None.");
+  setText("in-use", status?.model ? `${modelName(status)}${made || ""}` : status ? "None." : "–");
   showFact("model-verdict", verdict ? judged(verdict) : "", Boolean(doubtOf(verdict)));
   linkReport("report", hasReport && name);
 }
@@ -88,7 +88,11 @@ function describeCalibration({ calibration, in_use: inUse, participant }) {
 export function showCalibration(status, electrodes) {
   const calibration = status?.calibration;
   const calibrating = isCalibrating(status);
-  showFact("verdict", calibration ? describeCalibration(status) : "None has run yet.", Boolean(calibration?.error));
+  showFact(
+    "verdict",
+    calibration ? describeCalibration(status) : status && "None has run yet.",
+    Boolean(calibration?.error),
+  );
   setText("warnings", calibration?.warnings.join(" ") ?? "");
   const faults = calibrating
     ? electrodes.filter(({ fault }) => fault).map(({ name, fault }) => `${name} ${fault}`)

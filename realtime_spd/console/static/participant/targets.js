@@ -6,7 +6,6 @@ import { describeTrial } from "../scores.js";
 import { html, setText } from "../view.js";
 
 const CHOSEN_MS = 700;
-const AREAS = { up: "1 / 2", left: "2 / 1", right: "2 / 3", down: "3 / 2" };
 
 function target(name, hz) {
   const light = html("div", { class: "light" }, html("span", { class: "star" }, "★"));
@@ -22,19 +21,30 @@ function target(name, hz) {
   return { name, hz, element, light, fill };
 }
 
-/** Targets that are named for directions sit that way round a cross. Others go in rows, with the cross below. */
+/**
+ * Targets that are named for directions sit that way round a cross. Others go in rows, with the cross below. The cross
+ * gets a cell of its own, so that a resting gaze is well away from any flicker.
+ */
 function layOut(targets) {
   const directions = targets.map(({ name }) => directionOf(name));
-  const compass = directions.every(Boolean) && new Set(directions).size === targets.length;
-  const tall = directions.includes("up") || directions.includes("down");
   const cross = html("div", { class: "cross", "aria-hidden": "true" }, "+");
   const field = html("div", { class: "targets" }, ...targets.map(({ element }) => element), cross);
-  const columns = compass ? 3 : targets.length <= 3 ? targets.length : Math.ceil(Math.sqrt(targets.length));
-  field.style.setProperty("--columns", columns);
-  field.style.setProperty("--rows", compass ? (tall ? 3 : 1) : Math.ceil(targets.length / columns) + 0.3);
-  field.classList.toggle("pair", compass && !tall);
-  if (compass && tall) targets.forEach(({ element }, at) => (element.style.gridArea = AREAS[directions[at]]));
-  cross.style.gridArea = compass ? `${tall ? 2 : 1} / 2` : "auto / 1 / auto / -1";
+  const shape = (rows, columns) => {
+    field.style.setProperty("--rows", rows);
+    field.style.setProperty("--columns", columns);
+  };
+  if (directions.every(Boolean) && new Set(directions).size === targets.length) {
+    const middle = directions.includes("up") ? 2 : 1;
+    const areas = { up: "1 / 2", left: `${middle} / 1`, right: `${middle} / 3`, down: `${middle + 1} / 2` };
+    targets.forEach(({ element }, at) => (element.style.gridArea = areas[directions[at]]));
+    cross.style.gridArea = `${middle} / 2`;
+    field.classList.add("compass");
+    shape(middle + directions.includes("down"), 3);
+  } else {
+    const columns = targets.length <= 4 ? targets.length : Math.ceil(Math.sqrt(targets.length));
+    cross.style.gridColumn = "1 / -1";
+    shape(Math.ceil(targets.length / columns) + 0.6, columns);
+  }
   return field;
 }
 
