@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+BROWSER_FLAGS += ["--disable-gpu", "--disable-software-rasterizer", "--process-per-site"]  # These save CPU.
 
 
 def require(found, what):

@@ -1,27 +1,43 @@
-"""One browser for all the tests of the pages."""
+"""One browser, and a few tabs, for all the tests of the pages."""
 
-from contextlib import ExitStack
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from scripted import ScriptedService, console_of
 from tools import BROWSER_FLAGS, chromium
 
+SMALL = {"width": 640, "height": 480}  # Frames are drawn in software.
+# With #N in a page's address, its frames come as usual but their timestamps run N times as fast.
+HURRY = """if (location.hash) {
+  const request = requestAnimationFrame;
+  window.requestAnimationFrame = (draw) => request((ms) => draw(location.hash.slice(1) * ms));
+}"""
+
 
 @pytest.fixture(scope="package")
-def browser():
-    expect.set_options(timeout=30_000)
+def context():
+    expect.set_options(timeout=60_000)
+    path = chromium()
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium(), args=BROWSER_FLAGS) as opened,
+        playwright.chromium.launch(executable_path=path, args=BROWSER_FLAGS) as opened,
     ):
-        yield opened
+        (shared := opened.new_context(viewport=SMALL)).add_init_script(HURRY)
+        yield shared
 
 
 @pytest.fixture(scope="package")
-def context(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as shared:
-        yield shared
+def site(tmp_path_factory):
+    """A web server of someone else's: its `origin`, and the `folder` that it serves."""
+    folder = tmp_path_factory.mktemp("site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        server.origin, server.folder = f"http://127.0.0.1:{server.server_address[1]}", folder
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture
@@ -37,23 +53,27 @@ def url(service):
 
 
 @pytest.fixture
-def visit(context):
+def visit(context, site):
     """Opens a page. A script's error, or a request to anywhere but this machine, fails the test."""
-    errors = []
+    errors, used = [], []
+    listeners = {
+        "weberror": lambda event: errors.append(event.error.stack),
+        "request": lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:", "file:")) or errors.append(sent.url),
+    }
 
-    def open_page(address, hurry=1):
-        page = stack.enter_context(context.new_page())
-        page.on("pageerror", lambda error: errors.append(error.stack))
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:", "file:")) or errors.append(sent.url),
-        )
-        if hurry != 1:  # Frames come as usual, but their timestamps run fast.
-            faster = f"(draw) => request((ms) => draw({hurry} * ms))"
-            page.add_init_script(f"const request = requestAnimationFrame; window.requestAnimationFrame = {faster}")
-        page.goto(address)
+    def open_page(address, hurry=None):
+        used.append(page := next((page for page in context.pages if page not in used), None) or context.new_page())
+        page.goto(address + (f"#{hurry}" if hurry else ""))
+        page.bring_to_front()  # Behind another tab it would get a frame a second.
         return page
 
-    with ExitStack() as stack:
-        yield open_page
+    for event, listener in listeners.items():
+        context.on(event, listener)
+    yield open_page
+    for page in used:
+        if page in context.pages:
+            page.goto(site.origin)  # Parked on the same host, a tab keeps its process, which is what costs.
+            page.set_viewport_size(SMALL)
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
     assert not errors

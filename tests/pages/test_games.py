@@ -1,9 +1,6 @@
 """The sandbox's page, and pages of one's own."""
 
 import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -13,15 +10,6 @@ from scripted import ScriptedService, console_of
 
 ROOT = Path(__file__).parents[2]
 PLAYER = {"intent": "rest", "skill": 0.8, "faults": [], "known_faults": ["flat", "freeze"]}
-
-
-@pytest.fixture
-def site(tmp_path):
-    """The origin of a web server for `tmp_path`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield f"http://127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
 
 
 def documented_page(name, url):
@@ -70,10 +58,10 @@ def test_the_sandbox_steers_a_speller_by_its_letters_and_buttons(service, url, v
 
 
 @pytest.mark.parametrize("from_file", [False, True])
-def test_the_documented_lines_steer_a_page_of_ones_own(service, site, visit, tmp_path, from_file):
-    with console_of(service, ["null" if from_file else site]) as url:
-        (tmp_path / "mine.html").write_text(documented_page("clients.md", url))
-        page = visit((tmp_path / "mine.html").as_uri() if from_file else f"{site}/mine.html")
+def test_the_documented_lines_steer_a_page_of_ones_own(service, site, visit, from_file):
+    with console_of(service, ["null" if from_file else site.origin]) as url:
+        (mine := site.folder / f"mine-{from_file}.html").write_text(documented_page("clients.md", url))
+        page = visit(mine.as_uri() if from_file else f"{site.origin}/{mine.name}")
         service.decide({"left": 0.5, "right": 0.5})
         expect(page).to_have_title("ok")
         start = page.locator("#ship").bounding_box()["x"]
@@ -81,11 +69,11 @@ def test_the_documented_lines_steer_a_page_of_ones_own(service, site, visit, tmp
         wait_for(lambda: page.locator("#ship").bounding_box()["x"] > start, "the ship to move")
 
 
-def test_the_example_game_plays_and_tells_the_silences_apart(service, site, visit, tmp_path):
-    (tmp_path / "game.html").write_bytes((ROOT / "examples" / "web" / "index.html").read_bytes())
+def test_the_example_game_plays_and_tells_the_silences_apart(service, site, visit):
+    (site.folder / "game.html").write_bytes((ROOT / "examples" / "web" / "index.html").read_bytes())
     service.decide({"left": 0.5, "right": 0.5})
-    with console_of(service, [site]) as url:
-        page = visit(f"{site}/game.html?console={url}")
+    with console_of(service, [site.origin]) as url:
+        page = visit(f"{site.origin}/game.html?console={url}")
         expect(page.locator("#state")).to_contain_text("Steer")
         frog, fly = (int(page.locator(name).get_attribute("data-at")) for name in ("#frog", "#fly"))
         for _ in range(abs(fly - frog)):
@@ -101,10 +89,10 @@ def test_the_example_game_plays_and_tells_the_silences_apart(service, site, visi
             expect(page.locator("#state")).to_contain_text("Paused")
 
 
-def test_the_documented_flicker_runs_in_a_page_of_ones_own_behind_the_warning(service, site, visit, tmp_path):
-    with console_of(service, [site]) as url:
-        (tmp_path / "mine.html").write_text(documented_page("console.md", url))
-        page = visit(f"{site}/mine.html")
+def test_the_documented_flicker_runs_in_a_page_of_ones_own_behind_the_warning(service, site, visit):
+    with console_of(service, [site.origin]) as url:
+        (site.folder / "flicker.html").write_text(documented_page("console.md", url))
+        page = visit(f"{site.origin}/flicker.html")
         expect(page.locator("#left")).to_have_css("background-color", "rgb(188, 188, 188)")
         page.get_by_role("button", name="I understand").click()
         expect(page.locator("#left")).not_to_have_css("background-color", "rgb(188, 188, 188)")

@@ -18,7 +18,7 @@ WATCH = """() => {
 }"""
 
 
-def open_speller(service, url, visit, hurry=1, **stimulus):
+def open_speller(service, url, visit, hurry=None, **stimulus):
     service.set(classes=["target", "nontarget"], stimulus={"grid": GRID, "flash": 0.1, "gap": 0.05} | stimulus)
     page = visit(url + "participant", hurry)
     page.get_by_role("button", name="I understand").click()

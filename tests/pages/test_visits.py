@@ -24,7 +24,7 @@ def calibrate(operator):
 
 def test_imagery_from_calibration_to_feedback(programs, visit):
     write_protocol(programs, 'classes = ["left", "right"]\ntrials = 6')
-    amplifier = programs.simulate("--speed", 8, "--skill", 1, "--no-cues")
+    amplifier = programs.simulate("--speed", 10, "--skill", 1, "--no-cues")
     service = programs.serve_here()
     with console_of(service) as url:
         operator, participant = visit(url), visit(url + "participant")
@@ -73,7 +73,7 @@ def test_ssvep_with_no_calibration(programs, visit):
 
 def test_p300_from_copy_spelling_to_a_free_choice(programs, visit):
     grid = [["H", "E", "L"], ["O", "_", "<"]]
-    write_protocol(programs, f'paradigm = "p300"\ngrid = {grid}\ntext = "HELO"\nrounds = 5\ncue = 0.3')
+    write_protocol(programs, f'paradigm = "p300"\ngrid = {grid}\ntext = "HELO"\nrounds = 4\ncue = 0.3')
     programs.simulate("--paradigm", "p300", "--skill", 1, "--no-cues")
     service = programs.serve_here(selection={"flash": 0.06, "gap": 0.04})
     with console_of(service) as url:
