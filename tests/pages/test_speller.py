@@ -91,3 +91,12 @@ def test_any_grid_flashes_groups_that_tell_its_items_apart_and_never_one_twice_r
     assert len(groups) == 200 and all(0 < len(group) < 3 and all(group) for group in groups)
     assert len({tuple(item in group for group in groups) for item in "abc"}) == 3
     assert all(group != before for group, before in zip(groups[1:], groups, strict=False))
+
+
+def test_a_late_frame_never_runs_two_flashes_together(url, visit):
+    frames = np.cumsum(np.random.default_rng(0).choice([1, 1, 1, 1, 2, 5, 12], 600)) * 1000 / 60
+    run = """async ([grid, frames]) => { const { Flasher } = await import("/flashes.js");
+        const flasher = new Flasher({ grid, flash: 0.1, gap: 0.075 });
+        return frames.map((ms) => flasher.step(ms)).map(({ lit, marker }) => [lit.length > 0, Boolean(marker)]) }"""
+    lit, marked = np.array(visit(url + "flashes.js").evaluate(run, [GRID, frames.tolist()])).T
+    assert marked.sum() > 50 and (marked == lit & ~np.r_[False, lit[:-1]]).all()

@@ -14,32 +14,37 @@ export function groupsOf(grid) {
 export class Flasher {
   #groups;
   #flashMs;
-  #periodMs;
+  #gapMs;
   #round = [];
   #group = null;
   #onset = -Infinity;
+  #offset = -Infinity; // Null while a flash is on.
   count = 0;
 
   /** Takes a status's `stimulus`: each group of `grid` is lit for `flash` seconds, and then none for `gap`. */
   constructor({ grid, flash, gap }) {
     this.#groups = groupsOf(grid);
     this.#flashMs = 1000 * flash;
-    this.#periodMs = 1000 * (flash + gap);
+    this.#gapMs = 1000 * gap;
   }
 
   /**
    * Call this in every animation frame. It gives the items to draw `lit`, and the `marker` to send if this frame
    * starts a flash. With `more` false, the flash under way ends and no other starts. A late frame delays the flashes
-   * that follow it, so none is skipped or cut short.
+   * that follow it, so none is skipped, cut short, or run into the one before.
    */
   step(frameMs, more = true) {
-    const starts = more && frameMs - this.#onset >= this.#periodMs - EARLY_MS;
+    const since = frameMs - this.#onset + EARLY_MS;
+    if (since >= this.#flashMs) this.#offset ??= frameMs;
+    const due = since >= this.#flashMs + this.#gapMs && frameMs - this.#offset >= this.#gapMs / 2;
+    const starts = more && due;
     if (starts) {
       this.#group = this.#nextGroup();
       this.#onset = frameMs;
+      this.#offset = null;
       this.count += 1;
     }
-    const lit = starts || frameMs - this.#onset < this.#flashMs - EARLY_MS ? this.#group : [];
+    const lit = this.#offset === null ? this.#group : [];
     return { lit, marker: starts ? `flash:${lit.join(",")}` : null };
   }
 
