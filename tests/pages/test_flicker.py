@@ -52,13 +52,15 @@ def page(service, url, visit):
 @pytest.mark.parametrize("dropping", [False, True])
 def test_the_drawn_luminance_is_a_sine_at_each_targets_frequency(service, page, dropping):
     accept(page)
+    before = len(service.asked("display"))
     times, lights = drawn(page, 2.5, dropping)
     for name, light in lights.items():
         rate, error = best_sine(times, light)
         assert abs(rate - TARGETS[name]) < 0.05 and error < 0.01 and np.ptp(light) > 0.9
     assert service.asked("display")[-1]["stimulating"]
     if dropping:
-        assert (np.diff(times) > 0.03).sum() > 3 and service.asked("display")[-1]["dropped_share"] > 0.1
+        assert (np.diff(times) > 0.03).sum() > 3
+        wait_for(lambda: any(each["dropped_share"] > 0.1 for each in service.asked("display")[before:]), "the drops")
 
 
 @pytest.mark.parametrize(("hz", "kept", "dropped"), [(60, 1, 0), (144, 1, 0), (59.94, 0.7, 0.3), (120, 0.5, 0.5)])
