@@ -9,6 +9,7 @@ from signals import cli, commands, saved
 
 from realtime_spd import UserError, load_model
 from realtime_spd.data.control import OperatingPoint, point_within
+from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import build_dataset
 from realtime_spd.offline.evaluation import evaluate_model
 from realtime_spd.offline.scoring.budget import likely_range
@@ -91,6 +92,8 @@ def test_a_start_with_other_classes_is_refused(pool):
 
 
 def test_files_of_different_participants_are_pointed_out(run, tmp_path):
+    coded = [saved(run, tmp_path / name) for name in ("subject01/a_raw.fif", "S002R04_raw.fif", "s1_raw.fif")]
+    assert [read_recording(path).participant for path in coded] == ["subject01", "S002", None]
     assert mixed_participants([replace(run, participant="p1"), run]) is None
     files = [saved(newcomer(6, day, 3), tmp_path / f"sub-0{day}_task-mi_eeg.fif") for day in (1, 2)]
     assert "different participants" in cli("train", *files, "-o", tmp_path / "m.npz")

@@ -61,6 +61,12 @@ def test_it_stays_quiet_at_rest_with_hum_and_strong_alpha(channels, rate, scale)
     assert np.mean([decision.state == "ok" for decision in decisions]) > 0.97
 
 
+def test_two_channels_that_are_really_one_stay_quiet():
+    rest = record(person(channels=2), [("", 600)])
+    referenced = replace(rest, samples=rest.samples - rest.samples.mean(axis=1, keepdims=True))
+    assert len(commands(untrained_model(settings_from({"targets": TARGETS, "signal": {"hop": 0.1}})), referenced)) <= 2
+
+
 @pytest.mark.parametrize("wobble", [0, 2], ids=["sharp", "broad"])
 def test_a_target_on_a_rhythm_is_named(wobble):
     rest = record(person(), [("", 60)])

@@ -61,6 +61,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     line_floor: float = -0.5  # A line's own low quantile, in spreads, where it has no peak.
     floor_quantile: float = 0.3
     floor_pace: float = 0.15
+    few_channels_margin: float = 0.3
     background_stride: float = 0.5
     background_memory: float = 60.0
     background_prior: float = 4.0

@@ -1,6 +1,7 @@
 """A person's own spectrum at each flicker line, against which the line is measured."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -38,7 +39,6 @@ class Background:
         self._weights = np.array(rules.harmonic_weights)
         self._stride = setup.framing.hops_in(rules.background_stride)
         self._stride_seconds = self._stride * setup.framing.hop_seconds
-        self._relative_spread = 1 / (2 * math.sqrt(setup.channels))  # Of the root of a chi-squared.
         self._hops = 0
         self._seconds, self._means = np.zeros((2, *self.frequencies.shape))
         self._floor = np.full(centres.shape, rules.line_floor)
@@ -46,22 +46,25 @@ class Background:
         self._on_rhythms: list[str] = []
         self.notice: str | None = None
 
-    def features(self, lines: Array | None) -> Array:
-        """The targets' contrasts, in spreads of the background, and their lines. Zero where nothing was measured."""
+    def features(self, lines: Array | None, channels: Callable[[], int]) -> Array:
+        """The targets' contrasts, in spreads of the background, and their lines. Zero where nothing was measured.
+
+        `channels` counts the independent ones behind the lines.
+        """
         features = np.zeros((2, *self._level.shape))
         if lines is None:
             return features
         lines = lines.reshape(self.frequencies.shape)
         if not self._hops:
-            self._learn(lines, features[0])
+            self._learn(lines, features[0], channels())
         features[1] = lines[..., 0]
         np.multiply(features[1] - self._level, self._gain, out=features[0])
         self._hops += 1
         if self._hops % self._stride == 0:
-            self._learn(lines, features[0])
+            self._learn(lines, features[0], channels())
         return features
 
-    def _learn(self, lines: Array, contrasts: Array) -> None:
+    def _learn(self, lines: Array, contrasts: Array, channels: int) -> None:
         rules, seconds = self._rules, self._stride_seconds
         fresh = self._beside & ~self._spills[contrasts.dot(self._weights) > rules.spilling_contrast].any(axis=0)
         self._seconds = np.minimum(self._seconds + seconds * fresh, rules.background_memory)
@@ -76,7 +79,9 @@ class Background:
         self._floor = np.maximum(
             self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor
         )
-        spread = self._relative_spread * beside + 1e-12
+        # That of the root of a chi-squared, whose tail is longer for very few channels.
+        count = max(1, channels)
+        spread = beside * (1 + rules.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
         self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
         if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
             self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())

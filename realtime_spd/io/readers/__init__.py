@@ -1,6 +1,7 @@
 """One reader for each family of files."""
 
 import codecs
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ _MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
 _SHORTEST_SECONDS = 1.0
+_PARTICIPANT_CODE = re.compile(r"(subject|participant)[-_ ]?\d+|S\d{3}(?=R\d\d|$)", re.IGNORECASE)
 
 
 def read_recording(
@@ -45,7 +47,10 @@ def read_recording(
         recording = replace(recording, markers=found)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    return _finished(with_side_files(recording, path, encoding, take_cues=markers is None), markers, names, path)
+    recording = with_side_files(recording, path, encoding, take_cues=markers is None)
+    coded = _PARTICIPANT_CODE.match(path.name) or _PARTICIPANT_CODE.fullmatch(path.absolute().parent.name)
+    recording = replace(recording, participant=recording.participant or (coded[0] if coded else None))
+    return _finished(recording, markers, names, path)
 
 
 def recording_from_raw(raw: "BaseRaw", markers: str | None = None, names: str | list[str] | None = None) -> Recording:
