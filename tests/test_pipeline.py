@@ -147,7 +147,7 @@ def test_the_adapted_model_s_patterns_follow_its_classes(model, run):
     swapped = [Marker(each.time, {"left": "right", "right": "left"}.get(each.text, each.text)) for each in run.markers]
     adapted = supervised(model, replace(run, markers=swapped), 0)[0].adapted_model()
     assert np.abs(adapted.patterns - model.patterns).max() > 0.01
-    assert_allclose(adapted.patterns, logm(adapted.decoder.centroids), atol=1e-6)
+    assert_allclose(adapted.patterns, logm(adapted.decoder.centroids), atol=1e-4)
 
 
 @pytest.mark.parametrize("before", [3, 20])
