@@ -111,7 +111,10 @@ def watch(
                 print(end="\n" * live)
                 say(f"         command {message.label} ({message.confidence:.2f})")
             elif isinstance(message, Decision) and message.state != "warming_up" and message.time > begun:
-                deadline = deadline if display.heard else arrived + (seconds or display.usual_seconds)
+                # In the signal's time, so that a busy machine shows as much as an idle one.
+                if display.heard and message.time > display.heard[0][0].time + (seconds or display.usual_seconds):
+                    break
+                deadline = arrived + _PATIENCE_SECONDS
                 display.heard.append((message, arrived - message.time))
                 if live:
                     print(f"\r{printable(display.line(message))}", end="", flush=True)
