@@ -18,6 +18,7 @@ from realtime_spd import UserError, geometry, load_model
 from realtime_spd.io.files.model_file import model_to_bytes
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.writer import Recorder
+from realtime_spd.offline.pooling import pooled_dataset
 from realtime_spd.offline.reading import with_recorded_task
 from realtime_spd.paradigms import settings_from, untrained_model
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -101,10 +102,36 @@ def test_the_service_s_own_recording_gets_its_live_score_first(tmp_path):
     assert scores["live"][0]["trials"] > 10 and "only the live score" in scores["notes"][0]
 
 
+def recorded_with(model, path):
+    recorder = Recorder(path)
+    recorder.text(recorder.streams[journal.JOURNAL], 0.0, journal.Entry(0, journal.Loaded(model_to_bytes(model))))
+    recorder.close(wait=10)
+    return path
+
+
+def flickering(**targets):
+    return untrained_model(settings_from({"targets": targets}))
+
+
+def test_recordings_of_different_tasks_are_not_mixed(model, tmp_path):
+    first = recorded_with(flickering(a=13, b=17), tmp_path / "a.xdf")
+    assert with_recorded_task([first, recorded_with(flickering(b=17, a=13), tmp_path / "b.xdf")], {})["targets"]
+    for other, task in ((model, "imagery"), (flickering(a=17, b=13), "ssvep a=17 b=13")):
+        with pytest.raises(UserError, match=f"a.xdf holds ssvep a=13 b=17; .* holds {task}"):
+            realtime_spd.evaluate([first, recorded_with(other, tmp_path / f"{task}.xdf")])
+
+
+def test_a_pool_leaves_out_recordings_of_another_paradigm(run, tmp_path, caplog):
+    folders = [tmp_path / "p1", tmp_path / "p2"]
+    for folder in folders:
+        saved(run, folder / "run_raw.fif")
+    recorded_with(flickering(a=13, b=17), folders[0] / "a.xdf")
+    assert len(pooled_dataset(folders, settings_from({}))[0].runs) == 2
+    assert "a.xdf is left out: it holds ssvep, and this pool is for imagery" in caplog.text
+
+
 def test_the_service_s_own_recording_says_which_paradigm_it_holds(tmp_path):
     task = {"paradigm": "ssvep", "targets": {"a": 13, "b": 17}}
-    recorder, loaded = Recorder(path := tmp_path / "a.xdf"), model_to_bytes(untrained_model(settings_from(task)))
-    recorder.text(recorder.streams[journal.JOURNAL], 0.0, journal.Entry(0, journal.Loaded(loaded)))
-    recorder.close(wait=10)
+    path = recorded_with(flickering(a=13, b=17), tmp_path / "a.xdf")
     assert with_recorded_task([path], {}) == task
     assert with_recorded_task([path], {"paradigm": "imagery"}) == {"paradigm": "imagery"}

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from signals import cli, commands, saved
@@ -11,8 +12,9 @@ from realtime_spd import UserError, load_model
 from realtime_spd.data.control import OperatingPoint, point_within
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate_model
+from realtime_spd.offline.evaluation import evaluate, evaluate_model
 from realtime_spd.offline.scoring.budget import likely_range
+from realtime_spd.offline.scoring.verdicts import control_verdict
 from realtime_spd.offline.summary import mixed_participants
 from realtime_spd.offline.training import train
 from realtime_spd.offline.workflow import train_and_score
@@ -52,6 +54,18 @@ def test_the_point_within_a_budget_and_the_doubt_about_a_rate():
     curve = [OperatingPoint(*point, 0, 1.0, None) for point in ((0.5, 0.9), (0.6, 4), (0.7, 1), (0.8, 0.2))]
     assert [point_within(curve, budget).threshold for budget in (5, 1, 0.5, 0.01)] == [0.5, 0.7, 0.8, 0.8]
     assert likely_range(0, 2) == pytest.approx((0, -np.log(0.05) / 2))
+
+
+def test_a_verdict_does_not_call_a_model_good_whose_commands_mostly_miss():
+    scores = evaluate(build_dataset([record_trials(SimulatedParticipant(), CLASSES, 16, free_rest=20)], COARSE))[0]
+
+    def text(hit_rate):
+        commands = msgspec.structs.replace(scores.commands, hit_rate=hit_rate)
+        changed = msgspec.structs.replace(scores, commands=commands, trial_accuracy=0.9, balanced_accuracy=0.8)
+        return control_verdict(changed).text
+
+    assert "counting stretches of rest" in text(0.8) and text(0.8).endswith("good enough for feedback.")
+    assert text(0.3).endswith("not yet for reliable commands.")
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,11 @@
 import csv
 import json
 import shutil
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
+import simulated_service
 from recorders import marker_stream, signal_stream, write_xdf
 from simulated_lab import MarkerProgram
 from simulated_service import QUICK, Bench, lab_model
@@ -114,6 +116,20 @@ def test_blocks_are_use_feedback_and_calibration_across_a_restart(bench):
     ]
     assert [each.hit for each in score.by_trial[1:7]] == [each["hit"] for each in service.messages["score"]]
     assert score.trial_accuracy == 1 and score.text.endswith("100% of 11 trials were right.")
+
+
+def test_free_rest_and_cues_during_training_are_no_part_of_a_feedback_block(bench, monkeypatch):
+    monkeypatch.setattr(simulated_service._Training, "__init__", lambda self, work: setattr(self, "result", Future()))
+    model = lab_model()
+    resting = model.with_info(class_markers={"left": ("left",), "right": ("right", "free rest")})
+    program, service = MarkerProgram(bench.lab), bench.serve(resting, record=True, settle=6)
+    (bench.folder / "resting.toml").write_text(QUICK + "free_rest = 20\nfeedback = true")
+    service.do("calibrate", protocol="resting")
+    service.until(lambda: service.calibration["state"] == "training", 200)
+    service.run(2)
+    cue(bench, service, program, "left")
+    recording_of(bench, service)
+    assert [(row.kind, row.trials) for row in study_rows(bench.folder)] == [("feedback", 6), ("use", 1)]
 
 
 def test_ssvep_without_a_calibration_is_scored(bench):

@@ -75,6 +75,12 @@ def test_a_run_with_one_class_is_not_centred_on_itself(run):
     assert len(make_folds(dataset)) == 5
 
 
+def test_a_long_file_is_not_scored_by_a_model_of_a_short_one(run):
+    dataset = dataset_of(run, record_trials(SimulatedParticipant(session=5), ("left", "right"), 4))
+    held_out = [sum(len(span.trials) for span in fold) for fold in make_folds(dataset)]
+    assert sum(held_out) == sum(len(each.trials) for each in dataset.runs) and max(held_out) < sum(held_out) / 2
+
+
 def no_imagery(day, texts):
     recording = record(SimulatedParticipant(channels=6, session=day), [("", 5)] * len(texts))
     return replace(recording, markers=[Marker(5 * index, text) for index, text in enumerate(texts)])

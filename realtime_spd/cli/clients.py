@@ -47,7 +47,8 @@ def listen(
         while shown != count and time.monotonic() < deadline:
             if (message := feed.receive(0.2)) is None:
                 if time.monotonic() - heard > _SILENCE_SECONDS:
-                    log.warning("Nothing is coming from %s. Is the service running, with the same keys?", address)
+                    same_keys = ", with the same keys" if keys else ", and without keys"
+                    log.warning("Nothing is coming from %s. Is the service running%s?", address, same_keys)
                     heard, last_state = math.inf, None
                 continue
             heard, (name, body) = time.monotonic(), message

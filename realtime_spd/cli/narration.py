@@ -81,7 +81,7 @@ def _tell_start(plan: "Plan") -> None:
     if plan.options.follow:
         log.info("Waiting for the markers %s.", listing(plan.cue_markers()))
     elif plan.stimulus:
-        log.info("This needs a screen: run `realtime-spd console` and open its participant's page, or use your own.")
+        log.info("The stimuli are shown on the participant's page of `realtime-spd console`, or by your own program.")
 
 
 def _tell_result(status: CalibrationStatus) -> None:

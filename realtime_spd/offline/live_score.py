@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..data.flashes import ATTEND, FLASH, SELECT, after_prefix
 from ..data.messages import Decision
-from ..data.trials import Trial, labels_by_marker, marker_key
+from ..data.trials import FREE_REST, Trial, labels_by_marker, marker_key
 from ..features.observation import Observation
 from ..paradigms import paradigm_of
 from .live_session import LiveSession, Stretch, read_live_session
@@ -84,7 +84,8 @@ def live_trials(session: LiveSession) -> list[LiveTrial]:
     by_onset: dict[float, tuple[_Judged, Stretch]] = {}
     for stretch in session.stretches:
         model, paradigm = stretch.model, paradigm_of(stretch.model.settings)
-        cued = paradigm.find_trials(session.markers, labels_by_marker(model.class_markers), model.settings)
+        labels = {key: label for key, label in labels_by_marker(model.class_markers).items() if key != FREE_REST}
+        cued = paradigm.find_trials(session.markers, labels, model.settings)
         for each in _JUDGES[paradigm.scoring](cued, stretch, session):
             if each.onset not in by_onset or len(each.labels) > len(by_onset[each.onset][0].labels):
                 by_onset[each.onset] = each, stretch
@@ -92,7 +93,7 @@ def live_trials(session: LiveSession) -> list[LiveTrial]:
     feedback = {bisect_left(onsets, time - 0.1) - 1: score.block for time, score in session.scores}
     trials, block, last = [], 0, None
     for index, (each, stretch) in enumerate(map(by_onset.__getitem__, onsets)):
-        calibration = _calibration_at(session, each.first.sample)
+        calibration = _cueing_at(session, each.first.sample)
         if index in feedback and calibration is not None:
             kind, part = "feedback", str(feedback[index])
         else:
@@ -106,6 +107,13 @@ def live_trials(session: LiveSession) -> list[LiveTrial]:
 
 def _calibration_at(session: LiveSession, sample: int) -> int | None:
     return next((at for at, (first, last) in enumerate(session.calibrations) if first <= sample <= last), None)
+
+
+def _cueing_at(session: LiveSession, sample: int) -> int | None:
+    """Cues that come while a calibration is training are no part of it."""
+    at = _calibration_at(session, sample)
+    over = at is not None and any(session.calibrations[at][0] <= each < sample for each in session.trainings)
+    return None if over else at
 
 
 def _by_windows(cued: list[Trial], stretch: Stretch, session: LiveSession) -> Iterator[_Judged]:

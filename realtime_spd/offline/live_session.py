@@ -28,9 +28,14 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+class _Calibration(Struct):
+    state: str
+
+
 class _State(Struct):
     sample: int
     state: str = ""
+    calibration: _Calibration | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,10 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class LiveSession:
-    """`calibrations` are (first, last) sample counts. `scores` are the feedback trials' results, with their times."""
+    """`calibrations` are (first, last) sample counts, and `trainings` those at which one's trials were over.
+
+    `scores` are the feedback trials' results, with their times.
+    """
 
     participant: str | None
     opened: datetime | None
@@ -52,6 +60,7 @@ class LiveSession:
     commands: list[Command]
     scores: list[tuple[float, Score]]
     calibrations: list[tuple[float, float]]
+    trainings: list[int]
 
 
 def read_live_session(path: Path) -> LiveSession | None:
@@ -79,9 +88,17 @@ def read_live_session(path: Path) -> LiveSession | None:
                 stretches.append(Stretch(read_info(io.BytesIO(event.model), f"in {path}"), [each for _, each in pairs]))
             except UserError as error:
                 log.warning("%s. Its decisions are left out.", str(error).rstrip("."))
-    scores, calibrations = _scores(file, timeline), _calibrations(file)
-    participant = participant_of(timeline.entries)
-    return LiveSession(participant, opened_at(file), timeline.markers, stretches, commands, scores, calibrations)
+    statuses = [each for _, each in _published(file, journal.STATUS, _State)]
+    return LiveSession(
+        participant_of(timeline.entries),
+        opened_at(file),
+        timeline.markers,
+        stretches,
+        commands,
+        _scores(file, timeline),
+        _calibrations(statuses),
+        [each.sample for each in statuses if each.calibration and each.calibration.state == "training"],
+    )
 
 
 def bad_spans(path: Path) -> list[tuple[float, float]]:
@@ -119,9 +136,9 @@ def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
     return [(end + timeline.shift_at(samples[bisect_right(written, each.time) - 1]), each) for end, each in scores]
 
 
-def _calibrations(file: XdfFile) -> list[tuple[float, float]]:
+def _calibrations(statuses: list[_State]) -> list[tuple[float, float]]:
     edges: list[float] = []
-    for _, status in _published(file, journal.STATUS, _State):
+    for status in statuses:
         # Waiting for the amplifier does not end a calibration.
         if status.state in (("running", "idle") if len(edges) % 2 else ("calibrating",)):
             edges.append(status.sample)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..data.errors import UserError
+from ..data.errors import UserError, listing
 from ..data.recording import Recording
 from ..data.settings import Settings
 from .dataset import Dataset, Span, build_dataset
 from .evaluation import Progress
-from .reading import read_all
+from .reading import read_all, recorded_settings
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def pooled_dataset(
     owners: list[Path] = []
     recordings: list[Recording] = []
     for done, folder in enumerate(folders, 1):
-        own = read_all(_recordings_in(folder), settings)
+        own = read_all(_recordings_in(folder, settings.paradigm), settings)
         owners, recordings = owners + [folder] * len(own), recordings + own
         progress(done, len(folders))
     dataset = build_dataset(recordings, settings, any_rate=True)
@@ -41,10 +41,18 @@ def pooled_dataset(
     return replace(dataset, runs=[run for runs in people for run in runs]), people
 
 
-def _recordings_in(folder: Path) -> list[Path]:
+def _recordings_in(folder: Path, paradigm: str) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give one folder of recordings for each person.")
     names = {path: path.name.lower() for path in sorted(folder.rglob("*")) if not path.name.startswith(".")}
-    if found := [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(_SIDE_FILES)]:
-        return found
-    raise UserError(f"{folder} holds no recordings.")
+    found = [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(_SIDE_FILES)]
+    if not (found := [path for path in found if _may_hold(path, paradigm)]):
+        raise UserError(f"{folder} holds no recordings for {paradigm}.")
+    return found
+
+
+def _may_hold(path: Path, paradigm: str) -> bool:
+    used = {each.paradigm for each in recorded_settings(path)}
+    if other := bool(used) and paradigm not in used:
+        log.warning("%s is left out: it holds %s, and this pool is for %s.", path, listing(sorted(used)), paradigm)
+    return not other

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..data.errors import EmptyRecording, UserError
 from ..data.recording import Recording
-from ..data.settings import Settings
+from ..data.settings import DecodingSettings, Settings
 from ..io.files.model_file import read_info
 from ..io.readers import read_recording, recording_from_raw
 from ..io.xdf import journal
@@ -24,20 +24,32 @@ def paths_among(given: Sequence[Any]) -> list[Path]:
     return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
 
 
+def recorded_settings(path: Path) -> list[DecodingSettings]:
+    """Those of each model that was in use, if the service recorded this file."""
+    if path.suffix.lower() != ".xdf" or not journal.is_own_recording(file := XdfFile(path)):
+        return []
+    loaded = [each.event for each in journal.read_entries(file) if isinstance(each.event, journal.Loaded)]
+    return [read_info(io.BytesIO(each.model), f"in {path}").settings for each in loaded]
+
+
 def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The user's changes, with the paradigm and targets of the last model in the service's own recordings.
 
     They apply only where the user names no targets, and no other paradigm.
     """
-    for path in reversed(paths_among(given)):
-        if path.suffix.lower() == ".xdf" and journal.is_own_recording(file := XdfFile(path)):
-            loaded = [each.event for each in journal.read_entries(file) if isinstance(each.event, journal.Loaded)]
-            if loaded:
-                then = read_info(io.BytesIO(loaded[-1].model), f"in {path}").settings
-                if not changes.get("targets") and changes.get("paradigm", then.paradigm) == then.paradigm:
-                    return {**changes, "paradigm": then.paradigm, "targets": then.targets}
-                break
-    return dict(changes)
+    last = {path: used[-1] for path in paths_among(given) if (used := recorded_settings(path))}
+    last = {path: then for path, then in last.items() if changes.get("paradigm", then.paradigm) == then.paradigm}
+    if changes.get("targets") or not last:
+        return dict(changes)
+    if len(tasks := {_task_of(then): path for path, then in last.items()}) > 1:
+        held = "; ".join(f"{path.name} holds {task}" for task, path in tasks.items())
+        raise UserError(f"These recordings are of different tasks: {held}. Give the files of one task.")
+    then = [*last.values()][-1]
+    return {**changes, "paradigm": then.paradigm, "targets": then.targets}
+
+
+def _task_of(settings: DecodingSettings) -> str:
+    return " ".join([settings.paradigm, *(f"{name}={hertz:g}" for name, hertz in sorted(settings.targets.items()))])
 
 
 def read_all(

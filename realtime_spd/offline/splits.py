@@ -9,12 +9,14 @@ from ..data.settings import is_rest
 from .dataset import Dataset, Span
 
 _BLOCKS = 5
+_MOST_HELD_OUT = 0.75  # A model of the few other trials would say nothing about the model of all.
 
 
 def make_folds(dataset: Dataset) -> list[list[Span]]:
-    """Each fold's held-out spans: whole runs if the others always hold every class, else blocks of trials."""
+    """Each fold's held-out spans: whole runs if the others always hold enough of every class, else blocks of trials."""
     by_run, classes = [[run] for run in dataset.runs if run.trials], len(dataset.trained_classes)
-    if _leaves_every_class(by_run, classes):
+    sizes = [len(run.trials) for run in dataset.runs]
+    if _leaves_every_class(by_run, classes) and max(sizes) <= _MOST_HELD_OUT * sum(sizes):
         return by_run
     for count in (_BLOCKS, 2 * _BLOCKS):
         blocks = [_blocks(run, count) for run in dataset.runs if run.trials]

@@ -154,6 +154,7 @@ def as_table(rows: Sequence[StudyRow]) -> tuple[list[str], list[list[str]]]:
         "Day",
         "Date",
         "Block",
+        "Paradigm",
         "Kind",
         "Trials",
         "Trials right",
@@ -163,7 +164,7 @@ def as_table(rows: Sequence[StudyRow]) -> tuple[list[str], list[list[str]]]:
     ]
     return header, [
         [
-            *map(str, (row.participant, row.day, row.date, row.block, row.kind, row.trials)),
+            *map(str, (row.participant, row.day, row.date, row.block, row.paradigm, row.kind, row.trials)),
             f"{row.trial_accuracy:.0%} ({row.trial_accuracy_low:.0%} to {row.trial_accuracy_high:.0%})",
             f"{row.accuracy:.0%} ({row.accuracy_low:.0%} to {row.accuracy_high:.0%})",
             f"{row.chance:.0%}",

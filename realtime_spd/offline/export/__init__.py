@@ -24,7 +24,7 @@ def check_target(output: Path, bids: bool) -> None:
         raise UserError(f"{output} must end in one of {listing(WRITERS)}, or be a folder with --bids.")
     if not all(map(find_spec, _LIBRARIES.get(kind, ()))):
         raise UserError(
-            f'Exporting to {kind} needs more libraries. In a clone of realtime-spd, run: pip install ".[export]"'
+            f'Exporting to {kind} needs more libraries. In a clone of realtime-spd, run: pip install -e ".[export]"'
         )
     if bids and output.exists() and not output.is_dir():
         raise UserError(f"{output} is a file. With --bids, give the folder of the data set.")

@@ -3,6 +3,7 @@
 import math
 
 from ...data.messages import Verdict
+from ...data.settings import is_rest
 from .budget import likely_range
 from .scores import Scores
 
@@ -10,6 +11,7 @@ AT_CHANCE = "This model is no better than chance."
 _CHECK = "Check the electrodes and the cues, and record more trials."
 _TOO_WEAK = "The model is better than chance, but too weak for reliable control."
 _GOOD = "The model is good enough for feedback."
+_FOR_PRACTICE = "The model is good enough for feedback, but not yet for reliable commands."
 _USABLE_ACCURACY = 0.7
 _USABLE_HIT_RATE = 0.6
 _USABLE_AUC = 0.7
@@ -18,16 +20,24 @@ _ONE_SIDED_95 = 1.645
 
 def control_verdict(scores: Scores) -> Verdict:
     above_chance = scores.trial_accuracy > scores.chance_bound
+    with_rest = ", counting stretches of rest," * any(is_rest(row.label) for row in scores.by_trial)
     text = (
         f"On held-out data, {scores.accuracy:.0%} of windows and {scores.trial_accuracy:.0%} of {scores.trials} "
-        f"trials were right; guessing the commonest class reaches up to {scores.chance_bound:.0%}. "
+        f"trials{with_rest} were right; lucky guessing can reach {scores.chance_bound:.0%}. "
     )
-    controls = bool(scores.curve) and scores.commands.hit_rate >= _USABLE_HIT_RATE
     if not above_chance:
         text += f"{AT_CHANCE} {_CHECK}"
     else:
-        text += _control(scores) + (_GOOD if controls or scores.balanced_accuracy >= _USABLE_ACCURACY else _TOO_WEAK)
+        text += _control(scores) + _conclusion(scores)
     return Verdict(above_chance, scores.accuracy, scores.trial_accuracy, scores.chance_bound, scores.trials, text)
+
+
+def _conclusion(scores: Scores) -> str:
+    if scores.curve and scores.commands.hit_rate >= _USABLE_HIT_RATE:
+        return _GOOD
+    if scores.balanced_accuracy < _USABLE_ACCURACY:
+        return _TOO_WEAK
+    return _FOR_PRACTICE if scores.curve else _GOOD
 
 
 def _control(scores: Scores) -> str:
@@ -54,7 +64,7 @@ def selection_verdict(scores: Scores) -> Verdict:
     assert scores.auc is not None
     above_chance, selections = scores.auc > scores.chance_bound, scores.selections
     text = (
-        f"On held-out data, {scores.windows} flashes gave an AUC of {scores.auc:.2f}; guessing reaches up to "
+        f"On held-out data, {scores.windows} flashes gave an AUC of {scores.auc:.2f}; lucky guessing can reach "
         f"{scores.chance_bound:.2f}. "
     )
     if selections:
