@@ -16,7 +16,7 @@ def make_folds(dataset: Dataset) -> list[list[Span]]:
     """Each fold's held-out spans: whole runs if the others always hold enough of every class, else blocks of trials."""
     by_run, classes = [[run] for run in dataset.runs if run.trials], len(dataset.trained_classes)
     sizes = [len(run.trials) for run in dataset.runs]
-    if _leaves_every_class(by_run, classes) and max(sizes) <= _MOST_HELD_OUT * sum(sizes):
+    if _leaves_every_class(by_run, classes) and max(sizes) < _MOST_HELD_OUT * sum(sizes):
         return by_run
     for count in (_BLOCKS, 2 * _BLOCKS):
         blocks = [_blocks(run, count) for run in dataset.runs if run.trials]
