@@ -2,6 +2,8 @@
 
 import math
 
+import msgspec
+
 from ...data.messages import Verdict
 from ...data.settings import is_rest
 from .budget import likely_range
@@ -29,7 +31,7 @@ def control_verdict(scores: Scores) -> Verdict:
         text += f"{AT_CHANCE} {_CHECK}"
     else:
         text += _control(scores) + _conclusion(scores)
-    return Verdict(above_chance, scores.accuracy, scores.trial_accuracy, scores.chance_bound, scores.trials, text)
+    return _verdict(scores, above_chance, text)
 
 
 def _conclusion(scores: Scores) -> str:
@@ -73,6 +75,10 @@ def selection_verdict(scores: Scores) -> Verdict:
             f"{selections.rounds:.1f} rounds on average. "
         )
     text += f"{AT_CHANCE} {_CHECK}" if not above_chance else _GOOD if scores.auc >= _USABLE_AUC else _TOO_WEAK
+    return _verdict(scores, above_chance, text)
+
+
+def _verdict(scores: Scores, above_chance: bool, text: str) -> Verdict:
     return Verdict(above_chance, scores.accuracy, scores.trial_accuracy, scores.chance_bound, scores.trials, text)
 
 
@@ -86,5 +92,4 @@ def qualified(verdict: Verdict, confound: str | None, montage: str | None) -> Ve
         )
     elif montage and not verdict.above_chance:
         text = text.replace(_CHECK, f"The likely cause is the montage. {montage}")
-    fields = (verdict.above_chance, verdict.accuracy, verdict.trial_accuracy, verdict.chance_bound, verdict.trials)
-    return Verdict(*fields, text, trusted=not confound)
+    return msgspec.structs.replace(verdict, text=text, trusted=not confound)
