@@ -8,14 +8,15 @@ from pathlib import Path
 from ..data.errors import UserError, listing
 from ..data.recording import Recording
 from ..data.settings import Settings
+from ..io.readers import MNE_SUFFIXES
+from ..io.readers.side_files import EVENT_SUFFIXES
 from .dataset import Dataset, Span, build_dataset
 from .evaluation import Progress
 from .reading import read_all, recorded_settings
 
 log = logging.getLogger(__name__)
 
-_RECORDINGS = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set", ".xdf", ".csv")
-_SIDE_FILES = ("-eve.fif", "_eve.fif")
+_RECORDINGS = (*MNE_SUFFIXES, ".xdf", ".csv")
 
 
 def pooled_dataset(
@@ -45,7 +46,7 @@ def _recordings_in(folder: Path, paradigm: str) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give one folder of recordings for each person.")
     names = {path: path.name.lower() for path in sorted(folder.rglob("*")) if not path.name.startswith(".")}
-    found = [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(_SIDE_FILES)]
+    found = [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(EVENT_SUFFIXES)]
     if not (found := [path for path in found if _may_hold(path, paradigm)]):
         raise UserError(f"{folder} holds no recordings for {paradigm}.")
     return found

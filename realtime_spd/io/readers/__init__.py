@@ -17,7 +17,7 @@ from .side_files import named_side_cues, with_side_files
 if TYPE_CHECKING:
     from mne.io import BaseRaw
 
-_MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
+MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
 _SHORTEST_SECONDS = 1.0
@@ -79,11 +79,11 @@ def _read(path: Path, stream: str | None, markers: str | None, rate: float | Non
         from .csv_file import read_csv
 
         return read_csv(path, markers, rate, encoding)
-    if name.endswith(_MNE_SUFFIXES):
+    if name.endswith(MNE_SUFFIXES):
         from .mne_file import read_with_mne
 
         return read_with_mne(path, markers, encoding.removesuffix("-sig"))
-    known = listing((*_MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
+    known = listing((*MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
     raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
 
 

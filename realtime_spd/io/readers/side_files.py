@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _SUBJECT = re.compile(r"sub-([A-Za-z0-9]+)_")
 _RECORDING_SUFFIX = re.compile(r"([_-](raw|eeg))*\.\w+(\.gz)?$", re.IGNORECASE)
-_EVENT_SUFFIXES = ("_events.tsv", "-eve.fif", "_eve.fif")
+EVENT_SUFFIXES = ("_events.tsv", "-eve.fif", "_eve.fif")
 _CUE_COLUMNS = ("trial_type", "value")
 _BIDS_LEVELS = 3  # From sub-01/ses-01/eeg up to the root.
 
@@ -45,7 +45,7 @@ def with_side_files(recording: Recording, path: Path, encoding: str, take_cues: 
         markers = merged(found, [marker for marker in markers if marker.text not in texts])
         hints += [hint(f"Column {name} of {events.name}", name, each) for name, each in columns.items() if each]
     elif not markers:
-        beside = sorted(each for each in path.parent.iterdir() if each.name.endswith(_EVENT_SUFFIXES))
+        beside = sorted(each for each in path.parent.iterdir() if each.name.endswith(EVENT_SUFFIXES))
         hints += [hint(f"The file {each.name}", str(each)) for each in beside[:3]]
     return replace(recording, markers=markers, marker_hints=tuple(hints))
 
@@ -68,7 +68,7 @@ def _stem(path: Path) -> str:
 
 def _events_file(path: Path) -> Path | None:
     """The one of the same name, or one that BIDS lets it inherit from a folder above."""
-    beside = [path.with_name(stem + suffix) for stem in (_stem(path), path.stem) for suffix in _EVENT_SUFFIXES]
+    beside = [path.with_name(stem + suffix) for stem in (_stem(path), path.stem) for suffix in EVENT_SUFFIXES]
     if _SUBJECT.match(path.name):
         entities = set(_stem(path).split("_"))
         for folder in path.absolute().parents[: _BIDS_LEVELS + 1]:
