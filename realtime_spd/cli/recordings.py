@@ -141,8 +141,7 @@ def replay(
     commands: Annotated[bool, Option("--commands", help="Print the commands instead.")] = False,
 ) -> None:
     """Print a recording's decisions, one JSON object a line."""
-    from ..io.xdf.container import XdfFile
-    from ..io.xdf.journal import is_own_recording
+    from ..io.xdf.journal import open_own_recording
     from ..offline.reading import read_all
     from ..offline.replay import replay_recording, replay_session
     from ..paradigms import settings_from
@@ -153,7 +152,7 @@ def replay(
     )
     settings, estimator = settings_from(changes), o.classifier_from(classifier)
     mode, chosen = settings.adaptation.mode if adapt else None, o.given_model(model, changes, estimator)
-    if file.suffix.lower() == ".xdf" and not (stream or markers or names) and is_own_recording(xdf := XdfFile(file)):
+    if not (stream or markers or names) and (xdf := open_own_recording(file)):
         if config and not chosen:
             raise UserError("A recording replays with the settings that it ran with. To change them, give --model too.")
         outputs = replay_session(xdf, chosen, mode, settings.channels, estimator)

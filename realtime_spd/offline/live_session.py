@@ -65,7 +65,7 @@ class LiveSession:
 
 def read_live_session(path: Path) -> LiveSession | None:
     """None for any file but the service's own."""
-    if path.suffix.lower() != ".xdf" or not journal.is_own_recording(file := XdfFile(path)):
+    if (file := journal.open_own_recording(path)) is None:
         return None
     timeline = own_timeline(file)
     decisions = [each for _, each in _published(file, journal.DECISIONS, Decision)]

@@ -4,7 +4,7 @@ import filecmp
 import io
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from ..data.settings import DecodingSettings, Settings
 from ..io.files.model_file import read_info
 from ..io.readers import read_recording, recording_from_raw
 from ..io.xdf import journal
-from ..io.xdf.container import XdfFile
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +23,12 @@ def paths_among(given: Sequence[Any]) -> list[Path]:
     return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
 
 
-def recorded_settings(path: Path) -> list[DecodingSettings]:
-    """Those of each model that was in use, if the service recorded this file."""
-    if path.suffix.lower() != ".xdf" or not journal.is_own_recording(file := XdfFile(path)):
-        return []
-    loaded = [each.event for each in journal.read_entries(file) if isinstance(each.event, journal.Loaded)]
-    return [read_info(io.BytesIO(each.model), f"in {path}").settings for each in loaded]
+def recorded_settings(path: Path) -> Iterator[DecodingSettings]:
+    """Those of each model that was in use, newest first, if the service recorded this file."""
+    if file := journal.open_own_recording(path):
+        for entry in reversed(journal.read_entries(file)):
+            if isinstance(entry.event, journal.Loaded):
+                yield read_info(io.BytesIO(entry.event.model), f"in {path}").settings
 
 
 def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,9 +36,11 @@ def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict
 
     They apply only where the user names no targets, and no other paradigm.
     """
-    last = {path: used[-1] for path in paths_among(given) if (used := recorded_settings(path))}
+    if changes.get("targets"):
+        return dict(changes)
+    last = {path: newest for path in paths_among(given) if (newest := next(recorded_settings(path), None))}
     last = {path: then for path, then in last.items() if changes.get("paradigm", then.paradigm) == then.paradigm}
-    if changes.get("targets") or not last:
+    if not last:
         return dict(changes)
     if len(tasks := {_task_of(then): path for path, then in last.items()}) > 1:
         held = "; ".join(f"{path.name} holds {task}" for task, path in tasks.items())

@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -53,6 +54,11 @@ class Entry(Struct, frozen=True):
     sample: int
     event: Event | Began | Loaded
     stream: int | None = None
+
+
+def open_own_recording(path: Path) -> XdfFile | None:
+    """None for any file but the service's own."""
+    return file if path.suffix.lower() == ".xdf" and is_own_recording(file := XdfFile(path)) else None
 
 
 def is_own_recording(file: XdfFile) -> bool:
