@@ -1,6 +1,10 @@
 """Simulated signals and matrices for the tests."""
 
+import json
+
+import msgspec
 import numpy as np
+import pytest
 from typer.testing import CliRunner
 
 from realtime_spd import Chunk, Pipeline
@@ -8,8 +12,10 @@ from realtime_spd.cli.app import app
 from realtime_spd.data.channels import names_of
 from realtime_spd.data.rules import Rules
 from realtime_spd.geometry import expm, symmetrize
+from realtime_spd.io.xdf import journal
+from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.replay import stream_recording
+from realtime_spd.offline.replay import replay_session, stream_recording
 from realtime_spd.paradigms import fitted_to, settings_from
 from realtime_spd.pipeline import LivePipeline
 from realtime_spd.signal.setup import Setup
@@ -62,6 +68,19 @@ def steps(model, recording, adapt=None):
 
 def commands(model, recording, adapt=None):
     return [step.command for step in steps(model, recording, adapt) if step.command]
+
+
+def assert_replays_as_it_ran(path):
+    """Compare a service recording's replay with what the service published. Gives the commands."""
+    file = XdfFile(path)
+    decisions, fired = (msgspec.to_builtins(sum(side, [])) for side in zip(*replay_session(file), strict=True))  # noqa: RUF017
+    streams = (journal.DECISIONS, "probabilities", decisions), (journal.COMMANDS, "confidence", fired)
+    for stream, inexact, replayed in streams:
+        published = [json.loads(row[0]) for row in file.load(journal.text_stream(file, stream), False)[0][0]]
+        for ours, theirs in zip(replayed, published, strict=True):
+            assert ours[inexact] == pytest.approx(theirs.pop(inexact), abs=1e-6)
+            assert theirs.items() <= ours.items()
+    return fired
 
 
 def as_raw(recording):

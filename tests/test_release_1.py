@@ -1,20 +1,16 @@
 """What the first release decided stays decided."""
 
 import gzip
-import json
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
+from signals import assert_replays_as_it_ran
 
 from realtime_spd import Chunk, Pipeline, load_model, save_model
 from realtime_spd.data.rules import Rules
 from realtime_spd.io.files.upgrades import RULES_OF_VERSION_1, UNCORRECTED
 from realtime_spd.io.readers import read_recording
-from realtime_spd.io.xdf import journal
-from realtime_spd.io.xdf.container import XdfFile
-from realtime_spd.offline.replay import replay_session
 
 FROZEN = Path(__file__).with_name("fixtures") / "release-1"
 
@@ -26,20 +22,8 @@ def session(tmp_path_factory):
     return path
 
 
-def published(file, stream):
-    return [json.loads(row[0]) for row in file.load(journal.text_stream(file, stream), False)[0][0]]
-
-
 def test_the_frozen_session_replays_as_it_ran(session):
-    file = XdfFile(session)
-    decisions, commands = (msgspec.to_builtins(sum(side, [])) for side in zip(*replay_session(file), strict=True))  # noqa: RUF017
-    for ours, theirs in zip(decisions, published(file, journal.DECISIONS), strict=True):
-        assert ours.pop("probabilities") == pytest.approx(theirs.pop("probabilities"), abs=1e-6)
-        assert theirs.items() <= ours.items()
-    assert len(commands) == 23
-    for ours, theirs in zip(commands, published(file, journal.COMMANDS), strict=True):
-        assert (ours["seq"], ours["time"], ours["label"]) == (theirs["seq"], theirs["time"], theirs["label"])
-        assert ours["confidence"] == pytest.approx(theirs["confidence"], abs=1e-6)
+    assert len(assert_replays_as_it_ran(session)) == 23
 
 
 @pytest.mark.parametrize("case", [name for name in np.load(FROZEN / "decisions.npz") if "commands" not in name])

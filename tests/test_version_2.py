@@ -1,9 +1,11 @@
-"""Models and settings as version 2 of their formats wrote them."""
+"""Models, recordings and settings as version 2 of their formats wrote them."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
+from signals import assert_replays_as_it_ran
 
 from realtime_spd import load_model
 from realtime_spd.data.recording import Recording
@@ -15,20 +17,39 @@ from realtime_spd.offline.replay import replay_recording
 FROZEN = Path(__file__).with_name("fixtures") / "version-2"
 
 
-@pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300"])
-def test_a_model_decides_as_it_did(paradigm):
+def replayed(paradigm, mode):
     model = load_model(FROZEN / f"{paradigm}.npz")
-    with np.load(FROZEN / f"{paradigm}-decided.npz") as archive:
-        then = dict(archive)
+    then = np.load(FROZEN / f"{paradigm}-decided.npz")
     source = Source("frozen", 128.0, tuple(Channel(name, "EEG") for name in model.channels))
     markers = list(map(Marker, then["onsets"].tolist(), then["markers"].tolist()))
     recording = Recording(source, then["samples"].astype(float), np.arange(len(then["samples"])) / 128, markers)
-    steps = list(replay_recording(recording, model, "supervised"))
+    steps = list(replay_recording(recording, model, mode))
     decisions, commands = ([each for step in steps for each in step[part]] for part in (0, 1))
-    assert [each.label or "" for each in decisions] == then["labels"].tolist()
     confidence = [max(each.probabilities.values()) if each.probabilities else 0 for each in decisions]
-    assert confidence == pytest.approx(then["confidence"], abs=1e-6)
-    assert commands and [f"{each.label} {each.time:.3f}" for each in commands] == then["commands"].tolist()
+    return [each.label or "" for each in decisions], confidence, [f"{c.label} {c.time:.3f}" for c in commands]
+
+
+@pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300"])
+def test_a_model_decides_as_it_did(paradigm):
+    labels, confidence, commands = replayed(paradigm, "supervised")
+    then = np.load(FROZEN / f"{paradigm}-decided.npz")
+    assert labels == then["labels"].tolist() and confidence == pytest.approx(then["confidence"], abs=1e-6)
+    assert commands and commands == then["commands"].tolist()
+
+
+@pytest.mark.parametrize("case", [name for name in np.load(FROZEN / "other-modes.npz") if "commands" not in name])
+def test_a_model_decides_as_it_did_in_the_other_modes(case):
+    _, confidence, commands = replayed(*case.split("-"))
+    then = np.load(FROZEN / "other-modes.npz")
+    assert confidence == pytest.approx(then[case], abs=1e-6) and commands == then[f"{case}-commands"].tolist()
+
+
+@pytest.mark.parametrize("paradigm", ["ssvep", "p300"])
+def test_a_session_replays_as_it_ran(paradigm, tmp_path):
+    (path := tmp_path / "session.xdf").write_bytes(
+        gzip.decompress((FROZEN / f"{paradigm}-session.xdf.gz").read_bytes())
+    )
+    assert_replays_as_it_ran(path)
 
 
 def test_settings_open_whole():
