@@ -11,8 +11,8 @@ import psutil
 from subjects import CLASSES
 from tables import print_table
 
-from realtime_spd.data.channels import names_of
-from realtime_spd.data.stream import Channel, Source
+from realtime_spd.eeg.channels import names_of
+from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.xdf import container
 from realtime_spd.io.xdf.stream_xml import stream_header
 from realtime_spd.simulation.participant import SimulatedParticipant

@@ -8,16 +8,16 @@ from folds import COMMAND_COLUMNS, command_row, folds, in_parallel, without_cues
 from physionet import FISTS_FEET, LEFT_RIGHT, load_task, run_path
 from tables import print_table
 
-from realtime_spd.data.control import point_within
+from realtime_spd.config.operating_point import point_within
+from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
+from realtime_spd.evaluation.scoring.metrics import command_scores
+from realtime_spd.evaluation.scoring.windows import score_traces, trace_span
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset, find_runs
-from realtime_spd.offline.evaluation import evaluate, evaluate_model
-from realtime_spd.offline.scoring.metrics import command_scores
-from realtime_spd.offline.scoring.windows import score_traces, trace_span
-from realtime_spd.offline.training import train
 from realtime_spd.paradigms import settings_from
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import first_trials, record, record_trials
+from realtime_spd.training.dataset import build_dataset, find_runs
+from realtime_spd.training.fitting import train
 
 BUDGETS = (0.5, 1, 1.5, 3)
 CLASSES = ("left", "right")

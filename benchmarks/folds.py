@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from joblib import Parallel, delayed
 
-from realtime_spd.offline.collection import collect
-from realtime_spd.offline.dataset import Span
-from realtime_spd.offline.screening import screen
-from realtime_spd.offline.training import fit_model
+from realtime_spd.training.dataset import Span
+from realtime_spd.training.fitting import fit_model
+from realtime_spd.training.observations import collect
+from realtime_spd.training.screening import screen
 
 COMMAND_COLUMNS = ["Hit rate", "Wrong", "False a minute", "Delay (s)"]
 

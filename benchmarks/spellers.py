@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
-from realtime_spd.data.recording import Recording
-from realtime_spd.data.stream import Channel, Marker, Source
+from realtime_spd.eeg.recording import Recording
+from realtime_spd.eeg.stream import Channel, Marker, Source
 from realtime_spd.io.readers import read_recording
 
 CHANNELS = ("Fz", "Cz", "P3", "Pz", "P4", "PO7", "Oz", "PO8")

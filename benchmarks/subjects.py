@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.training import train
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.responses import simulated_settings
 from realtime_spd.simulation.schedules import record_trials
+from realtime_spd.simulation.settings import simulated_settings
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 CLASSES = ("left", "right")
 

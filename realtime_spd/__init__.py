@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from .api import evaluate, serve, train
     from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
     from .client import Client
-    from .data.errors import UserError
-    from .data.messages import Command, Decision
-    from .data.stream import Chunk
+    from .eeg.stream import Chunk
+    from .errors import UserError
     from .io.files.model_file import load_model, save_model
+    from .messages.feed import Command, Decision
     from .pipeline import Pipeline
 
 __all__ = [
@@ -39,11 +39,11 @@ _MODULES = {
     ".api": ("evaluate", "serve", "train"),
     ".client": ("Client",),
     ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
-    ".data.errors": ("UserError",),
+    ".errors": ("UserError",),
     ".io.files.model_file": ("load_model", "save_model"),
-    ".data.messages": ("Command", "Decision"),
+    ".messages.feed": ("Command", "Decision"),
     ".pipeline": ("Pipeline",),
-    ".data.stream": ("Chunk",),
+    ".eeg.stream": ("Chunk",),
 }
 
 

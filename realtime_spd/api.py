@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .data.settings import MarkerTable, Settings, merged, normalized
+from .config.settings import MarkerTable, Settings, merged, normalized
 from .io.files.model_file import load_model
 from .io.files.toml_file import read_changes
 from .io.files.writing import check_output, checked_name
@@ -50,9 +50,9 @@ def train(
     >>> model.classes, model.channels
     (['left', 'right'], ['C3', 'Cz', 'C4'])
     """
-    from .offline.dataset import build_dataset
-    from .offline.reading import read_all, with_recorded_task
-    from .offline.workflow import train_and_score
+    from .evaluation.workflow import train_and_score
+    from .training.dataset import build_dataset
+    from .training.reading import read_all, with_recorded_task
 
     chosen = settings_from(
         with_recorded_task(given := _listed(recordings), _changes(config, settings, classes, classifier))
@@ -86,8 +86,8 @@ def evaluate(
     >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
     (True, 'run1_raw.fif')
     """
-    from .offline.assessment import assess
-    from .offline.reading import with_recorded_task
+    from .evaluation.assessment import assess
+    from .training.reading import with_recorded_task
 
     changes = merged(_changes(config, settings, classes, classifier), {"adaptation": {"mode": adapt}} if adapt else {})
     fixed = _model(model, classifier)

@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from .data.control import OperatingPoint, point_within
-from .data.messages import Verdict
-from .data.rules import Rules
-from .data.settings import LIVE_TABLES, DecodingSettings
-from .decoders.base import Decoder, prefixed
+from .config.operating_point import OperatingPoint, point_within
+from .config.rules import Rules
+from .config.settings import LIVE_TABLES, DecodingSettings
+from .decoder import Decoder, prefixed
 from .geometry import Array
+from .messages.feed import Verdict
 from .signal.setup import Setup
 
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple, get_args
 
-from .alignment.aligner import Aligned, Aligner
-from .data.errors import UserError, listing
-from .data.messages import AdaptationStatus, AdaptMode, Command, Decision
-from .data.numbering import Numbering
-from .data.stream import Chunk, Marker
-from .decoders.base import probabilities_of
-from .features.observation import Observation
+from .adaptation.aligner import Aligned, Aligner
+from .adaptation.learner import Learner
+from .decoder import probabilities_of
+from .eeg.stream import Chunk, Marker
+from .errors import UserError, listing
 from .geometry import Array, distance
-from .learning.learner import Learner
+from .messages.feed import AdaptationStatus, AdaptMode, Command, Decision
+from .messages.numbering import Numbering
 from .model import Model
 from .paradigms import paradigm_of
 from .signal.hops import HopStream
+from .signal.observation import Observation
 
 
 class Step(NamedTuple):

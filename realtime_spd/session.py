@@ -6,12 +6,12 @@ same ones to this class, which is why their decisions are equal.
 
 from msgspec import Struct
 
-from .alignment.gate import most_bad_channels
-from .data.channels import ChannelMap, map_channels
-from .data.errors import UserError
-from .data.messages import AdaptMode, Command, Decision
-from .data.stream import Chunk, Marker, Source
+from .adaptation.gate import most_bad_channels
+from .eeg.channels import ChannelMap, map_channels
+from .eeg.stream import Chunk, Marker, Source
+from .errors import UserError
 from .geometry import Array
+from .messages.feed import AdaptMode, Command, Decision
 from .model import Model
 from .pipeline import LivePipeline
 

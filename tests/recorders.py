@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from realtime_spd.data.stream import Channel, Source
+from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.xdf import container as xdf
 from realtime_spd.io.xdf.stream_xml import stream_header, xml_document
 

@@ -11,11 +11,11 @@ import zmq
 from processes import ANY_PORT, wait_for
 
 from realtime_spd.console.server import run_console
-from realtime_spd.data import requests
-from realtime_spd.data.errors import UserError
-from realtime_spd.data.messages import TOPICS
+from realtime_spd.errors import UserError
 from realtime_spd.io.zmq.publisher import Publisher
 from realtime_spd.io.zmq.sockets import bind
+from realtime_spd.messages import requests
+from realtime_spd.messages.feed import TOPICS
 
 CLOCK_OFFSET = 5000.0
 RUNNING = {

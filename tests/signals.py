@@ -9,18 +9,18 @@ from typer.testing import CliRunner
 
 from realtime_spd import Chunk, Pipeline
 from realtime_spd.cli.app import app
-from realtime_spd.data.channels import names_of
-from realtime_spd.data.rules import Rules
+from realtime_spd.config.rules import Rules
+from realtime_spd.eeg.channels import names_of
 from realtime_spd.geometry import expm, symmetrize
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.replay import replay_session, stream_recording
 from realtime_spd.paradigms import fitted_to, settings_from
 from realtime_spd.pipeline import LivePipeline
+from realtime_spd.replay import replay_session, stream_recording
 from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
+from realtime_spd.training.dataset import build_dataset
 
 RATE = 250
 

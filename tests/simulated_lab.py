@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from realtime_spd.data.errors import UserError
-from realtime_spd.data.stream import Channel, Source
-from realtime_spd.data.stream_choice import StreamListing
+from realtime_spd.eeg.stream import Channel, Source
+from realtime_spd.eeg.stream_choice import StreamListing
+from realtime_spd.errors import UserError
 
 RATE = 125
 TICK = 0.08

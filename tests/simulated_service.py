@@ -13,20 +13,20 @@ import pytest
 from simulated_lab import CAP, RATE, Amplifier, Lab, Person
 
 from realtime_spd import UserError, load_model, save_model
-from realtime_spd.data.messages import Verdict
-from realtime_spd.data.numbering import Numbering
-from realtime_spd.data.recording import Recording
-from realtime_spd.data.settings import merged
-from realtime_spd.data.stream import Channel, Marker, Source
-from realtime_spd.data.trials import labels_by_marker
+from realtime_spd.config.settings import merged
+from realtime_spd.eeg.recording import Recording
+from realtime_spd.eeg.stream import Channel, Marker, Source
+from realtime_spd.eeg.trials import labels_by_marker
 from realtime_spd.io.lsl.supervisor import StreamSupervisor
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.training import train
+from realtime_spd.messages.feed import Verdict
+from realtime_spd.messages.numbering import Numbering
 from realtime_spd.paradigms import paradigm_of, settings_from
-from realtime_spd.service.calibration.job import Outcome, read_excerpt, run_job
+from realtime_spd.service.calibration.job import TrainingResult, read_excerpt, run_job
+from realtime_spd.service.dependencies import Dependencies
 from realtime_spd.service.loop import LiveLoop
 from realtime_spd.service.models import StoredModel
-from realtime_spd.service.surroundings import Surroundings
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 GOOD = Verdict(True, 0.9, 0.9, 0.6, 40, "Good.")
 CHANCE = Verdict(False, 0.5, 0.5, 0.6, 40, "No better than chance.")
@@ -97,7 +97,7 @@ class SimulatedService:
         supervisor = StreamSupervisor(lab, lab.clock, settings_from(changes))
         lab.each_tick.append(supervisor.search)
         self._leave = lambda: lab.each_tick.remove(supervisor.search)
-        world = Surroundings(lab.clock, supervisor, self, self, self, _AtOnce(), self._start_training, player)
+        world = Dependencies(lab.clock, supervisor, self, self, self, _AtOnce(), self._start_training, player)
         stored = StoredModel(load_model(model), model) if isinstance(model, Path) else model and StoredModel(model)
         self.loop, self.running = LiveLoop(world, changes, stored), True
 
@@ -140,7 +140,7 @@ class SimulatedService:
                 outcome = run_job(job, collection)
             else:
                 save_model(lab_model().with_info(verdict=self.verdict, participant=job.participant), job.model_path)
-                outcome = Outcome(self.verdict)
+                outcome = TrainingResult(self.verdict)
             return load_model(job.model_path), outcome
 
         return _Training(work)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from signals import RATE, accuracy, between, decode, rows, simulated_dataset, states
 
 from realtime_spd import Chunk, Pipeline
-from realtime_spd.offline.training import train
 from realtime_spd.simulation.faults import DURATIONS, Fault, inject
+from realtime_spd.training.fitting import train
 
 RNG = np.random.default_rng(0)
 

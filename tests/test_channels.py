@@ -2,7 +2,7 @@ import mne
 import numpy as np
 import pytest
 
-from realtime_spd.data.channels import (
+from realtime_spd.eeg.channels import (
     declared_eeg,
     declared_trigger,
     eeg_names,
@@ -11,9 +11,9 @@ from realtime_spd.data.channels import (
     steps_like_a_counter,
     with_names,
 )
-from realtime_spd.data.positions import positions_of
-from realtime_spd.data.stream import Channel, Source
-from realtime_spd.data.triggers import markers_from_levels
+from realtime_spd.eeg.positions import positions_of
+from realtime_spd.eeg.stream import Channel, Source
+from realtime_spd.eeg.triggers import markers_from_levels
 
 
 def source(*names, name="amp"):

@@ -9,7 +9,7 @@ import pytest
 from signals import cli
 
 from realtime_spd import UserError, load_model
-from realtime_spd.data.channels import names_of
+from realtime_spd.eeg.channels import names_of
 from realtime_spd.io.xdf.writer import Recorder
 
 

@@ -11,7 +11,7 @@ from scripted import Cable, ScriptedService, console_of
 
 from realtime_spd import UserError
 from realtime_spd.console.access import parse_origins
-from realtime_spd.data.requests import COMMANDS
+from realtime_spd.messages.requests import COMMANDS
 
 GUEST = "http://localhost:8000"
 UPGRADE = {

@@ -9,18 +9,18 @@ import pytest
 from signals import cli, commands, saved
 
 from realtime_spd import UserError, load_model
-from realtime_spd.data.control import OperatingPoint, point_within
+from realtime_spd.config.operating_point import OperatingPoint, point_within
+from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
+from realtime_spd.evaluation.scoring.budget import likely_range
+from realtime_spd.evaluation.scoring.verdicts import control_verdict
+from realtime_spd.evaluation.summary import mixed_participants
+from realtime_spd.evaluation.workflow import train_and_score
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate, evaluate_model
-from realtime_spd.offline.scoring.budget import likely_range
-from realtime_spd.offline.scoring.verdicts import control_verdict
-from realtime_spd.offline.summary import mixed_participants
-from realtime_spd.offline.training import train
-from realtime_spd.offline.workflow import train_and_score
 from realtime_spd.paradigms import settings_from, with_overrides
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 CLASSES = ("left", "right")
 COARSE = settings_from({"signal": {"hop": 0.1}})

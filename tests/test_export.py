@@ -11,16 +11,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recorders import EEG, NAMES, RATE, TIMES
 from typer.testing import CliRunner
 
-from realtime_spd import UserError
+from realtime_spd import UserError, export
 from realtime_spd.cli.app import app
-from realtime_spd.data.channels import eeg_names, map_channels
-from realtime_spd.data.recording import Recording
-from realtime_spd.data.stream import Channel, Marker, Source
+from realtime_spd.eeg.channels import eeg_names, map_channels
+from realtime_spd.eeg.recording import Recording
+from realtime_spd.eeg.stream import Channel, Marker, Source
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline import export
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.training import train
 from realtime_spd.paradigms import settings_from
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 KEPT = np.r_[0:1000, 1250:2000, 2040:2977]
 SAMPLES = np.c_[EEG / 1000 + 4, np.arange(len(EEG)) % 2 * 0.5][KEPT]

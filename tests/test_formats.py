@@ -11,18 +11,17 @@ import pyxdf
 from processes import wait_for
 from signals import decode
 
-from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
-from realtime_spd.data import limits
-from realtime_spd.data.protocol import Protocol
-from realtime_spd.data.schema import json_schema
-from realtime_spd.data.settings import Settings
-from realtime_spd.data.stream import Channel, Source
+from realtime_spd import Chunk, Pipeline, UserError, limits, load_model, save_model
+from realtime_spd.config.settings import Settings
+from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.files.toml_file import read_toml
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.xdf.writer import Recorder
-from realtime_spd.offline.replay import replay_session
+from realtime_spd.messages.schema import json_schema
+from realtime_spd.replay import replay_session
+from realtime_spd.service.calibration.protocol import Protocol
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

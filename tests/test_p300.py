@@ -7,18 +7,18 @@ import pytest
 from signals import cli, commands, rows, saved, setup_of, steps
 
 from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
-from realtime_spd.data.flashes import Flash
-from realtime_spd.data.stream import Marker
+from realtime_spd.eeg.flashes import Flash
+from realtime_spd.eeg.stream import Marker
+from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
+from realtime_spd.evaluation.splits import make_folds
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate, evaluate_model
-from realtime_spd.offline.report.page import render_report
-from realtime_spd.offline.splits import make_folds
-from realtime_spd.offline.training import train
 from realtime_spd.paradigms import settings_from, with_overrides
-from realtime_spd.policies.accumulate import Accumulate
+from realtime_spd.paradigms.selection.accumulate import Accumulate
+from realtime_spd.report.page import render_report
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 SETTINGS = settings_from({"paradigm": "p300", "selection": {"limit": 120}})
 

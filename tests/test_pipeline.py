@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose
 from signals import RATE, accuracy, between, decode, rows, simulated_dataset
 
 from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
-from realtime_spd.data.stream import Marker
+from realtime_spd.eeg.stream import Marker
 from realtime_spd.geometry import logm
-from realtime_spd.offline.replay import stream_recording
-from realtime_spd.offline.training import train
 from realtime_spd.pipeline import LivePipeline
+from realtime_spd.replay import stream_recording
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import endless_trials, record, record_trials
+from realtime_spd.training.fitting import train
 
 
 def test_decodes_another_day_with_one_decision_a_hop(model, run):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from realtime_spd import UserError
-from realtime_spd.data.protocol import Protocol
-from realtime_spd.data.settings import override
+from realtime_spd.config.settings import override
 from realtime_spd.io.files.toml_file import read_toml
 from realtime_spd.service.calibration.plan import Options, make_plan
+from realtime_spd.service.calibration.protocol import Protocol
 
 ROOT = Path(__file__).parents[1]
 SHIPPED = {path.stem: path for path in (ROOT / "calibration").glob("*.toml")}

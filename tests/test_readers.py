@@ -4,11 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from realtime_spd import UserError
-from realtime_spd.data.channels import eeg_names, map_channels, names_of
-from realtime_spd.data.settings import Settings, override
+from realtime_spd.config.settings import Settings, override
+from realtime_spd.eeg.channels import eeg_names, map_channels, names_of
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.training import train
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 PUBLIC = {
     "eegmmidb/S001/S001R06.edf": (160, 64, 30),

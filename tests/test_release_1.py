@@ -8,7 +8,7 @@ import pytest
 from signals import assert_replays_as_it_ran
 
 from realtime_spd import Chunk, Pipeline, load_model, save_model
-from realtime_spd.data.rules import Rules
+from realtime_spd.config.rules import Rules
 from realtime_spd.io.files.upgrades import RULES_OF_VERSION_1, UNCORRECTED
 from realtime_spd.io.readers import read_recording
 

@@ -12,7 +12,7 @@ from realtime_spd import MDRM, RJDRDL
 from realtime_spd.classifiers.rjdrdl.coding import code_window
 from realtime_spd.classifiers.rjdrdl.graph import signed_graph
 from realtime_spd.classifiers.rjdrdl.objective import Objective, inverse_factors, reconstruct
-from realtime_spd.data.settings import RJDRDLSettings
+from realtime_spd.config.settings import RJDRDLSettings
 from realtime_spd.geometry import distance, expm, symmetrize
 
 WEIGHTS = ["cross", "code_graph", "projection_graph", "sparsity", "ridge", "atom"]

@@ -25,7 +25,7 @@ from realtime_spd.io.lsl.library import discover
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.zmq.keys import make_keys
-from realtime_spd.offline.replay import replay_session
+from realtime_spd.replay import replay_session
 from realtime_spd.service.launch import launch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and resource limits")

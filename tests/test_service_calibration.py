@@ -12,9 +12,9 @@ from simulated_service import CHANCE, QUICK, lab_model
 
 from realtime_spd import load_model
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset
 from realtime_spd.paradigms import settings_from
 from realtime_spd.service.calibration import trials
+from realtime_spd.training.dataset import build_dataset
 
 
 def cued(service):

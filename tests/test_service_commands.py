@@ -14,7 +14,7 @@ from processes import ANY_PORT
 
 from realtime_spd import load_model
 from realtime_spd.cli.serving import calibrate
-from realtime_spd.data.errors import UserError
+from realtime_spd.errors import UserError
 
 ANY_PORTS = ("--pub", ANY_PORT, "--control", ANY_PORT)
 

@@ -12,7 +12,7 @@ from simulated_service import check_against_release
 
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
-from realtime_spd.offline.replay import replay_session
+from realtime_spd.replay import replay_session
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -9,7 +9,7 @@ from odd_amplifier import marker_outlet, outlet
 from processes import wait_for
 from simulated_lab import CAP
 
-from realtime_spd.data.settings import Settings
+from realtime_spd.config.settings import Settings
 from realtime_spd.io.lsl.library import clock
 from realtime_spd.io.lsl.network import LslNetwork
 from realtime_spd.io.xdf import journal

@@ -9,10 +9,10 @@ from simulated_lab import MarkerProgram
 from simulated_service import GOOD, QUICK, SimulatedService, lab_model
 
 from realtime_spd import UserError, save_model
-from realtime_spd.data.messages import PlayerStatus
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
-from realtime_spd.offline.replay import replay_session
+from realtime_spd.messages.feed import PlayerStatus
+from realtime_spd.replay import replay_session
 
 TARGETS = {"left": 13.0, "right": 17.0}
 SCREEN = {"refresh_hz": 60, "dropped_share": 0, "stimulating": True}

@@ -10,11 +10,11 @@ from simulated_lab import CAP, RATE
 from simulated_service import lab_model
 
 from realtime_spd import UserError, save_model
-from realtime_spd.data.settings import Settings
-from realtime_spd.data.stream import Channel, Source
+from realtime_spd.config.settings import Settings
+from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.xdf.writer import Recorder
-from realtime_spd.service.calibration.collection import Collection
+from realtime_spd.service.calibration.buffer import Collection
 from realtime_spd.service.calibration.job import TrainingJob
 from realtime_spd.service.calibration.trainer import Trainer
 

@@ -8,7 +8,7 @@ from simulated_service import lab_model
 from realtime_spd import load_model, save_model
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.container import XdfFile
-from realtime_spd.offline.replay import replay_session
+from realtime_spd.replay import replay_session
 
 EAGER = {"threshold": 0.5, "hysteresis": 0, "dwell": 0, "refractory": 0, "smoothing": 0}
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from signals import rows
 
-from realtime_spd.data.stream import Marker
+from realtime_spd.eeg.stream import Marker
 from realtime_spd.session import Adapting, ClockOffset, Connected, Interrupted, Marked, Paused, Reset, Session
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from realtime_spd import UserError
-from realtime_spd.data.settings import Settings, SignalSettings, override
+from realtime_spd.config.settings import Settings, SignalSettings, override
 from realtime_spd.io.files.toml_file import read_changes, read_toml
 from realtime_spd.paradigms import settings_from
 from realtime_spd.signal.framing import Framing

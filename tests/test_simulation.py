@@ -11,8 +11,8 @@ from realtime_spd.io.lsl.outlets import open_marker_outlet
 from realtime_spd.simulation.actor import Actor
 from realtime_spd.simulation.amplifier import simulate
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.player import Player
-from realtime_spd.simulation.responses import simulated_settings
+from realtime_spd.simulation.player import SimulatedPlayer
+from realtime_spd.simulation.settings import simulated_settings
 
 LABELS = ["left", "right"]
 
@@ -77,7 +77,7 @@ def test_a_speller_flashes_for_itself_only_while_no_screen_does():
 
 
 def test_the_player_does_what_is_intended_and_refuses_what_it_does_not_know():
-    player = Player(actor := Actor(Noting(), None), skill=1)
+    player = SimulatedPlayer(actor := Actor(Noting(), None), skill=1)
     player.intend("Left")
     player.set_fault("noise", True)
     assert [fault.kind for fault in player.catch_up()] == ["noise"] and own_cues(actor, 30) == ["left"]

@@ -6,16 +6,16 @@ import pytest
 from signals import cli, commands, rows, saved, steps
 
 from realtime_spd import Pipeline, UserError, load_model, save_model
-from realtime_spd.data.stream import Chunk
+from realtime_spd.eeg.stream import Chunk
+from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate, evaluate_model
-from realtime_spd.offline.report.page import render_report
-from realtime_spd.offline.training import train
 from realtime_spd.paradigms import fitted_to, settings_from, untrained_model
 from realtime_spd.pipeline import LivePipeline
+from realtime_spd.report.page import render_report
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 TARGETS = {"left": 13, "right": 17, "up": 21}
 SETTINGS = settings_from({"targets": TARGETS})

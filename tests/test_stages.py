@@ -4,19 +4,19 @@ from numpy.testing import assert_allclose
 from scipy import signal
 from signals import random_spd, setup_of
 
-from realtime_spd.alignment.aligner import Aligned, View
-from realtime_spd.alignment.recentering import Recentering
-from realtime_spd.alignment.reference import Reference
-from realtime_spd.data.settings import CommandSettings, Settings, SignalSettings
-from realtime_spd.data.stream import Marker
-from realtime_spd.data.trials import find_trials, with_free_rest
-from realtime_spd.features.covariance import SlidingProduct
-from realtime_spd.features.observation import Observation
+from realtime_spd.adaptation.aligner import Aligned
+from realtime_spd.adaptation.recentering import Recentering
+from realtime_spd.adaptation.reference import Reference
+from realtime_spd.config.settings import CommandSettings, Settings, SignalSettings
+from realtime_spd.eeg.stream import Marker
+from realtime_spd.eeg.trials import find_trials, with_free_rest
 from realtime_spd.geometry import distance, invsqrtm, logm
-from realtime_spd.learning.cues import CueTeacher
-from realtime_spd.policies.dwell import Dwell
+from realtime_spd.paradigms.sustained.cue_teacher import CueTeacher
+from realtime_spd.paradigms.sustained.dwell import Dwell
 from realtime_spd.signal.bandpass import Band, BandPass, ringing_seconds
+from realtime_spd.signal.covariance import SlidingProduct
 from realtime_spd.signal.framing import Framing
+from realtime_spd.signal.observation import Observation, View
 
 
 @pytest.mark.parametrize("rate", [160, 256, 2000, 20_000])

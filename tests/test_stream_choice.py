@@ -1,9 +1,9 @@
 import pytest
 
 from realtime_spd import UserError
-from realtime_spd.data.channels import map_channels
-from realtime_spd.data.stream import Channel, Source
-from realtime_spd.data.stream_choice import StreamListing, choose_eeg, choose_markers
+from realtime_spd.eeg.channels import map_channels
+from realtime_spd.eeg.stream import Channel, Source
+from realtime_spd.eeg.stream_choice import StreamListing, choose_eeg, choose_markers
 
 
 def eeg(name, rate=250.0, kind="EEG"):

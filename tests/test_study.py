@@ -16,8 +16,8 @@ from typer.testing import CliRunner
 
 from realtime_spd import UserError
 from realtime_spd.cli.app import app
-from realtime_spd.offline.live_score import live_score, score_of
-from realtime_spd.offline.study import study_rows
+from realtime_spd.evaluation.live_score import live_score, score_of
+from realtime_spd.report.study import study_rows
 
 OTHER = {"left": "right", "right": "left"}
 CUED = ["left", "right", "right", "left"]

@@ -10,21 +10,21 @@ import pytest
 from signals import RATE, accuracy, decode, rows, simulated_dataset
 
 from realtime_spd import UserError, load_model
-from realtime_spd.data.stream import Channel, Marker
+from realtime_spd.eeg.stream import Channel, Marker
+from realtime_spd.evaluation import workflow
+from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
+from realtime_spd.evaluation.scoring.metrics import summarise
+from realtime_spd.evaluation.scoring.outcomes import Outcome, TrialOutcome
+from realtime_spd.evaluation.splits import make_folds
+from realtime_spd.evaluation.summary import left_out_lines
 from realtime_spd.io.readers import read_recording
-from realtime_spd.offline import workflow
-from realtime_spd.offline.dataset import build_dataset
-from realtime_spd.offline.evaluation import evaluate, evaluate_model
-from realtime_spd.offline.report.page import render_report
-from realtime_spd.offline.report.signal_figures import power_changes
-from realtime_spd.offline.scoring.metrics import summarise
-from realtime_spd.offline.scoring.outcomes import Outcome, TrialOutcome
-from realtime_spd.offline.splits import make_folds
-from realtime_spd.offline.summary import left_out_lines
-from realtime_spd.offline.training import train
 from realtime_spd.paradigms import settings_from
+from realtime_spd.report.page import render_report
+from realtime_spd.report.signal_figures import power_changes
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
 
 
 def dataset_of(*recordings, **changes):

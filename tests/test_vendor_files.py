@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from recorders import CUES, EEG, NAMES, RATE, TIMES, cues_of, signal_stream, trigger, write_edf, write_table, write_xdf
 
 from realtime_spd import UserError
-from realtime_spd.data.channels import eeg_names, map_channels
-from realtime_spd.data.trials import marker_key
+from realtime_spd.eeg.channels import eeg_names, map_channels
+from realtime_spd.eeg.trials import marker_key
 from realtime_spd.io.readers import csv_cells, read_recording, recording_from_raw, rows
 
 SIGNALS = dict(zip(NAMES, EEG.T, strict=True))

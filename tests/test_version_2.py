@@ -8,11 +8,11 @@ import pytest
 from signals import assert_replays_as_it_ran
 
 from realtime_spd import load_model
-from realtime_spd.data.recording import Recording
-from realtime_spd.data.settings import Settings
-from realtime_spd.data.stream import Channel, Marker, Source
+from realtime_spd.config.settings import Settings
+from realtime_spd.eeg.recording import Recording
+from realtime_spd.eeg.stream import Channel, Marker, Source
 from realtime_spd.io.files.toml_file import read_toml
-from realtime_spd.offline.replay import replay_recording
+from realtime_spd.replay import replay_recording
 
 FROZEN = Path(__file__).with_name("fixtures") / "version-2"
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ..data.errors import UserError, listing
-from ..data.messages import Command, Decision
+from ..errors import UserError, listing
+from ..messages.feed import Command, Decision
 
 _TAP_SECONDS = 0.06  # A game that polls the keyboard once a frame would miss a shorter one.
 _ALIASES = {"escape": "esc", "return": "enter", "control": "ctrl", "pageup": "page_up", "pagedown": "page_down"}

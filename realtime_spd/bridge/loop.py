@@ -9,9 +9,9 @@ from typing import Protocol, get_args
 
 import msgspec
 
-from ..data.errors import listing
-from ..data.messages import TOPICS, Command, Decision, DecisionState, Status
+from ..errors import listing
 from ..io.zmq.feed import Subscription
+from ..messages.feed import TOPICS, Command, Decision, DecisionState, Status
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _DEAD_AFTER_SECONDS = 2.0
 _STALE_AFTER_SECONDS = 1.0
 
 
-class Output(Protocol):
+class CommandSink(Protocol):
     def command(self, command: Command) -> None: ...
 
     def update(self, state: str, decision: Decision | None) -> None:
@@ -63,7 +63,7 @@ class Reader:
 
 
 def run_bridge(
-    subscribe: Callable[[], Subscription], outputs: Sequence[Output], labels: Sequence[str], stop: threading.Event
+    subscribe: Callable[[], Subscription], outputs: Sequence[CommandSink], labels: Sequence[str], stop: threading.Event
 ) -> None:
     """Until `stop` is set. `labels` are those that have keys, so that a misspelt one can be pointed out."""
     try:
@@ -75,7 +75,7 @@ def run_bridge(
             output.update("lost", None)
 
 
-def _follow(feed: Subscription, outputs: Sequence[Output], reader: Reader, stop: threading.Event) -> None:
+def _follow(feed: Subscription, outputs: Sequence[CommandSink], reader: Reader, stop: threading.Event) -> None:
     """Returns also if this process was held up, as what waits in its socket is then too old to act on."""
     last, shown = time.monotonic(), None
     while not stop.is_set():

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlsplit
 
 from pythonosc.udp_client import SimpleUDPClient
 
-from ..data.errors import UserError
-from ..data.messages import Command, Decision
+from ..errors import UserError
+from ..messages.feed import Command, Decision
 
 log = logging.getLogger(__name__)
 

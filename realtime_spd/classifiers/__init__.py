@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..data.settings import DecodingSettings
+from ..config.settings import DecodingSettings
 from .base import Classifier
 from .custom import Custom
 from .fgmdrm import FgMDRM

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..data.errors import UserError
+from ..errors import UserError
 from ..geometry import Array, logm, upper
 from .base import Classifier
 from .mdrm import class_means

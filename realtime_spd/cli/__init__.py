@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ..data.errors import UserError
+from ..errors import UserError
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data import limits
+from .. import limits
 from . import options as o
 from .terminal import log, stop_on_signal
 
@@ -40,14 +40,14 @@ def simulate(
     seconds: o.Seconds = None,
 ) -> None:
     """Be a simulated amplifier, with a marker stream beside it. It obeys other programs' cues."""
-    from ..data.channels import names_of
-    from ..data.settings import is_rest
+    from ..config.settings import is_rest
+    from ..eeg.channels import names_of
     from ..io.lsl.library import use_config
     from ..simulation import amplifier
     from ..simulation.actor import Actor
     from ..simulation.faults import Fault
     from ..simulation.participant import SimulatedParticipant
-    from ..simulation.responses import simulated_settings
+    from ..simulation.settings import simulated_settings
 
     use_config()
     settings = simulated_settings(o.changes(config, paradigm=paradigm, targets=o.target_table(targets)))

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data.errors import UserError, listing
-from ..data.messages import DEFAULT_FEED
+from ..errors import UserError, listing
+from ..messages.feed import DEFAULT_FEED
 from . import options as o
 from .terminal import stop_on_signal
 
@@ -22,7 +22,7 @@ def bridge(
     keys: o.Keys = None,
 ) -> None:
     """Turn commands into key presses, or send them and the probabilities as OSC."""
-    from ..bridge.loop import FOLLOWED, Output, run_bridge
+    from ..bridge.loop import FOLLOWED, CommandSink, run_bridge
     from ..io.zmq.feed import Subscription
 
     tapped, held = _pairs(key or [], "--key"), _pairs(hold or [], "--hold")
@@ -31,7 +31,7 @@ def bridge(
         raise UserError(f"{listing(repeated)} is given two keys. For keys at once, join them, as in left=shift+a.")
     if not labels and not osc:
         raise UserError("Say what to send: --key left=a, --hold left=a or --osc 127.0.0.1:9000.")
-    outputs: list[Output] = []
+    outputs: list[CommandSink] = []
     try:
         if labels:
             from ..bridge.keys import Keys

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from ..data.errors import listing
+from ..errors import listing
 from . import options as o
 from .terminal import progress, say, say_table
 
@@ -45,7 +45,7 @@ def check(
     seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
 ) -> None:
     """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
-    from ..data.settings import Settings, override
+    from ..config.settings import Settings, override
     from ..io.lsl.library import clock, use_config
     from ..service.checkup import run_checkup
     from ..service.launch import searching

@@ -10,9 +10,9 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from ..data.errors import UserError, listing
-from ..data.messages import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
-from ..data.requests import COMMANDS
+from ..errors import UserError, listing
+from ..messages.feed import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
+from ..messages.requests import COMMANDS
 from . import options as o
 from .terminal import log, probability_bars, say, say_json
 
@@ -145,6 +145,6 @@ def keys(
 
 def schema() -> None:
     """Print the JSON Schema of the feed's messages and the control requests."""
-    from ..data.schema import json_schema
+    from ..messages.schema import json_schema
 
     say_json([json_schema()])

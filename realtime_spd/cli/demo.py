@@ -29,7 +29,7 @@ def demo(
     from ..paradigms import paradigm_of
     from ..simulation.actor import Actor
     from ..simulation.participant import SimulatedParticipant
-    from ..simulation.responses import simulated_settings
+    from ..simulation.settings import simulated_settings
     from .demo_display import DISPLAYS, watch
     from .demo_setup import amplifier, private_folder, program
     from .simulated_model import simulated_model

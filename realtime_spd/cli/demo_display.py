@@ -9,13 +9,13 @@ from contextlib import closing
 
 import msgspec
 
-from ..data.errors import UserError
-from ..data.flashes import ATTEND, after_prefix
-from ..data.messages import TOPICS, Command, Decision, Status
-from ..data.stream import Marker
-from ..data.trials import find_trials, labels_by_marker
+from ..eeg.flashes import ATTEND, after_prefix
+from ..eeg.stream import Marker
+from ..eeg.trials import find_trials, labels_by_marker
+from ..errors import UserError
 from ..io.lsl.library import clock
 from ..io.zmq.feed import Subscription
+from ..messages.feed import TOPICS, Command, Decision, Status
 from ..model import Model
 from .terminal import printable, probability_bars, say
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..data.errors import UserError
+from ..errors import UserError
 from ..io.lsl.library import private_config, use_config
 from ..simulation.actor import Actor
 from ..simulation.amplifier import simulate

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Option
 
-from ..data.errors import UserError
+from ..errors import UserError
 from . import options as o
 from .recordings import Report
 from .terminal import log, progress, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from ..offline.assessment import Evaluation
+    from ..evaluation.assessment import Evaluation
 
 
 def evaluate(
@@ -56,10 +56,10 @@ def evaluate(
     task = o.task_flags(classes, paradigm, targets, next(iter(decoders), None))
     changes = o.changes(config, channels=channels, **task, **reading)
 
+    from ..evaluation.assessment import assess
     from ..io.files.model_file import load_model
-    from ..offline.assessment import assess
-    from ..offline.reading import with_recorded_task
     from ..paradigms import settings_from
+    from ..training.reading import with_recorded_task
 
     estimator, changes = o.classifier_from(classifier), changes if model else with_recorded_task(files, changes)
     fixed = o.given_model(model, changes, estimator) if model or untrained else None
@@ -93,7 +93,7 @@ def _split(values: list[str] | None) -> list[str]:
 
 
 def _show(result: "Evaluation", kind: str) -> None:
-    from ..offline.summary import score_rows
+    from ..evaluation.summary import score_rows
 
     for file, live in result.live.items():
         say(f"Live score of {file}, as the participant got it: {live.text}")

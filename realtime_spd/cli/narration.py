@@ -4,13 +4,13 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from ..data.errors import listing
-from ..data.messages import CalibrationStatus, Cue, Score
+from ..errors import listing
+from ..messages.feed import CalibrationStatus, Cue, Score
 from .terminal import bar, log, printable, say
 
 if TYPE_CHECKING:
     from ..service.calibration.plan import Plan
-    from ..service.calibration.progress import Progress
+    from ..service.calibration.progress import CalibrationProgress
     from ..service.service import Service
 
 _PROMPTS = {"ready": "Get ready", "fixation": "+", "pause": "", "break": "Take a break", "end": "Done. Thank you."}
@@ -42,7 +42,7 @@ class Narrator:
 
     def __init__(self, service: "Service") -> None:
         self._service = service
-        self._progress: Progress | None = None
+        self._progress: CalibrationProgress | None = None
         self._told = CalibrationStatus("checking")
 
     def catch_up(self) -> None:

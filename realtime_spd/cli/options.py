@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ..data.errors import UserError
-from ..data.messages import DEFAULT_CONTROL, DEFAULT_FEED
+from ..errors import UserError
+from ..messages.feed import DEFAULT_CONTROL, DEFAULT_FEED
 
 if TYPE_CHECKING:
-    from ..data.settings import Settings
+    from ..config.settings import Settings
     from ..model import Model
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
@@ -44,7 +44,7 @@ Speed = Annotated[float, Option(min=0.1, max=100, metavar="TIMES", help="Faster 
 
 def changes(config: Path | None, **flags: Any) -> dict[str, Any]:
     """What the user set, in the file or by flags."""
-    from ..data.settings import Settings, merged, normalized
+    from ..config.settings import Settings, merged, normalized
     from ..io.files.toml_file import read_changes
 
     return merged(read_changes(config, Settings()) if config else {}, normalized(Settings(), flags))

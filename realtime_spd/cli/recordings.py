@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Argument, Option
 
-from ..data.errors import UserError, listing
+from ..errors import UserError, listing
 from . import options as o
 from .terminal import log, progress, say, say_json
 
 if TYPE_CHECKING:
     from ..model import Model
-    from ..offline.dataset import Dataset, Span
-    from ..offline.screening import Screened
+    from ..training.dataset import Dataset, Span
+    from ..training.screening import Screened
 
-Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a report.")]
 
 
 def train(
     files: o.Files,
-    output: Output,
+    output: ModelOutput,
     classes: o.Classes = None,
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
@@ -47,9 +47,9 @@ def train(
     changes = o.changes(config, channels=channels, service={"participant": participant}, **task, **reading)
 
     from ..io.files.model_file import load_model
-    from ..offline.dataset import build_dataset
-    from ..offline.reading import read_all, with_recorded_task
     from ..paradigms import settings_from
+    from ..training.dataset import build_dataset
+    from ..training.reading import read_all, with_recorded_task
 
     settings = settings_from(with_recorded_task(files, changes))
     if (participant := settings.service.participant) is not None:
@@ -63,7 +63,7 @@ def train(
 
 def pool(
     folders: Annotated[list[Path], Argument(metavar="FOLDER...", help="One folder of recordings for each person.")],
-    output: Output,
+    output: ModelOutput,
     classes: o.Classes = None,
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
@@ -79,7 +79,7 @@ def pool(
     task = o.task_flags(classes, paradigm, targets, decoder)
     settings = o.settings_from(config, channels=channels, names=names, encoding=encoding, **task)
 
-    from ..offline.pooling import pooled_dataset
+    from ..training.pooling import pooled_dataset
 
     with progress("Reading") as advance:
         dataset, people = pooled_dataset(folders, settings, advance)
@@ -102,7 +102,7 @@ def _train(
     participant: str | None,
     people: "list[list[Span]] | None" = None,
 ) -> None:
-    from ..offline.workflow import train_and_score
+    from ..evaluation.workflow import train_and_score
 
     def announce(model: "Model", screened: "Screened") -> None:
         say(f"Saved {output}: {model.settings.decoder} model {model.id} for {listing(model.classes, 16)}.")
@@ -142,9 +142,9 @@ def replay(
 ) -> None:
     """Print a recording's decisions, one JSON object a line."""
     from ..io.xdf.journal import open_own_recording
-    from ..offline.reading import read_all
-    from ..offline.replay import replay_recording, replay_session
     from ..paradigms import settings_from
+    from ..replay import replay_recording, replay_session
+    from ..training.reading import read_all
 
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
     changes = o.changes(

@@ -29,14 +29,14 @@ def sandbox(
     config: o.Config = None,
 ) -> None:
     """Develop a game with no headset: steer a simulated player, and get real commands."""
+    from ..config.settings import merged
     from ..console.server import run_console
-    from ..data.settings import merged
     from ..paradigms import settings_from
     from ..service.launch import launch
     from ..simulation.actor import Actor
     from ..simulation.participant import SimulatedParticipant
-    from ..simulation.player import Player
-    from ..simulation.responses import simulated_changes
+    from ..simulation.player import SimulatedPlayer
+    from ..simulation.settings import simulated_changes
     from .demo_setup import amplifier, private_folder
     from .simulated_model import simulated_model
 
@@ -48,7 +48,7 @@ def sandbox(
     )
     earlier.response.skill = _CALIBRATION_SKILL
     earlier.response.rhythm_size = today.response.rhythm_size = _RHYTHM_SIZE
-    player = Player(actor := Actor(today, None), skill)
+    player = SimulatedPlayer(actor := Actor(today, None), skill)
     with ExitStack() as stack:
         folder = stack.enter_context(private_folder())
         stack.enter_context(amplifier(actor, "realtime-spd-sandbox", faults=player.catch_up))

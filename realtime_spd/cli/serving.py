@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..data.errors import UserError
+from ..errors import UserError
 from . import options as o
 from .detached import detached_output
 from .narration import Narrator, show_message
 from .terminal import log, say, stop_on_signal
 
 if TYPE_CHECKING:
-    from ..data.protocol import Protocol
     from ..model import Model
+    from ..service.calibration.protocol import Protocol
     from ..service.launch import Launched
 
 _STREAM_WAIT_SECONDS = 10.0
@@ -121,7 +121,7 @@ def calibrate(
     no_record: o.NoRecord = False,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
-    from ..data.settings import merged, override
+    from ..config.settings import merged, override
     from ..io.files.model_file import load_model
     from ..io.files.writing import check_output, require_writable
     from ..io.lsl.library import clock
@@ -162,9 +162,9 @@ def calibrate(
 
 def _protocol(given: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
     """A bare name that is no file here is looked up as the service would."""
-    from ..data.protocol import Protocol
-    from ..data.settings import ServiceSettings
+    from ..config.settings import ServiceSettings
     from ..io.files.toml_file import read_toml
+    from ..service.calibration.protocol import Protocol
     from ..service.calibration.protocols import DEFAULT, named_protocol
     from ..service.workspace import DEFAULT_PARTICIPANT, Workspace
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..data.settings import Settings
+from ..config.settings import Settings
 from ..model import Model
 from ..paradigms import untrained_model
 from ..simulation.participant import SimulatedParticipant
@@ -13,8 +13,8 @@ def simulated_model(settings: Settings, participant: SimulatedParticipant, label
     """Calibrated on these labels, unless the paradigm needs no calibration."""
     if model := untrained_model(settings):
         return model
-    from ..offline.dataset import build_dataset
-    from ..offline.training import train
+    from ..training.dataset import build_dataset
+    from ..training.fitting import train
 
     calibration = record_trials(participant, labels, participant.response.calibration_trials)
     return train(build_dataset([calibration], settings), name)[0]

@@ -26,10 +26,10 @@ def export(
     encoding: o.Encoding = None,
 ) -> None:
     """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
-    from ..data.recording import GAP_NOTE
+    from .. import export as exporting
+    from ..eeg.recording import GAP_NOTE
+    from ..evaluation.live_session import bad_spans
     from ..io.readers import read_recording
-    from ..offline import export as exporting
-    from ..offline.live_session import bad_spans
 
     exporting.check_target(output, bids)
     recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate, names, encoding)
@@ -52,7 +52,7 @@ def study(
 ) -> None:
     """Show the scores that participants got live, by day and block."""
     from ..io.files.writing import check_output, write_atomically
-    from ..offline.study import as_csv, as_page, as_table, study_rows
+    from ..report.study import as_csv, as_page, as_table, study_rows
 
     wanted = ((csv, ".csv", as_csv), (report, ".html", as_page))
     outputs = [(path, suffix, render) for path, suffix, render in wanted if path]

@@ -8,8 +8,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
-from ..data.errors import UserError, listing
-from ..data.trials import marker_key
+from ..eeg.trials import marker_key
+from ..errors import UserError, listing
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import msgspec
 from aiohttp import web
 
-from ..data.positions import positions_of
+from ..eeg.positions import positions_of
 from ..io.zmq.asynchronous import LOST, Follower
 
 _MOST_UNSENT_EVENTS = 64

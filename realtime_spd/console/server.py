@@ -11,11 +11,11 @@ import msgspec
 import zmq.asyncio
 from aiohttp import WSMsgType, web
 
-from ..data import limits
-from ..data.errors import UserError
-from ..data.messages import TOPICS
-from ..data.positions import standard_positions
+from .. import limits
+from ..eeg.positions import standard_positions
+from ..errors import UserError
 from ..io.zmq.asynchronous import Follower, Requester
+from ..messages.feed import TOPICS
 from .access import check_guest_request, guard, parse_origins
 from .fanout import Fanout, Tab
 from .files import file_routes

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.linalg import lapack
 
-from . import Array, logm
+from .matrix_functions import Array, logm
 
 _SPREAD = 32.0  # Eigenvalues within this factor of c, either way, are covered.
 _RADIUS_SQUARED = ((_SPREAD - 1) / (_SPREAD + 1)) ** 2

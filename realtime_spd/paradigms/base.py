@@ -4,21 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from ..data.channels import Sites
-from ..data.errors import UserError, listing
-from ..data.messages import Stimulus
-from ..data.positions import positions_of
-from ..data.rules import Rules
-from ..data.settings import DecodingSettings, MarkerTable, Settings
-from ..data.stream import Marker
-from ..data.trials import Trial
-from ..decoders.base import Decoder
-from ..features.observation import Extractor, Observation
+from ..adaptation.teacher import Teacher
+from ..config.rules import Rules
+from ..config.settings import DecodingSettings, MarkerTable, Settings
+from ..decoder import Decoder
+from ..eeg.channels import Sites
+from ..eeg.positions import positions_of
+from ..eeg.stream import Marker
+from ..eeg.trials import Trial
+from ..errors import UserError, listing
 from ..geometry import Array
-from ..learning.teacher import Teacher
-from ..policies.policy import Policy
+from ..messages.feed import Stimulus
 from ..signal.framing import Framing
+from ..signal.observation import Extractor, Observation
 from ..signal.setup import Setup
+from .policy import Policy
+from .response import Response
 
 ClassMarkers = dict[str, tuple[str, ...]]
 TrialFinder = Callable[[Observation], int]
@@ -48,7 +49,8 @@ class Paradigm(ABC):
     # Parts of the layers above, by their names in those layers' tables.
     scoring: ClassVar[str]
     figures: ClassVar[tuple[str, ...]]
-    response: ClassVar[str]
+    response: ClassVar[type[Response]]
+    """How the simulated participant responds to the task."""
     method: ClassVar[str]
     """For the report: what is done to the signal, with references."""
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.channels import eeg_names, same_rate, select_channels
-from ..data.rules import Rules
-from ..data.settings import DecodingSettings, Settings
-from ..data.stream import Source
+from ..config.rules import Rules
+from ..config.settings import DecodingSettings, Settings
+from ..eeg.channels import eeg_names, same_rate, select_channels
+from ..eeg.stream import Source
 from ..model import Model, ModelInfo
 from .table import paradigm_of
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from ..data.errors import UserError
-from ..data.settings import LIVE_TABLES, DecodingSettings, Settings, normalized, override
+from ..config.settings import LIVE_TABLES, DecodingSettings, Settings, normalized, override
+from ..errors import UserError
 from ..model import Model
 from .base import Paradigm, known_sites
-from .imagery import Imagery
-from .p300 import P300
-from .ssvep import Ssvep
+from .imagery.paradigm import Imagery
+from .p300.paradigm import P300
+from .ssvep.paradigm import Ssvep
 
 log = logging.getLogger(__name__)
 

@@ -4,17 +4,17 @@ import logging
 import math
 from collections.abc import Collection
 
-from ..data import limits
-from ..data.stream import CLOCK_RESET_SECONDS
-from ..data.stream_choice import StreamListing
+from .. import limits
+from ..eeg.stream import CLOCK_RESET_SECONDS
+from ..eeg.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
+from .dependencies import Clock
 from .marker_streams import MarkerStreams
 from .recent import LossMeter, RecentSignal, SignalClock
-from .surroundings import Clock
 
 log = logging.getLogger(__name__)
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..data.channels import eeg_names, select_channels
-from ..data.errors import UserError, listing
-from ..data.settings import Settings
-from ..data.trials import describe_markers
+from ..config.settings import Settings
+from ..eeg.channels import eeg_names, select_channels
+from ..eeg.trials import describe_markers
+from ..errors import UserError, listing
 from ..io.lsl.supervisor import StreamSupervisor
 from ..paradigms import PARADIGMS, montage_advice
 from ..signal.inspection import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
+from .dependencies import Clock
 from .marker_streams import MarkerStream
-from .surroundings import Clock
 
 _PATIENCE_SECONDS = 4.0
 

@@ -8,19 +8,19 @@ from typing import Any
 
 import msgspec
 
-from ..data import requests
-from ..data.errors import UserError
-from ..data.messages import DisplayStatus, Status
-from ..data.protocol import Protocol
+from ..errors import UserError
 from ..io.files.model_file import save_model
 from ..io.files.writing import require_writable
 from ..io.xdf import journal
+from ..messages import requests
+from ..messages.feed import DisplayStatus, Status
 from ..model import Model
 from .calibration.plan import Options
+from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
+from .dependencies import Dependencies, Envelope, PlayerControls
 from .models import StoredModel
 from .service import Service
-from .surroundings import Envelope, Player, Surroundings
 from .workspace import Workspace
 
 _MOST_REQUESTS_PER_TURN = 16
@@ -40,7 +40,7 @@ class _Later:
 
 class Controller:
     def __init__(
-        self, world: Surroundings, service: Service, status: Callable[[], Status], read_model: Callable[[Path], Model]
+        self, world: Dependencies, service: Service, status: Callable[[], Status], read_model: Callable[[Path], Model]
     ) -> None:
         self._world, self._service, self._status, self._read_model = world, service, status, read_model
         self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
@@ -126,7 +126,7 @@ class Controller:
                     player.set_skill(skill)
         return {}
 
-    def _player(self) -> Player:
+    def _player(self) -> PlayerControls:
         if self._world.player is None:
             raise UserError("This service has no simulated player. Start one that has with `realtime-spd sandbox`.")
         return self._world.player

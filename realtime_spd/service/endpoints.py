@@ -9,13 +9,13 @@ import msgspec
 import zmq
 from zmq.auth import Authenticator
 
-from ..data import limits
-from ..data.errors import UserError
-from ..data.settings import ServiceSettings
+from .. import limits
+from ..config.settings import ServiceSettings
+from ..errors import UserError
 from ..io.zmq.keys import ALLOWED, read_key
 from ..io.zmq.publisher import Publisher
 from ..io.zmq.sockets import bind, is_loopback
-from .surroundings import Envelope
+from .dependencies import Envelope
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..data.messages import Cue, Score
-from ..data.settings import Settings, override
+from ..config.settings import Settings, override
 from ..io.lsl.library import clock
 from ..io.lsl.network import LslNetwork
 from ..io.lsl.supervisor import StreamSupervisor
-from .surroundings import Player, Surroundings
+from ..messages.feed import Cue, Score
+from .dependencies import Dependencies, PlayerControls
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -39,7 +39,7 @@ def launch(
     changes: Mapping[str, Any],
     model: "Model | Path | None",
     *,
-    player: Player | None = None,
+    player: PlayerControls | None = None,
     classifier: object = None,
     model_path: Path | None = None,
     on_message: Callable[[Cue | Score], None] = lambda message: None,
@@ -72,7 +72,7 @@ def launch(
         endpoints = stack.enter_context(closing(Endpoints(settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
         outlets = stack.enter_context(closing(LslOutput(settings.service.lsl_out)))
-        world = Surroundings(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, player)
+        world = Dependencies(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, player)
         loop = stack.enter_context(closing(LiveLoop(world, changes, stored, on_message, read_model)))
         yield Launched(loop, endpoints.feed.address, endpoints.control_address)
 
@@ -81,7 +81,7 @@ def run_service(
     changes: Mapping[str, Any],
     model: "Model | Path | None",
     stop: threading.Event,
-    player: Player | None = None,
+    player: PlayerControls | None = None,
     on_ready: Callable[[str, str], None] = lambda feed_address, control_address: None,
     model_path: Path | None = None,
     classifier: object = None,

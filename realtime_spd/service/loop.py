@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..data.messages import Cue, Score
-from ..data.stream import Marker
+from ..eeg.stream import Marker
 from ..io.files.model_file import load_model
+from ..messages.feed import Cue, Score
 from ..model import Model
 from ..paradigms import settings_from
 from .acquisition import PULL_SECONDS, Acquisition
 from .control import Controller
+from .dependencies import Dependencies
 from .models import StoredModel
 from .reporting import Reporter
 from .service import Service
-from .surroundings import Surroundings
 
 _CLOCK_OFFSET_SECONDS = 5.0
 _IDLE_PULL_SECONDS = 0.025
@@ -27,7 +27,7 @@ class LiveLoop:
 
     def __init__(
         self,
-        world: Surroundings,
+        world: Dependencies,
         changes: Mapping[str, Any],
         model: StoredModel | None,
         on_message: Callable[[Cue | Score], None] = lambda message: None,

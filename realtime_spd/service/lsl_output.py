@@ -4,10 +4,10 @@ import math
 import uuid
 from typing import Any
 
-from ..data.messages import Command, Decision
-from ..data.stream import Channel, Source
-from ..data.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
+from ..eeg.stream import Channel, Source
+from ..eeg.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
 from ..io.lsl.outlets import open_marker_outlet, open_outlet
+from ..messages.feed import Command, Decision
 
 
 class LslOutput:

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..data.errors import listing
+from ..errors import listing
 from ..io.lsl.inlet import MarkerInlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
-from .surroundings import Clock
+from .dependencies import Clock
 
 log = logging.getLogger(__name__)
 

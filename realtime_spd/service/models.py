@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..data.errors import UserError
-from ..data.messages import AdaptMode, ModelStatus, Stimulus
-from ..data.settings import Settings
+from ..config.settings import Settings
+from ..errors import UserError
+from ..messages.feed import AdaptMode, ModelStatus, Stimulus
 from ..model import Model
 from ..paradigms import fitted_to, paradigm_of, with_overrides
 from ..pipeline import LivePipeline, check_mode
 from ..session import Adapting, Reset, map_to_model
 from .acquisition import Acquisition
-from .surroundings import Outlets
+from .dependencies import Outlets
 from .visit import Visit
 from .workspace import DEFAULT_PARTICIPANT
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..data.messages import Electrode, Monitor
 from ..geometry import Array
+from ..messages.feed import Electrode, Monitor
 from ..model import Model
 from ..pipeline import LivePipeline
 from ..signal.inspection import inspect_electrodes

@@ -3,17 +3,17 @@
 from collections import deque
 from collections.abc import Callable
 
-from ..data.messages import Command, Cue, Decision, Latency, Score
-from ..data.stream import Marker
+from ..eeg.stream import Marker
 from ..io.xdf import journal
-from .surroundings import Surroundings
+from ..messages.feed import Command, Cue, Decision, Latency, Score
+from .dependencies import Dependencies
 from .visit import Visit
 
 _LATENCY_DECISIONS = 200
 
 
 class Output:
-    def __init__(self, world: Surroundings, visit: Visit, on_message: Callable[[Cue | Score], None]) -> None:
+    def __init__(self, world: Dependencies, visit: Visit, on_message: Callable[[Cue | Score], None]) -> None:
         self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
         self._visit, self._on_message = visit, on_message
         self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)

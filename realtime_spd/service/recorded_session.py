@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..data.stream import Marker
-from ..data.stream_choice import StreamListing
+from ..eeg.stream import Marker
+from ..eeg.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.files.model_file import model_to_bytes
 from ..io.lsl.inlet import Inlet
@@ -12,7 +12,7 @@ from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
 from ..model import Model
 from ..session import ClockOffset, Connected, Event, Marked, Session
-from .surroundings import Clock
+from .dependencies import Clock
 
 
 class RecordedSession:

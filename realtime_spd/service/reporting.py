@@ -3,14 +3,14 @@
 import logging
 import math
 
-from ..data.messages import ServiceState, Status
 from ..io.xdf import journal
+from ..messages.feed import ServiceState, Status
 from ..paradigms import paradigm_of
 from .acquisition import Acquisition
+from .dependencies import Dependencies
 from .models import NO_MODEL
 from .monitor import MonitorView
 from .service import Service
-from .surroundings import Surroundings
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _MONITOR_SECONDS = 0.25
 class Reporter:
     """Reads the service's parts, and changes none."""
 
-    def __init__(self, world: Surroundings, acquisition: Acquisition, service: Service) -> None:
+    def __init__(self, world: Dependencies, acquisition: Acquisition, service: Service) -> None:
         self._world, self._acquisition, self._service = world, acquisition, service
         self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
         self._monitor = MonitorView()

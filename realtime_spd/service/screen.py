@@ -2,9 +2,9 @@
 
 import math
 
-from ..data.errors import listing
-from ..data.messages import DisplayStatus, Stimulus
-from .surroundings import Clock
+from ..errors import listing
+from ..messages.feed import DisplayStatus, Stimulus
+from .dependencies import Clock
 
 _LAPSE_SECONDS = 5.0
 _NOTABLE_DROPPED_SHARE = 0.05

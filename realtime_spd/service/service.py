@@ -4,26 +4,26 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.errors import UserError
-from ..data.messages import Cue, Score
-from ..data.protocol import Protocol
-from ..data.settings import Settings
-from ..data.stream import Marker
-from ..data.trials import labels_by_marker, marker_key
+from ..config.settings import Settings
+from ..eeg.stream import Marker
+from ..eeg.trials import labels_by_marker, marker_key
+from ..errors import UserError
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
+from ..messages.feed import Cue, Score
 from ..paradigms import paradigm_of, untrained_model
 from ..session import Interrupted
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
-from .calibration.desk import CalibrationDesk
+from .calibration.manager import CalibrationManager
 from .calibration.plan import Options, make_plan
-from .calibration.progress import Progress
+from .calibration.progress import CalibrationProgress
+from .calibration.protocol import Protocol
 from .calibration.unfinished import Offer, read_offers, remove_note
+from .dependencies import Dependencies
 from .models import Models, StoredModel, prepared
 from .output import Output
 from .screen import Screen
-from .surroundings import Surroundings
 from .visit import Visit
 from .workspace import Workspace
 
@@ -38,7 +38,7 @@ class Service:
 
     def __init__(
         self,
-        world: Surroundings,
+        world: Dependencies,
         acquisition: Acquisition,
         changes: Mapping[str, Any],
         settings: Settings,
@@ -52,7 +52,7 @@ class Service:
         self.visit = Visit(world, settings.service, model.model.info.participant if model else None)
         self.models = Models(changes, settings, self.visit, acquisition, world.outlets)
         self.output = Output(world, self.visit, on_message)
-        self.calibrations = CalibrationDesk(world, acquisition, self.visit, self.models, self.output)
+        self.calibrations = CalibrationManager(world, acquisition, self.visit, self.models, self.output)
         self.screen = Screen(world.clock)
         self.offers: list[Offer] = read_offers(self.visit.workspace.notes())
         self.models.use(first)
@@ -159,7 +159,7 @@ class Service:
 
     def calibrate(
         self, participant: str, protocol: Protocol, path: Path, options: Options, start: StoredModel | None
-    ) -> Progress:
+    ) -> CalibrationProgress:
         """A feedback protocol starts from the model in use, unless given one."""
         self.calibrations.refuse_if_active()
         if protocol.feedback and start is None and participant == self.visit.participant:
@@ -170,7 +170,7 @@ class Service:
         self.screen.forget_if_gone()
         return self.calibrations.start(plan)
 
-    def recover(self) -> Progress:
+    def recover(self) -> CalibrationProgress:
         """If no one has said who is in the chair, it is taken to be whose calibration this was."""
         self.calibrations.refuse_if_active()
         offer = self._take_offer()

@@ -3,13 +3,13 @@
 import logging
 from pathlib import Path
 
-from ..data.messages import Decision, RecordingStatus
-from ..data.settings import ServiceSettings
+from ..config.settings import ServiceSettings
 from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
+from ..messages.feed import Decision, RecordingStatus
 from ..session import Paused, Session
+from .dependencies import Dependencies
 from .recorded_session import RecordedSession
-from .surroundings import Surroundings
 from .workspace import DEFAULT_PARTICIPANT, Workspace
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class Visit:
     """`owner` is whom the first model was trained on. `named` is false until someone says who is in the chair."""
 
-    def __init__(self, world: Surroundings, settings: ServiceSettings, owner: str | None) -> None:
+    def __init__(self, world: Dependencies, settings: ServiceSettings, owner: str | None) -> None:
         self._world, self._records = world, bool(settings.record)
         self.workspace = Workspace(Path(settings.data_dir), settings.participant or owner or DEFAULT_PARTICIPANT)
         self.named = bool(settings.participant) or self.participant != DEFAULT_PARTICIPANT

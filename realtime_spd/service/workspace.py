@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.errors import UserError, listing
+from ..errors import UserError, listing
 from ..io.files.writing import checked_name, unused_path
 
 DEFAULT_PARTICIPANT = "anonymous"

@@ -1,1 +1,1 @@
-"""Chunks to clean hops: framing, gaps, contacts and filters."""
+"""From chunks of samples to clean hops, filtered bands and sliding covariances."""

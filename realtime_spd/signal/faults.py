@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ..data.rules import Rules
+from ..config.rules import Rules
 
 LARGEST_SAMPLE = 1e15  # Beyond any amplifier's counts, and safe to square.
 SILENCE = 1e-60

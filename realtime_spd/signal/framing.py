@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data import limits
-from ..data.errors import UserError
-from ..data.settings import SignalSettings
+from .. import limits
+from ..config.settings import SignalSettings
+from ..errors import UserError
 from ..geometry import Array
 
 

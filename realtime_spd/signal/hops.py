@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.errors import UserError
-from ..data.stream import Chunk
+from ..eeg.stream import Chunk
+from ..errors import UserError
 from ..geometry import Array
 from .contacts import ContactWatch
 from .framing import HopBuffer

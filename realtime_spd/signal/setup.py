@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..data.rules import Rules
-from ..data.settings import DecodingSettings
+from ..config.rules import Rules
+from ..config.settings import DecodingSettings
 from .bandpass import Band, ringing_seconds
 from .framing import Framing
 

@@ -6,11 +6,11 @@ from itertools import dropwhile
 
 import numpy as np
 
-from ..data.stream import Marker
-from ..data.trials import FREE_REST, marker_key
+from ..eeg.stream import Marker
+from ..eeg.trials import FREE_REST, marker_key
 from ..geometry import Array
+from ..paradigms.response import Schedule
 from .participant import SimulatedParticipant
-from .responses.base import Schedule
 
 _OBEY_SECONDS = 15.0
 _FIRST_GDF_CUE = 769

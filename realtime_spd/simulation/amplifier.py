@@ -9,9 +9,9 @@ from contextlib import closing
 import msgspec
 import numpy as np
 
-from ..data.recording import Recording
-from ..data.stream import Marker, Source
-from ..data.stream_choice import MARKERS_SUFFIX
+from ..eeg.recording import Recording
+from ..eeg.stream import Marker, Source
+from ..eeg.stream_choice import MARKERS_SUFFIX
 from ..io.lsl.library import clock
 from ..io.lsl.outlets import open_marker_outlet, open_outlet
 from .actor import Actor

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.channels import canonical
-from ..data.errors import UserError, listing
+from ..eeg.channels import canonical
+from ..errors import UserError, listing
 from ..geometry import Array
 
 # How long each lasts by default, in seconds.

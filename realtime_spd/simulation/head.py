@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import signal
 
-from ..data.channels import canonical
-from ..data.positions import standard_positions
+from ..eeg.channels import canonical
+from ..eeg.positions import standard_positions
 from ..geometry import Array
 
 
@@ -18,15 +18,6 @@ def cap(count: int, first: Sequence[str], layout: Sequence[str] = ()) -> list[st
     )
     chosen = [*first, *(name.upper().replace("Z", "z").replace("H", "h") for name in others)][:count]
     return [name for name in layout if name in chosen] + [name for name in chosen if name not in layout]
-
-
-def places(names: Sequence[str]) -> Array:
-    return np.array([standard_positions()[canonical(name)] for name in names])
-
-
-def spread(sources: Array, electrodes: Array, width: float) -> Array:
-    """(sources, electrodes): how strongly each electrode sees each source."""
-    return np.exp(-((sources[:, None] - electrodes) ** 2).sum(axis=-1) / (2 * width**2))
 
 
 class Noise:

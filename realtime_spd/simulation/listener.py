@@ -2,8 +2,8 @@
 
 import threading
 
-from ..data.errors import UserError
-from ..data.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX, StreamListing
+from ..eeg.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX, StreamListing
+from ..errors import UserError
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError, discover
 

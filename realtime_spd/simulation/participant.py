@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import signal
 
-from ..data.settings import DecodingSettings
-from ..data.stream import Channel, Source
+from ..config.settings import DecodingSettings
+from ..eeg.positions import places, spread
+from ..eeg.stream import Channel, Source
 from ..geometry import Array
-from .head import Noise, cap, pink, places, spread
-from .responses import response_to
-from .responses.motor import MOTOR_AREAS
+from ..paradigms import paradigm_of
+from ..paradigms.imagery.simulated import MOTOR_AREAS
+from .head import Noise, cap, pink
 
 _BACKGROUND_SOURCES = 40
 _DRIFT_PERIODS = (400.0, 1100.0, 3100.0)
@@ -30,7 +31,7 @@ class SimulatedParticipant:
         drift: float = 1,
         settings: DecodingSettings | None = None,
     ) -> None:
-        kind = response_to(settings := settings or DecodingSettings())
+        kind = paradigm_of(settings := settings or DecodingSettings()).response
         names = cap(channels or kind.usual_channels, kind.electrodes, kind.layout)
         self.source = Source("Simulated", rate, tuple(Channel(name, "EEG", "microvolts") for name in names))
         head, electrodes = np.random.default_rng([seed, 0]), places(names)

@@ -5,19 +5,19 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from ..data.channels import names_of
-from ..data.errors import UserError, listing
-from ..data.messages import PlayerStatus
-from ..data.settings import REST
+from ..config.settings import REST
+from ..eeg.channels import names_of
+from ..errors import UserError, listing
+from ..messages.feed import PlayerStatus
+from ..paradigms.response import USUAL_SKILL
 from .actor import Actor
 from .faults import DURATIONS, Fault
-from .responses.base import USUAL_SKILL
 
 _BLIP_PERIOD_SECONDS = 2.5  # Brief faults come again and again while they are on.
 _MOST_SLIPS = 0.4
 
 
-class Player:
+class SimulatedPlayer:
     """Requests are checked at once, and take effect when the simulation next calls `catch_up`."""
 
     def __init__(self, actor: Actor, skill: float) -> None:

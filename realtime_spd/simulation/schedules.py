@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..data.recording import Recording
-from ..data.stream import Marker
-from ..data.trials import FREE_REST
+from ..eeg.recording import Recording
+from ..eeg.stream import Marker
+from ..eeg.trials import FREE_REST
+from ..paradigms.response import Schedule
 from .participant import SimulatedParticipant
-from .responses.base import Schedule
 
 _TRIALS_BETWEEN_RESTS = 10
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
-from ...data.settings import RJDRDLSettings, override
+from ...config.settings import RJDRDLSettings, override
 from ...geometry import Array, invsqrtm, riemannian_mean, squared_distance_to_identity, symmetrize
 from ..base import Classifier
 from ..mdrm import class_means

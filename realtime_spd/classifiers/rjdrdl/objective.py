@@ -5,7 +5,7 @@ Shapes: matrices X (N, m, m), projection U (m, d), atoms D (H, d, d) in class or
 
 import numpy as np
 
-from ...data.settings import RJDRDLSettings
+from ...config.settings import RJDRDLSettings
 from ...geometry import Array, from_spectrum, symmetrize
 
 # Added to every reconstruction, so that an all-zero code has a finite cost and gradient.

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.settings import check_class_names
-from ...decoders.base import under
+from ... import limits
+from ...config.settings import check_class_names
+from ...decoder import under
+from ...errors import UserError
 from ...geometry import Array
 from ...model import Model, ModelInfo
 from ...paradigms import paradigm_of

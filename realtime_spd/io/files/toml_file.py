@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.settings import Table, TableT, normalized, override
+from ... import limits
+from ...config.settings import Table, TableT, normalized, override
+from ...errors import UserError
 from .writing import require_file
 
 

@@ -7,8 +7,8 @@ import unicodedata
 from itertools import count
 from pathlib import Path
 
-from ...data import limits
-from ...data.errors import UserError
+from ... import limits
+from ...errors import UserError
 
 _NAME = re.compile(rf"\w[\w .-]{{0,{limits.NAME_CHARACTERS - 1}}}(?<![ .])")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

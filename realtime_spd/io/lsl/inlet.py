@@ -9,9 +9,9 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.stream_choice import StreamListing, code_column, marker_text
+from ... import limits
+from ...eeg.stream_choice import StreamListing, code_column, marker_text
+from ...errors import UserError
 from ...geometry import Array
 from ..xdf.stream_xml import parse_xml, source_of
 from .library import LslError, pylsl

@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ...data.errors import UserError
-from ...data.stream_choice import StreamListing
+from ...eeg.stream_choice import StreamListing
+from ...errors import UserError
 
 try:
     import pylsl

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from queue import SimpleQueue
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.stream_choice import MARKERS_SUFFIX, StreamListing, eeg_streams, marker_streams
+from ... import limits
+from ...eeg.stream_choice import MARKERS_SUFFIX, StreamListing, eeg_streams, marker_streams
+from ...errors import UserError
 from .inlet import MarkerInlet
 from .library import SEARCH_SECONDS
 from .network import LslNetwork

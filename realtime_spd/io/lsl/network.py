@@ -4,8 +4,8 @@ import threading
 from collections import deque
 from typing import Any
 
-from ...data.errors import UserError
-from ...data.stream_choice import StreamListing
+from ...eeg.stream_choice import StreamListing
+from ...errors import UserError
 from .inlet import Inlet, MarkerInlet
 from .library import SEARCH_SECONDS, LslError, answers, clock, pylsl
 

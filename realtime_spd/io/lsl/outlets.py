@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...data.errors import UserError
-from ...data.stream import Channel, Source
+from ...eeg.stream import Channel, Source
+from ...errors import UserError
 from .library import pylsl
 
 

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from ...data.channels import with_names
-from ...data.errors import UserError
-from ...data.settings import Settings
-from ...data.stream_choice import StreamListing, choose_eeg, none_found
+from ...config.settings import Settings
+from ...eeg.channels import with_names
+from ...eeg.stream_choice import StreamListing, choose_eeg, none_found
+from ...errors import UserError
 from .identity import Identity
 from .inlet import Inlet
 from .library import SEARCH_SECONDS

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...data import limits
-from ...data.channels import declared_eeg, names_of, with_names
-from ...data.errors import UserError, listing
-from ...data.recording import Recording
+from ... import limits
+from ...eeg.channels import declared_eeg, names_of, with_names
+from ...eeg.recording import Recording
+from ...errors import UserError, listing
 from ..files.writing import require_file
 from .cues import NoSuchCues, with_channel_cues, with_likely_cues
 from .side_files import named_side_cues, with_side_files

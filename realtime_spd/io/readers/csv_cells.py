@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...data.errors import UserError
+from ...errors import UserError
 from ...geometry import Array
 from .csv_layout import MISSING, Layout
 

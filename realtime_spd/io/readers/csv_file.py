@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.channels import declared_eeg, declared_trigger, without_prefix
-from ...data.devices import DEVICES, Device
-from ...data.errors import UserError, listing
-from ...data.recording import Recording
-from ...data.stream import Channel, Marker, Source
-from ...data.stream_choice import marker_text
-from ...data.triggers import markers_from_levels, markers_from_trigger
+from ...eeg.channels import declared_eeg, declared_trigger, without_prefix
+from ...eeg.devices import DEVICES, Device
+from ...eeg.recording import Recording
+from ...eeg.stream import Channel, Marker, Source
+from ...eeg.stream_choice import marker_text
+from ...eeg.triggers import markers_from_levels, markers_from_trigger
+from ...errors import UserError, listing
 from ...geometry import Array
 from .csv_cells import NumberColumn, TextColumn, blocks_of
 from .csv_layout import NUMBER, Layout, find_layout, not_text

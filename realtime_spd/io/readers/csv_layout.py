@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.errors import UserError
+from ...errors import UserError
 
 NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]

@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ...data.channels import same_rate
-from ...data.errors import UserError
+from ...eeg.channels import same_rate
+from ...errors import UserError
 from ...geometry import Array
 from .csv_cells import NumberColumn
 from .csv_layout import Layout

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...data.channels import canonical, declared_eeg, declared_trigger, names_of, steps_like_a_counter
-from ...data.errors import UserError, listing
-from ...data.recording import Recording
-from ...data.stream import Marker
-from ...data.triggers import markers_from_levels
+from ...eeg.channels import canonical, declared_eeg, declared_trigger, names_of, steps_like_a_counter
+from ...eeg.recording import Recording
+from ...eeg.stream import Marker
+from ...eeg.triggers import markers_from_levels
+from ...errors import UserError, listing
 from ...geometry import Array
 
 log = logging.getLogger(__name__)

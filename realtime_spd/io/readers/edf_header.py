@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.stream import Marker
+from ...eeg.stream import Marker
 from ...geometry import Array
 
 log = logging.getLogger(__name__)

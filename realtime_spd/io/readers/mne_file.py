@@ -9,11 +9,11 @@ from typing import Any
 import mne
 import numpy as np
 
-from ...data.channels import declared_eeg, declared_trigger, with_kinds
-from ...data.errors import UserError
-from ...data.positions import positions_of
-from ...data.recording import Recording
-from ...data.stream import Channel
+from ...eeg.channels import declared_eeg, declared_trigger, with_kinds
+from ...eeg.positions import positions_of
+from ...eeg.recording import Recording
+from ...eeg.stream import Channel
+from ...errors import UserError
 from .cues import merged, with_channel_cues
 from .edf_header import read_edf_header
 from .mne_raw import from_raw

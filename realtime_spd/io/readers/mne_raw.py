@@ -9,8 +9,8 @@ from pathlib import Path
 import mne
 import numpy as np
 
-from ...data.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
-from ...data.stream import Channel, Marker, Source
+from ...eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
+from ...eeg.stream import Channel, Marker, Source
 from ...geometry import Array
 
 _NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...data.errors import UserError
-from ...data.recording import Rows
+from ...eeg.recording import Rows
+from ...errors import UserError
 from ...geometry import Array
 
 _BYTES_IN_MEMORY = 32 * 2**20

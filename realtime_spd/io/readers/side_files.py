@@ -7,11 +7,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...data.channels import with_kinds
-from ...data.errors import UserError, listing
-from ...data.recording import Recording, is_cue
-from ...data.stream import Marker
-from ...data.stream_choice import marker_text
+from ...eeg.channels import with_kinds
+from ...eeg.recording import Recording, is_cue
+from ...eeg.stream import Marker
+from ...eeg.stream_choice import marker_text
+from ...errors import UserError, listing
 from .csv_layout import MISSING, NUMBER, not_text
 from .cues import hint, merged
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.errors import UserError
-from ...data.stream import CLOCK_RESET_SECONDS
+from ...eeg.stream import CLOCK_RESET_SECONDS
+from ...errors import UserError
 from ...geometry import Array
 
 log = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...data.channels import declared_trigger
-from ...data.errors import EmptyRecording, UserError, listing
-from ...data.recording import Recording
-from ...data.stream import Marker
+from ...eeg.channels import declared_trigger
+from ...eeg.recording import Recording
+from ...eeg.stream import Marker
+from ...errors import EmptyRecording, UserError, listing
 from ..xdf import journal
 from ..xdf.container import XdfFile
 from .cues import FEWEST_CUES, NoSuchCues, hint, with_channel_cues

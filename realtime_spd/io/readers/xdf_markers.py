@@ -4,11 +4,11 @@ from itertools import groupby
 
 import numpy as np
 
-from ...data.channels import names_of
-from ...data.errors import UserError, listing
-from ...data.stream import Marker
-from ...data.stream_choice import MARKERS_SUFFIX, code_column, marker_streams, marker_text
-from ...data.triggers import markers_from_levels
+from ...eeg.channels import names_of
+from ...eeg.stream import Marker
+from ...eeg.stream_choice import MARKERS_SUFFIX, code_column, marker_streams, marker_text
+from ...eeg.triggers import markers_from_levels
+from ...errors import UserError, listing
 from ..xdf.container import XdfFile, XdfStream
 from .cues import FEWEST_CUES, hint, merged
 

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from ...data.recording import on_one_timeline
-from ...data.stream import Marker
+from ...eeg.recording import on_one_timeline
+from ...eeg.stream import Marker
 from ...geometry import Array
 from ...session import Marked
 from ..xdf import journal

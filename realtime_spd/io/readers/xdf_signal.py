@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...data.channels import canonical, microvolts_per_unit, names_of, same_rate, with_names
-from ...data.recording import Rows
-from ...data.stream import Source
-from ...data.stream_choice import choose_eeg, eeg_streams
+from ...eeg.channels import canonical, microvolts_per_unit, names_of, same_rate, with_names
+from ...eeg.recording import Rows
+from ...eeg.stream import Source
+from ...eeg.stream_choice import choose_eeg, eeg_streams
 from ...geometry import Array
 from ..xdf.container import XdfFile, XdfStream
 from ..xdf.samples import NUMBER_TYPES

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...data.stream import CLOCK_RESET_SECONDS
+from ...eeg.stream import CLOCK_RESET_SECONDS
 from ...geometry import Array
 
 _STRAY_OFFSET_SECONDS = 0.05

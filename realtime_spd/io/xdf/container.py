@@ -13,10 +13,10 @@ from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.stream import Source
-from ...data.stream_choice import StreamListing
+from ... import limits
+from ...eeg.stream import Source
+from ...eeg.stream_choice import StreamListing
+from ...errors import UserError
 from ...geometry import Array
 from ..files.writing import require_file
 from .clocks import synchronized

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...data.errors import UserError
+from ...errors import UserError
 from ...geometry import Array
 from ...model import Model
 from ...session import Connected, Event

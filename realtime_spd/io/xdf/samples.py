@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ...data.stream import Source
+from ...eeg.stream import Source
 from ...geometry import Array
 
 NUMBER_TYPES = {"int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8", "float32": "<f4", "double64": "<f8"}

@@ -12,11 +12,11 @@ from typing import BinaryIO
 import msgspec
 import numpy as np
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.messages import RecordingStatus
-from ...data.stream import Channel, Source
+from ... import limits
+from ...eeg.stream import Channel, Source
+from ...errors import UserError
 from ...geometry import Array
+from ...messages.feed import RecordingStatus
 from ...version import __version__
 from . import container as xdf
 from . import journal

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import zmq
 
-from ...data.errors import UserError
+from ...errors import UserError
 from .sockets import connect
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import zmq.auth
 
-from ...data.errors import UserError
+from ...errors import UserError
 
 ALLOWED = "allowed"
 

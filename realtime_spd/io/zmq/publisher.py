@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 import zmq
 
-from ...data.messages import Message
-from ...data.numbering import Numbering
+from ...messages.feed import Message
+from ...messages.numbering import Numbering
 from .sockets import bind
 
 _LARGEST_SUBSCRIPTION = 1024

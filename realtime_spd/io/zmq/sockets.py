@@ -11,7 +11,7 @@ from typing import Any
 
 import zmq
 
-from ...data.errors import UserError
+from ...errors import UserError
 from .keys import read_key
 
 _PING_MS = 1000

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from ...data.protocol import Phase
-from ...data.trials import VOID
+from ...eeg.trials import VOID
 from . import wording
 from .plan import Plan
+from .protocol import Phase
 from .sequence import PhaseSequence
 
 _STALL_SECONDS = 0.5

@@ -2,13 +2,13 @@
 
 import math
 
-from ...data.channels import eeg_names, select_channels
-from ...data.errors import UserError, listing
-from ...offline.head_start import prior_from
+from ...eeg.channels import eeg_names, select_channels
+from ...errors import UserError, listing
 from ...paradigms import fitted_to
 from ...session import map_to_model
 from ...signal.framing import Framing
 from ...signal.inspection import inspect_electrodes
+from ...training.head_start import prior_from
 from ..acquisition import Acquisition
 from .plan import Plan
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...data.errors import UserError
-from ...data.messages import Verdict
-from ...data.settings import Settings
-from ...data.stream import Source
+from ...config.settings import Settings
+from ...eeg.stream import Source
+from ...errors import UserError
 from ...io.files.model_file import load_model
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
+from ...messages.feed import Verdict
 from ...session import ClockOffset, Connected, Marked, Paused
-from .collection import Collection
+from .buffer import SampleBuffer
 
 
 class Excerpt(Struct, frozen=True):
@@ -31,7 +31,7 @@ class TrainingJob(Struct, frozen=True):
     excerpt: Excerpt | None = None
 
 
-class Outcome(Struct, frozen=True):
+class TrainingResult(Struct, frozen=True):
     """What there is to say about a model that was saved."""
 
     verdict: Verdict | None = None
@@ -39,9 +39,9 @@ class Outcome(Struct, frozen=True):
     report: str | None = None
 
 
-def run_job(job: TrainingJob, collection: Collection | None) -> Outcome:
+def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult:
     """With no `collection`, the job's excerpt is read."""
-    from ...offline.workflow import train_and_save
+    from ...evaluation.workflow import train_and_save
 
     if collection is None:
         assert job.excerpt is not None
@@ -56,20 +56,20 @@ def run_job(job: TrainingJob, collection: Collection | None) -> Outcome:
         start_from=load_model(job.start_from) if job.start_from else None,
         jobs=1,
     )
-    return Outcome(trained.verdict, trained.notes, str(trained.report) if trained.report else None)
+    return TrainingResult(trained.verdict, trained.notes, str(trained.report) if trained.report else None)
 
 
-def read_excerpt(excerpt: Excerpt) -> Collection:
+def read_excerpt(excerpt: Excerpt) -> SampleBuffer:
     """Collect again what the calibration collected, and none of the file's other cues."""
     file = XdfFile(Path(excerpt.recording))
-    collection: Collection | None = None
+    collection: SampleBuffer | None = None
     source: Source | None = None
     offset, paused, entries = 0.0, False, 0
     for item in journal.in_order(file, journal.read_entries(file)):
         if entries == excerpt.stop and isinstance(item, journal.Entry):
             break
         if collection is None and source and entries >= excerpt.start:
-            collection = Collection(source)
+            collection = SampleBuffer(source)
         entries += isinstance(item, journal.Entry)
         match item:
             case (samples, stamps) if collection and source and not paused:

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from ...data.errors import UserError, listing
-from ...data.messages import Stimulus
-from ...data.protocol import Phase, Protocol
-from ...data.settings import REST, DecodingSettings, Settings, is_rest, merged, override
-from ...data.trials import FREE_REST, labels_by_marker, marker_key
+from ...config.settings import REST, DecodingSettings, Settings, is_rest, merged, override
+from ...eeg.trials import FREE_REST, labels_by_marker, marker_key
+from ...errors import UserError, listing
+from ...messages.feed import Stimulus
 from ...model import Model
 from ...paradigms import Paradigm, paradigm_of, settings_from
 from ..models import StoredModel
+from .protocol import Phase, Protocol
 
 _OWN_CLASSIFIER = "custom"
 

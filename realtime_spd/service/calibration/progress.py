@@ -2,11 +2,11 @@
 
 import msgspec
 
-from ...data.messages import CalibrationStatus
+from ...messages.feed import CalibrationStatus
 from .plan import Plan
 
 
-class Progress:
+class CalibrationProgress:
     """`status` is replaced, never changed. A calibration that is recovered after a crash has no `plan`."""
 
     def __init__(self, status: CalibrationStatus, plan: Plan | None) -> None:

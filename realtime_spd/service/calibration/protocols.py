@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from ...data.errors import UserError, listing
-from ...data.protocol import Protocol
-from ...data.settings import merged, override
+from ...config.settings import merged, override
+from ...errors import UserError, listing
 from ...io.files.toml_file import read_toml
 from ...model import Model
 from ..workspace import Workspace
 from .plan import paradigm_in, stimulus_changes
+from .protocol import Protocol
 
 DEFAULT = "default"
 _PACKAGE = Path(__file__).parents[2]

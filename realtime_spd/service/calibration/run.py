@@ -2,20 +2,20 @@
 
 import math
 
-from ...data.errors import UserError
-from ...data.messages import Cue, Decision, Score
-from ...data.protocol import Phase
-from ...data.stream import Marker, Source
-from ...data.trials import VOID
+from ...eeg.stream import Marker, Source
+from ...eeg.trials import VOID
+from ...errors import UserError
 from ...geometry import Array
+from ...messages.feed import Cue, Decision, Score
 from ..acquisition import Acquisition
 from . import wording
-from .collection import Collection
+from .buffer import SampleBuffer
 from .cueing import Cueing
+from .feedback import FeedbackScorer
 from .fitness import CHECK_SECONDS, Fitness
 from .plan import Plan
-from .progress import Progress
-from .scoring import Scoring
+from .progress import CalibrationProgress
+from .protocol import Phase
 from .trials import Following, TrialCounter
 
 _INVITE_EVERY_SECONDS = 2.0
@@ -29,17 +29,17 @@ class CalibrationRun:
     `UserError` if the calibration cannot go on.
     """
 
-    def __init__(self, plan: Plan, progress: Progress, acquisition: Acquisition) -> None:
+    def __init__(self, plan: Plan, progress: CalibrationProgress, acquisition: Acquisition) -> None:
         self.plan = plan
         self.outbox: list[Cue | Marker | Score] = []
-        self.collection: Collection | None = None
+        self.collection: SampleBuffer | None = None
         self.complete = False
         self._progress, self._acquisition = progress, acquisition
         self._fitness: Fitness | None = None
         self._counter = TrialCounter(plan)
         self._following = Following(plan, self._counter) if plan.options.follow else None
         self._cueing = None if self._following else Cueing(plan, self._show, self._mark, progress.warn)
-        self._scoring = Scoring(plan) if plan.start else None
+        self._scoring = FeedbackScorer(plan) if plan.start else None
         self._invited = -math.inf
         self._newest: float | None = None
         self._breaks = 0
@@ -59,7 +59,7 @@ class CalibrationRun:
             may_begin = self._following or (self._fitness and now - acquisition.connected_at >= _LISTENERS_SECONDS)
             if self._progress.status.awaits_start or not may_begin or not acquisition.eeg:
                 return
-            self.collection, self._breaks = Collection(acquisition.eeg.source), acquisition.breaks
+            self.collection, self._breaks = SampleBuffer(acquisition.eeg.source), acquisition.breaks
             newest = acquisition.signal_time() if acquisition.flowing else None
         if self._cueing:
             broken, self._breaks = acquisition.breaks != self._breaks, acquisition.breaks

@@ -1,6 +1,6 @@
 """Stepping through a protocol's phases."""
 
-from ...data.protocol import Phase, Protocol
+from .protocol import Phase, Protocol
 
 
 class PhaseSequence:

@@ -15,12 +15,12 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...data.errors import UserError
-from ...data.stream import Marker, Source
+from ...eeg.stream import Marker, Source
+from ...errors import UserError
 from ...io.files.model_file import load_model
 from ...model import Model
-from .collection import Collection
-from .job import Outcome, TrainingJob, run_job
+from .buffer import SampleBuffer
+from .job import TrainingJob, TrainingResult, run_job
 
 _Header = tuple[TrainingJob, Source | None, int, list[tuple[int, Marker]]]
 
@@ -28,12 +28,12 @@ _Header = tuple[TrainingJob, Source | None, int, list[tuple[int, Marker]]]
 class Training(Protocol):
     """`result` gives the saved model and its outcome, or raises `UserError`."""
 
-    result: Future[tuple[Model, Outcome]]
+    result: Future[tuple[Model, TrainingResult]]
 
     def cancel(self) -> None: ...
 
 
-StartTraining = Callable[[TrainingJob, Collection | None], Training]
+StartTraining = Callable[[TrainingJob, SampleBuffer | None], Training]
 
 
 class Trainer:
@@ -41,8 +41,8 @@ class Trainer:
 
     command = (sys.executable, "-P", "-m", __name__)
 
-    def __init__(self, job: TrainingJob, collection: Collection | None) -> None:
-        self.result: Future[tuple[Model, Outcome]] = Future()
+    def __init__(self, job: TrainingJob, collection: SampleBuffer | None) -> None:
+        self.result: Future[tuple[Model, TrainingResult]] = Future()
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._cancelled = False
@@ -54,7 +54,7 @@ class Trainer:
             if self._process:
                 self._process.terminate()
 
-    def _supervise(self, job: TrainingJob, collection: Collection | None) -> None:
+    def _supervise(self, job: TrainingJob, collection: SampleBuffer | None) -> None:
         path = Path(job.model_path)
         try:
             before = _written(path)
@@ -62,12 +62,12 @@ class Trainer:
             if isinstance(reply, str):
                 if _written(path) == before:
                     raise UserError(reply)
-                reply = Outcome(notes=[f"The model was saved, but not scored. {reply}"])
+                reply = TrainingResult(notes=[f"The model was saved, but not scored. {reply}"])
             self.result.set_result((load_model(path), reply))
         except (UserError, OSError) as error:
             self.result.set_exception(UserError(str(error)))
 
-    def _run(self, job: TrainingJob, collection: Collection | None) -> Outcome | str:
+    def _run(self, job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult | str:
         with self._lock:
             if self._cancelled:
                 return "The training was cancelled."
@@ -85,7 +85,7 @@ class Trainer:
             reply = process.stdout.read()
         process.wait()
         try:
-            return msgspec.json.decode(reply, type=Outcome | str)
+            return msgspec.json.decode(reply, type=TrainingResult | str)
         except msgspec.DecodeError:
             return "The training process ended unexpectedly. The log may say why."
 
@@ -94,7 +94,7 @@ def _written(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.exists() else None
 
 
-def _send(pipe: IO[bytes], job: TrainingJob, collection: Collection | None) -> None:
+def _send(pipe: IO[bytes], job: TrainingJob, collection: SampleBuffer | None) -> None:
     """A line of JSON, then the samples and their times, in pieces that never keep the live loop waiting."""
     header = (job, collection.source, collection.samples, collection.arrivals) if collection else (job, None, 0, [])
     pipe.write(msgspec.json.encode(header) + b"\n")
@@ -103,11 +103,11 @@ def _send(pipe: IO[bytes], job: TrainingJob, collection: Collection | None) -> N
             pipe.write(block[part].tobytes())
 
 
-def _receive(pipe: IO[bytes]) -> tuple[TrainingJob, Collection | None]:
+def _receive(pipe: IO[bytes]) -> tuple[TrainingJob, SampleBuffer | None]:
     job, source, count, arrivals = msgspec.json.decode(pipe.readline(), type=_Header)
     if source is None:
         return job, None
-    collection = Collection(source)
+    collection = SampleBuffer(source)
     samples = np.frombuffer(pipe.read(4 * count * len(source.channels)), np.float32).reshape(count, -1)
     collection.source, collection.arrivals = source, arrivals
     collection.blocks = [(samples, np.frombuffer(pipe.read(8 * count), np.float64))]
@@ -119,7 +119,7 @@ def _work() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     job, collection = _receive(sys.stdin.buffer)
     threadpool_limits(1)
-    reply: Outcome | str
+    reply: TrainingResult | str
     try:
         reply = run_job(job, collection)
     except UserError as error:

@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from ...data.stream import Marker
-from ...data.trials import describe_markers, end_keys, find_trials, marker_key
+from ...eeg.stream import Marker
+from ...eeg.trials import describe_markers, end_keys, find_trials, marker_key
 from .plan import Plan
 
 _REPEAT_SPACING_SECONDS = 0.25

@@ -9,15 +9,15 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from ...data import limits
-from ...data.errors import UserError
-from ...data.messages import Unfinished
+from ... import limits
+from ...errors import UserError
+from ...messages.feed import Unfinished
 from .job import TrainingJob
 
 log = logging.getLogger(__name__)
 
 
-class Note(Struct, frozen=True):
+class RecoveryNote(Struct, frozen=True):
     """The job's excerpt says where the trials lie."""
 
     job: TrainingJob
@@ -31,7 +31,7 @@ class Offer:
     """A note that was found, with the size that its recording had then."""
 
     path: Path
-    note: Note
+    note: RecoveryNote
     recording: Path
     size: int
 
@@ -45,7 +45,7 @@ class Offer:
         return self.path.exists() and self.recording.exists() and self.recording.stat().st_size == self.size
 
 
-def write_note(path: Path, note: Note) -> None:
+def write_note(path: Path, note: RecoveryNote) -> None:
     """A failure costs only the offer, and the recording will report the same disk."""
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +63,7 @@ def read_offers(paths: list[Path]) -> list[Offer]:
     for path in paths:
         try:
             limits.require_at_most(path.stat().st_size, limits.TOML_BYTES, "Its size in bytes")
-            note = msgspec.json.decode(path.read_bytes(), type=Note)
+            note = msgspec.json.decode(path.read_bytes(), type=RecoveryNote)
             if note.job.excerpt:
                 recording = Path(note.job.excerpt.recording)
                 offers.append(Offer(path, note, recording, recording.stat().st_size))

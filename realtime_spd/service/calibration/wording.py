@@ -1,7 +1,7 @@
 """What the participant is told in each phase."""
 
-from ...data.protocol import Phase
 from .plan import Plan
+from .protocol import Phase
 
 PAUSED = "Paused. Relax until the cues go on."
 NO_SIGNAL = "Waiting for the signal. Relax until the cues go on."

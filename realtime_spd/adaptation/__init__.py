@@ -1,0 +1,1 @@
+"""Everything that changes while a model is in use."""

@@ -1,1 +1,0 @@
-"""The reference that observations are measured against, and all that moves it."""

@@ -1,0 +1,1 @@
+"""The settings that users give, and the constants that models store."""

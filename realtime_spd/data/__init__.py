@@ -1,1 +1,0 @@
-"""Plain values, and the rules for reading them: settings, messages, channels, trials."""

@@ -1,1 +1,0 @@
-"""Recentered observations to evidence, one decoder a file."""

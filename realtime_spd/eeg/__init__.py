@@ -1,0 +1,1 @@
+"""EEG as it arrives: streams, channels, electrode sites, markers and trials."""

@@ -1,0 +1,1 @@
+"""Scoring models, offline and as the participant got them."""

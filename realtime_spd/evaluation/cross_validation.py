@@ -1,0 +1,138 @@
+"""Cross-validation through the live pipeline."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+
+from ..classifiers import CLASSIFIERS
+from ..config.settings import DecoderName, MarkerTable
+from ..eeg.recording import Recording
+from ..eeg.trials import class_markers
+from ..errors import UserError
+from ..messages.feed import AdaptMode
+from ..model import Model
+from ..paradigms import fitted_to, paradigm_of
+from ..training.dataset import Dataset, Progress, Span, describe_missing, find_runs
+from ..training.fitting import fit_model
+from ..training.observations import KeptObservations, collect
+from ..training.screening import screen
+from .scoring import SCORINGS
+from .scoring.scores import Scores
+from .scoring.verdicts import qualified
+from .splits import confound, make_folds
+
+log = logging.getLogger(__name__)
+
+Variant = tuple[DecoderName, AdaptMode]
+
+# Under this many channel-seconds, starting worker processes costs more than it saves.
+_WORTH_PROCESSES = 20_000
+_MOST_PROCESSES = 5
+_MOST_FOR_PROCESSES = 100_000  # Beyond this, the workers' copies cost too much memory.
+
+
+def evaluate(
+    dataset: Dataset,
+    decoders: Sequence[DecoderName] = (),
+    modes: Sequence[AdaptMode] = (),
+    jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+    folds: list[list[Span]] | None = None,
+) -> list[Scores]:
+    """Scores for each decoder under each mode; by default, those of the dataset's settings."""
+    variants = _variants(dataset, decoders or [dataset.settings.decoder], modes or [dataset.settings.adaptation.mode])
+    folds = folds or make_folds(dataset)
+    steps = 2 * len(folds)
+    progress(0, steps)
+    collections = []
+    for done, fold in enumerate(folds, 1):
+        collections.append([collect(dataset, span) for span in fold])
+        progress(done, steps)
+    if jobs is None:
+        work = sum(run.stop for run in dataset.runs) / dataset.rate * len(dataset.channels)
+        slow = work * len(variants) > _WORTH_PROCESSES or any(decoder == "rjdrdl" for decoder, _ in variants)
+        apart = slow and work < _MOST_FOR_PROCESSES and dataset.estimator is None
+        jobs = min(len(folds), cpu_count(), _MOST_PROCESSES) if apart else 1
+    tasks = (
+        delayed(_run_fold)(
+            dataset, [each for index, own in enumerate(collections) if index != held for each in own], fold, variants
+        )
+        for held, fold in enumerate(folds)
+    )
+    traces = []
+    for done, result in enumerate(Parallel(jobs, return_as="generator", pre_dispatch="n_jobs")(tasks), len(folds) + 1):
+        traces.append(result)
+        progress(done, steps)
+    results = [SCORINGS[dataset.paradigm.scoring].score([fold[variant] for fold in traces]) for variant in variants]
+    doubt, montage = confound(dataset), dataset.paradigm.montage_warning(dataset.channels)
+    return [_qualified(scores, doubt, montage) for scores in results]
+
+
+def evaluate_model(
+    model: Model,
+    recordings: Sequence[Recording],
+    classes: MarkerTable,
+    modes: Sequence[AdaptMode] = (),
+    channels: str | list[str] = "auto",
+) -> list[Scores]:
+    """Scores for a model as it is. `classes` replace the markers that it was trained with, by class name."""
+    given = {name: tuple(map(str, own)) if isinstance(own, list) else (str(own),) for name, own in classes.items()}
+    if unknown := [name for name in given if name not in model.classes]:
+        raise UserError(f"The model has no class {', '.join(unknown)}. It has {', '.join(model.classes)}.")
+    markers = {
+        name: given.get(name, own if not given else (name,)) or (name,)
+        for name, own in model.info.class_markers.items()
+    }
+    model = model.with_info(class_markers=class_markers({name: list(own) for name, own in markers.items()}))
+    runs, _ = find_runs(recordings, model.info.class_markers, model.settings)
+    if not any(run.trials for run in runs):
+        raise UserError(describe_missing(recordings, markers))
+    paradigm = paradigm_of(model.settings)
+    scoring = SCORINGS[paradigm.scoring]
+    results = [
+        scoring.score([[scoring.trace(fitted_to(model, run.recording.source, channels), run, mode) for run in runs]])
+        for mode in dict.fromkeys(modes or [model.settings.adaptation.mode])
+    ]
+    montage = paradigm.montage_warning(fitted_to(model, recordings[0].source, channels).channels)
+    return [_qualified(scores, None, montage) for scores in results]
+
+
+def _qualified(scores: Scores, doubt: str | None, montage: str | None) -> Scores:
+    assert scores.verdict is not None
+    return msgspec.structs.replace(scores, verdict=qualified(scores.verdict, doubt, montage))
+
+
+def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence[AdaptMode]) -> list[Variant]:
+    for decoder in decoders:
+        dataset.paradigm.check(msgspec.structs.replace(dataset.settings, decoder=decoder))
+    for mode in modes:
+        dataset.paradigm.check_mode(mode)
+    pairs = [(decoder, mode) for decoder in dict.fromkeys(decoders) for mode in dict.fromkeys(modes)]
+    possible = [pair for pair in pairs if CLASSIFIERS[pair[0]].adapts or pair[1] in ("off", "recenter")]
+    for decoder, mode in (pair for pair in pairs if pair not in possible):
+        problem = f"The {decoder} decoder cannot adapt its classes, so it has no {mode} mode."
+        if not possible:
+            raise UserError(problem)
+        log.warning(problem)
+    return possible
+
+
+def _run_fold(
+    dataset: Dataset, training: list[KeptObservations], held_out: list[Span], variants: list[Variant]
+) -> dict[Variant, list[Any]]:
+    traces, trace = {}, SCORINGS[dataset.paradigm.scoring].trace
+    with threadpool_limits(1):
+        screened = screen(dataset, training)
+        for decoder in dict.fromkeys(decoder for decoder, _ in variants):
+            settings = msgspec.structs.replace(dataset.settings, decoder=decoder)
+            model = fit_model(replace(dataset, settings=settings), screened)
+            for variant in (variant for variant in variants if variant[0] == decoder):
+                traces[variant] = [
+                    trace(model.with_info(rate=span.recording.source.rate), span, variant[1]) for span in held_out
+                ]
+    return traces

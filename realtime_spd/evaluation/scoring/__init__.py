@@ -1,0 +1,25 @@
+"""What a model did on held-out spans. A paradigm names its way of scoring here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...messages.feed import AdaptMode
+from ...model import Model
+from ...training.dataset import Span
+from . import flashes, windows
+from .scores import Scores
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """`trace` streams one span; `score` sums up the traces, which come in a list for each fold."""
+
+    trace: Callable[[Model, Span, AdaptMode | None], Any]
+    score: Callable[[Sequence[Sequence[Any]]], Scores]
+
+
+SCORINGS = {
+    "windows": Scoring(windows.trace_span, windows.score_traces),
+    "flashes": Scoring(flashes.trace_span, flashes.score_traces),
+}

@@ -1,1 +1,0 @@
-"""Hops to observations."""

@@ -1,1 +1,0 @@
-"""Who teaches the decoder: the cues, or its own confidence."""

@@ -1,0 +1,1 @@
+"""What the service publishes, and the requests that it takes."""

@@ -1,0 +1,155 @@
+"""The requests of the control socket."""
+
+from typing import Annotated, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .. import limits
+from ..errors import UserError, listing
+from .feed import AdaptMode
+
+
+class _Request(Struct, tag_field="cmd", tag=str.lower, forbid_unknown_fields=True):
+    pass
+
+
+class Status(_Request):
+    """Reply with the fields of a status message."""
+
+
+class List(_Request):
+    """Reply with the names of the participants, the protocols and this participant's models."""
+
+
+class Mark(_Request):
+    """Give a marker, as if from the marker stream. `time` is when it was shown, on the service's clock."""
+
+    marker: Annotated[str, Meta(min_length=1, max_length=limits.MARKER_CHARACTERS)] | int
+    time: float | None = None
+
+
+class Clock(_Request):
+    """Reply with the `time` on the service's clock."""
+
+
+class Display(_Request):
+    """The participant's screen reports on itself. `stimulating` is false while flicker and flashes are stopped."""
+
+    refresh_hz: Annotated[float, Meta(ge=0, le=2000)]
+    dropped_share: Annotated[float, Meta(ge=0, le=1)]
+    stimulating: bool
+
+
+class Participant(_Request):
+    """Switch to another participant: unload the model and start a new recording."""
+
+    name: str
+
+
+class Calibrate(_Request):
+    """Start a calibration. With `follow`, cues come from the marker stream or `mark`.
+
+    `start_from` names a model to begin with. With `wait`, the cues begin at a `start` request. With
+    `keep_better`, a new model at chance does not replace the one in use.
+    """
+
+    protocol: str = "default"
+    participant: str | None = None
+    name: str | None = None
+    trials: int | None = None
+    follow: bool = False
+    force: bool = False
+    start_from: str | None = None
+    wait: bool = False
+    keep_better: bool = False
+
+
+class Start(_Request):
+    """Let a calibration that waits begin."""
+
+
+class Recover(_Request):
+    """Train on the trials of the calibration that a crash cut short, or with `discard` stop offering it."""
+
+    discard: bool = False
+
+
+class Amplifier(_Request):
+    """Take the other amplifier that the status offers."""
+
+
+class Finish(_Request):
+    """End the calibration early and train on the trials so far."""
+
+
+class Cancel(_Request):
+    """End the calibration without training. Its trials stay in the recording."""
+
+
+class Load(_Request):
+    """Swap in one of this participant's models."""
+
+    name: str
+
+
+class Save(_Request):
+    """Save the model as adapted so far."""
+
+    name: str | None = None
+
+
+class Adapt(_Request):
+    """Set the adaptation mode; `off` freezes the model as it stands."""
+
+    mode: AdaptMode
+
+
+class Reset(_Request):
+    """Forget all adaptation since the model was loaded."""
+
+
+class Pause(_Request):
+    """Stop decoding and cueing. Recording goes on."""
+
+
+class Resume(_Request):
+    """Go on after a pause."""
+
+
+class Intend(_Request):
+    """Steer the sandbox's simulated player; `rest` lets go."""
+
+    label: str
+
+
+class Player(_Request):
+    """Set the skill of the sandbox's player, or switch one of its faults on or off."""
+
+    skill: Annotated[float, Meta(ge=0, le=1)] | None = None
+    fault: str | None = None
+    on: bool = True
+
+
+Request = (
+    (Status | List | Clock | Display | Mark | Participant | Amplifier)
+    | (Calibrate | Start | Finish | Cancel | Recover)
+    | (Load | Save | Adapt | Reset | Pause | Resume | Intend | Player)
+)
+COMMANDS = {kind.__name__.lower(): kind for kind in get_args(Request)}
+
+
+def parse_request(frame: bytes) -> Request:
+    try:
+        return msgspec.json.decode(frame, type=Request, strict=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UserError(f"Bad request: {str(error)[:200]}. {_remedy(frame)}") from None
+
+
+def _remedy(frame: bytes) -> str:
+    try:
+        kind = COMMANDS[cmd := msgspec.json.decode(frame)["cmd"]]
+    except (ValueError, msgspec.DecodeError, RecursionError, KeyError, TypeError):
+        return f'Send JSON such as {{"cmd":"status"}}; the commands are {listing(COMMANDS, 30)}.'
+    modes = f" The modes are {listing(get_args(AdaptMode))}." if kind is Adapt else ""
+    return f"The fields of {cmd} are: {listing(kind.__struct_fields__)}.{modes}"

@@ -1,1 +1,0 @@
-"""Work on recordings: training, evaluation, replay and the report."""

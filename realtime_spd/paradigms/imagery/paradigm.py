@@ -1,0 +1,59 @@
+"""Motor imagery: imagined movement weakens the rhythms over the motor cortex."""
+
+from collections.abc import Mapping
+
+from ...config.settings import DecodingSettings, Settings, is_rest, override
+from ...eeg.channels import SENSORIMOTOR, Sites
+from ...eeg.classes import infer_classes
+from ...eeg.trials import class_markers
+from ...signal.setup import Setup
+from ..base import ClassMarkers, Paradigm
+from ..sustained.covariances import BandCovariances
+from ..sustained.decoder import BandDecoder
+from ..sustained.paradigm import Sustained
+from .simulated import Motor
+
+_BANK = ((8.0, 13.0), (13.0, 20.0), (20.0, 30.0))  # Mu, low beta and high beta.
+_MOVEMENTS = {
+    "left": "opening and closing your left hand",
+    "right": "opening and closing your right hand",
+    "hands": "opening and closing both hands",
+    "fists": "opening and closing both hands",
+    "feet": "flexing both feet",
+    "tongue": "moving your tongue",
+}
+
+
+class Imagery(Sustained):
+    name, title = "imagery", "Motor imagery"
+    decoders = (*Paradigm.decoders, "rjdrdl")
+    sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
+    site_remedy = "C3, Cz and C4"
+    least_threshold = 0.5
+    bank_is_optional = starts_from_others = True
+    figures = ("confusion", "timeline", "tangent", "control", "power")
+    response = Motor
+    method = "Each window was summarised by its spatial covariance in each band"
+
+    def extractor(self, setup: Setup) -> BandCovariances:
+        return BandCovariances(setup)
+
+    def decoder(self, setup: Setup) -> BandDecoder:
+        return BandDecoder(setup)
+
+    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
+        cued = class_markers(settings.classes) if settings.classes else infer_classes(counts, settings)
+        return self._with_free_rest(cued, counts)
+
+    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
+        """The usual bank is kept to the user's `band`."""
+        if settings.signal.bank is not None:
+            return settings
+        low, high = settings.signal.band
+        bank = [band for band in _BANK if low <= band[0] and band[1] <= high and band != (low, high)]
+        return override(settings, {"signal": {"bank": bank}})
+
+    def instruction(self, label: str) -> str:
+        if is_rest(label):
+            return "Relax, and imagine no movement."
+        return f"Without moving, feel yourself {_MOVEMENTS.get(label.casefold(), f'doing this: {label}')}."

@@ -1,0 +1,1 @@
+"""The P300 speller, and the plain oddball."""

@@ -1,0 +1,1 @@
+"""Steady-state visual evoked potentials."""

@@ -1,0 +1,97 @@
+"""A person's own spectrum at each flicker line, against which the line is measured."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...errors import listing
+from ...geometry import Array
+from ...signal.setup import Setup
+from .targets import MAINS_HZ, MAINS_WIDTH_HZ
+
+_RHYTHM_AFTER_SECONDS = 15.0
+_RHYTHM_SPREADS = (1.2, 0.9)  # Above the usual background: to begin warning, and to go on.
+
+
+class Background:
+    """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
+
+    A peak as sharp as flicker gives itself away by never leaving: a low quantile of the line's own contrast
+    creeps up to it. `frequencies` is (targets, harmonics, lines), the target's own line first.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        rules, signal = setup.rules, setup.settings.signal
+        self._rules, self._names = rules, list(setup.settings.targets)
+        steps = np.array(rules.line_neighbours) / signal.window
+        centres = np.outer(list(setup.settings.targets.values()), np.arange(1, len(rules.harmonic_weights) + 1))
+        self.frequencies = centres[..., None] + np.r_[0, -steps, steps]
+        hum = np.array([abs(mains - setup.rate * round(mains / setup.rate)) for mains in MAINS_HZ])  # With aliases.
+        clear = np.abs(self.frequencies[..., None] - hum).min(axis=-1) >= MAINS_WIDTH_HZ
+        heard = clear & (self.frequencies >= signal.band[0]) & (self.frequencies <= signal.band[1])
+        heard[:, 0, 0] = True
+        self._heard = heard[..., 0]
+        self._beside = heard & heard[..., :1] & (np.arange(heard.shape[-1]) > 0)
+        # While a target is looked at, its lines spill into their neighbours.
+        apart = np.abs(self.frequencies[None, ..., None] - centres[:, None, None, None, :]).min(axis=-1)
+        self._spills = apart < rules.line_spill / signal.window
+        self._weights = np.array(rules.harmonic_weights)
+        self._stride = setup.framing.hops_in(rules.background_stride)
+        self._stride_seconds = self._stride * setup.framing.hop_seconds
+        self._hops = 0
+        self._seconds, self._means = np.zeros((2, *self.frequencies.shape))
+        self._floor = np.full(centres.shape, rules.line_floor)
+        self._level = self._gain = np.zeros(centres.shape)
+        self._on_rhythms: list[str] = []
+        self.notice: str | None = None
+
+    def features(self, lines: Array | None, channels: Callable[[], int]) -> Array:
+        """The targets' contrasts, in spreads of the background, and their lines. Zero where nothing was measured.
+
+        `channels` counts the independent ones behind the lines.
+        """
+        features = np.zeros((2, *self._level.shape))
+        if lines is None:
+            return features
+        lines = lines.reshape(self.frequencies.shape)
+        if not self._hops:
+            self._learn(lines, features[0], channels())
+        features[1] = lines[..., 0]
+        np.multiply(features[1] - self._level, self._gain, out=features[0])
+        self._hops += 1
+        if self._hops % self._stride == 0:
+            self._learn(lines, features[0], channels())
+        return features
+
+    def _learn(self, lines: Array, contrasts: Array, channels: int) -> None:
+        rules, seconds = self._rules, self._stride_seconds
+        fresh = self._beside & ~self._spills[contrasts.dot(self._weights) > rules.spilling_contrast].any(axis=0)
+        self._seconds = np.minimum(self._seconds + seconds * fresh, rules.background_memory)
+        self._means += (lines - self._means) * fresh * seconds / np.maximum(self._seconds, seconds)
+        usual = float(np.median(self._means[self._beside])) if self._beside.any() else float(lines.mean())
+        sides = (len(self._names), -1, 2, len(rules.line_neighbours))
+        weights = self._seconds[..., 1:].reshape(sides)
+        totals = (self._means[..., 1:].reshape(sides) * weights).sum(axis=-1) + rules.background_prior * usual
+        beside = np.maximum((totals / (weights.sum(axis=-1) + rules.background_prior)).max(axis=-1), usual)
+
+        below = contrasts < np.minimum(self._floor, 0)
+        self._floor = np.maximum(
+            self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor
+        )
+        # That of the root of a chi-squared, whose tail is longer for very few channels.
+        count = max(1, channels)
+        spread = beside * (1 + rules.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
+        self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
+        if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
+            self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())
+
+    def _name_rhythms(self, excess: list[float]) -> None:
+        pairs = zip(self._names, excess, strict=True)
+        self._on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self._on_rhythms]]
+        self.notice = None
+        if self._on_rhythms:
+            self.notice = (
+                f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, unless they have been "
+                "looking at it all along. It is harder to select and may fire by itself: move it 2 Hz or more."
+            )

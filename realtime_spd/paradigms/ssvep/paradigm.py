@@ -1,0 +1,84 @@
+"""SSVEP: the visual cortex follows a flickering target that is looked at."""
+
+from collections.abc import Mapping
+
+from ...config.rules import Rules
+from ...config.settings import REST, DecodingSettings, Settings, is_rest, override
+from ...eeg.channels import Sites
+from ...eeg.trials import class_markers, marker_key
+from ...errors import UserError, listing
+from ...messages.feed import Stimulus
+from ...signal.setup import Setup
+from ..base import ClassMarkers
+from ..sustained.paradigm import Sustained
+from .decoder import FlickerDecoder
+from .lines import FlickerLines
+from .simulated import Flicker
+from .targets import check_targets
+
+_MARGIN_HZ = 2.0  # Of the broad band beyond the targets, for their background.
+_HIGHEST_SHARE = 0.48  # Of the rate.
+_NARROW_HZ = 0.5
+
+
+class Ssvep(Sustained):
+    name, title = "ssvep", "SSVEP"
+    defaults = {
+        "signal": {"band": (8, 48), "bank_order": 2},
+        "training": {"start": 1, "end": 5},
+        "commands": {"false_per_minute": 0.5},
+    }
+    sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
+    essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 1)
+    site_remedy = "Oz, or O1 and O2"
+    usual_threshold, least_threshold = 0.88, 0.75
+    reaction = 0.5
+    rests_between_cues = False  # Eyes may stay on a target.
+    figures = ("confusion", "timeline", "control", "spectra")
+    response = Flicker
+    method = (
+        "Each window's canonical correlations with sines at the targets' frequencies and their second harmonics were "
+        "compared with the participant's running background at neighbouring frequencies. This score was added to "
+        "those of a discriminant on the correlations and of covariances in a narrow band about each target "
+        "(Kalunga et al. 2016)"
+    )
+
+    def extractor(self, setup: Setup) -> FlickerLines:
+        return FlickerLines(setup)
+
+    def decoder(self, setup: Setup) -> FlickerDecoder:
+        return FlickerDecoder(setup)
+
+    def check(self, settings: DecodingSettings) -> None:
+        super().check(settings)
+        check_targets(settings.targets, settings.signal.window)
+
+    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
+        hertz, highest = settings.targets.values(), _HIGHEST_SHARE * rate
+        if max(hertz) + _NARROW_HZ >= highest:
+            raise UserError(f"A rate of {rate:g} Hz cannot carry a target at {max(hertz):g} Hz. Use a slower flicker.")
+        low, high = settings.signal.band
+        band = min(low, min(hertz) - _MARGIN_HZ), min(max(high, max(hertz) + _MARGIN_HZ), highest)
+        bank = settings.signal.bank or [(each - _NARROW_HZ, each + _NARROW_HZ) for each in hertz]
+        return override(settings, {"signal": {"band": band, "bank": bank}})
+
+    def untrained(self, settings: DecodingSettings, rate: float, rules: Rules) -> Setup:
+        settings = override(self.completed(settings, rate), {"signal": {"bank": []}})
+        return Setup(settings, rate, 0, {name: (name,) for name in (*settings.targets, REST)}, rules)
+
+    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
+        named = [*settings.targets, *[REST] * (REST in map(marker_key, counts))]
+        cued = class_markers(settings.classes or {name: name for name in named})
+        if {name for name in cued if not is_rest(name)} != set(settings.targets):
+            raise UserError(
+                f"The classes ({listing(cued, 16)}) must be the targets ({listing(settings.targets)}) and, if you "
+                "wish, rest. Give each target a --class NAME=MARKER and a --target NAME=HZ of the same name."
+            )
+        cued = self._with_free_rest(cued, counts)
+        return cued if any(map(is_rest, cued)) else cued | {REST: ()}
+
+    def stimulus(self, settings: DecodingSettings) -> Stimulus:
+        return Stimulus(kind="flicker", targets=settings.targets)
+
+    def instruction(self, label: str) -> str:
+        return "Look at the middle of the screen, at no target." if is_rest(label) else f"Look steadily at {label}."

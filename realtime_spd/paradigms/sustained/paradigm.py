@@ -1,0 +1,57 @@
+"""What paradigms share in which a person holds a state: sliding windows, cued trials, commands by dwelling."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar
+
+from ...adaptation.teacher import Teacher
+from ...config.settings import REST, DecodingSettings, is_rest
+from ...eeg.stream import Marker
+from ...eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, with_free_rest
+from ...geometry import Array
+from ...signal.framing import Framing
+from ...signal.observation import Observation
+from ...signal.setup import Setup
+from ..base import ClassMarkers, Paradigm, TrialFinder
+from ..policy import Policy
+from .cue_teacher import CueTeacher
+from .dwell import Dwell
+from .self_teacher import SelfTeacher
+
+
+class Sustained(Paradigm):
+    scoring = "windows"
+    least_threshold: ClassVar[float]
+    """However few the false commands, a lower threshold would give too many wrong ones."""
+    reaction: ClassVar[float] = 0.0
+    """A command counts for a cue from this long after it begins until this long after it ends."""
+    rests_between_cues: ClassVar[bool] = True
+
+    def policy(self, setup: Setup, threshold: float) -> Policy:
+        return Dwell(setup.settings.commands, threshold, setup.framing.hop_seconds, setup.classes)
+
+    def teacher(self, setup: Setup, mode: str, patterns: Array) -> Teacher:
+        if mode == "supervised":
+            return CueTeacher(setup)
+        return SelfTeacher(setup, patterns) if mode == "self" else Teacher()
+
+    def find_trials(
+        self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings
+    ) -> list[Trial]:
+        return with_free_rest(markers, labels, settings)
+
+    def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
+        starts = [trial.start for trial in trials]
+
+        def find(observation: Observation) -> int:
+            index = bisect_right(starts, observation.time) - 1
+            return index if index >= 0 and trials[index].holds(observation.time, framing.span) else -1
+
+        return find
+
+    def _with_free_rest(self, classes: ClassMarkers, counts: Mapping[str, int]) -> ClassMarkers:
+        """Free rest teaches the rest class, and makes one if there is none."""
+        if FREE_REST not in map(marker_key, counts) or FREE_REST in labels_by_marker(classes):
+            return classes
+        rest = next(filter(is_rest, classes), REST)
+        return classes | {rest: (*classes.get(rest, ()), FREE_REST)}

@@ -1,0 +1,57 @@
+"""A paragraph for a paper's methods section, with its references."""
+
+from collections import Counter
+
+from ..model import Model
+from ..training.dataset import Dataset
+
+_CLASSIFIERS = {
+    "tslda": "shrunk linear discriminant analysis in the tangent space (Barachant et al. 2012)",
+    "mdrm": "the minimum distance to the classes' Riemannian means (Barachant et al. 2012)",
+    "fgmdrm": "the minimum distance to the Riemannian means after geodesic filtering (Barachant et al. 2010)",
+    "rjdrdl": "joint dimensionality reduction and dictionary learning (Kasai and Mishra 2018)",
+    "custom": "a classifier supplied by the experimenter",
+}
+_ADAPTATION = {
+    "off": "held fixed",
+    "recenter": "updated online without labels",
+    "supervised": "updated online, as were the classes, from each trial's cue once it had been scored",
+    "self": "updated online, as were the classes, from confident decisions",
+}
+_REFERENCES = {
+    "Barachant et al. 2010": "Barachant A, Bonnet S, Congedo M, Jutten C (2010). Riemannian geometry applied to BCI "
+    "classification. LVA/ICA, 629-636.",
+    "Barachant et al. 2012": "Barachant A, Bonnet S, Congedo M, Jutten C (2012). Multiclass brain-computer interface "
+    "classification by Riemannian geometry. IEEE Transactions on Biomedical Engineering 59(4), 920-928.",
+    "Barachant and Congedo 2014": "Barachant A, Congedo M (2014). A plug&play P300 BCI using information geometry. "
+    "arXiv:1409.0107.",
+    "Kalunga et al. 2016": "Kalunga EK, Chevallier S, Barthélemy Q, Djouani K, Monacelli E, Hamam Y (2016). Online "
+    "SSVEP-based BCI using Riemannian geometry. Neurocomputing 191, 55-68.",
+    "Kasai and Mishra 2018": "Kasai H, Mishra B (2018). Riemannian joint dimensionality reduction and dictionary "
+    "learning on symmetric positive definite manifolds. EUSIPCO.",
+    "Sosulski and Tangermann 2022": "Sosulski J, Tangermann M (2022). Introducing block-Toeplitz covariance matrices "
+    "to remaster linear discriminant analysis for event-related potential brain-computer interfaces. Journal of Neural "
+    "Engineering.",
+    "Zanini et al. 2018": "Zanini P, Congedo M, Jutten C, Said S, Berthoumieu Y (2018). Transfer learning: a "
+    "Riemannian geometry framework with applications to brain-computer interfaces. IEEE Transactions on Biomedical "
+    "Engineering.",
+}
+
+
+def methods_paragraph(dataset: Dataset, model: Model) -> tuple[str, list[str]]:
+    settings, signal = model.settings, model.settings.signal
+    trials = Counter(dataset.classes[trial.label] for run in dataset.runs for trial in run.trials)
+    bands = [f"{low:g}-{high:g}" for low, high in (signal.band, *(signal.bank or ()))]
+    held_out = "Whole participants" if model.info.people > 1 else "Whole runs, or blocks of whole trials,"
+    paragraph = (
+        f"EEG from {len(model.channels)} channels ({', '.join(model.channels)}), sampled at {model.rate:g} Hz, was "
+        f"decoded with realtime-spd {model.info.versions['realtime-spd']}. It was filtered causally (Butterworth, "
+        f"{', '.join(bands)} Hz) and cut into stretches of {signal.window:g} s, from {settings.training.start:g} s "
+        f"after each cue. There were {', '.join(f'{count} trials of {name}' for name, count in trials.items())}. "
+        f"{dataset.paradigm.method}. Stretches far from the recording's Riemannian mean were rejected as artifacts, "
+        "and faulty channels were rebuilt from the others by regression. The signal was recentered on that mean "
+        f"(Zanini et al. 2018), which was {_ADAPTATION[settings.adaptation.mode]}. Covariances were classified by "
+        f"{_CLASSIFIERS[settings.decoder]}. {held_out} were held out in turn and streamed through the same causal "
+        "code as runs live; rejected stretches counted as errors."
+    )
+    return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]

@@ -1,0 +1,193 @@
+"""The service's calibrations, one at a time: starting one, passing its cues on, and putting its model to use."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...eeg.stream import Marker, Source
+from ...errors import UserError
+from ...geometry import Array
+from ...io.files.writing import unused_path
+from ...messages.feed import CalibrationStatus, Cue, Decision, Score
+from ...model import Model
+from ..acquisition import Acquisition
+from ..dependencies import Dependencies
+from ..models import Models, StoredModel
+from ..output import Output
+from ..visit import Visit
+from . import wording
+from .job import Excerpt, TrainingJob, TrainingResult
+from .plan import Plan
+from .progress import CalibrationProgress
+from .run import CalibrationRun
+from .trainer import Training
+from .unfinished import Offer, RecoveryNote, remove_note, write_note
+
+
+class CalibrationManager:
+    """`progress` is that of the latest calibration. A failure ends the calibration, never the service."""
+
+    def __init__(
+        self, world: Dependencies, acquisition: Acquisition, visit: Visit, models: Models, output: Output
+    ) -> None:
+        self.progress: CalibrationProgress | None = None
+        self._world, self._acquisition = world, acquisition
+        self._visit, self._models, self._output = visit, models, output
+        self._run: CalibrationRun | None = None
+        self._training: Training | None = None
+        self._job: TrainingJob | None = None
+        self._note: Path | None = None
+        self._noted_trials = 0
+
+    @property
+    def active(self) -> bool:
+        return self.progress is not None and self.progress.active
+
+    @property
+    def plan(self) -> Plan | None:
+        """That of the calibration whose trials are still to come."""
+        return self._run.plan if self._run else None
+
+    def refuse_if_active(self) -> None:
+        if self.active:
+            raise UserError("A calibration is running. Finish or cancel it first.")
+
+    def start(self, plan: Plan) -> CalibrationProgress:
+        recording = self._visit.recording
+        if recording.state == "stopped" and not plan.options.force:
+            raise UserError(f"{self._visit.stopped_notice} Or force the calibration, and do without a recording.")
+        if plan.start:
+            self._models.teach(plan.start, plan.protocol.class_markers())
+        status = CalibrationStatus("checking", total=plan.protocol.total, awaits_start=plan.options.wait)
+        self.progress = CalibrationProgress(status, plan)
+        self._run = CalibrationRun(plan, self.progress, self._acquisition)
+        start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
+        self._job = TrainingJob(plan.training_settings(), self._visit.participant, str(plan.model_path), start)
+        self._noted_trials = 0
+        self._acquisition.markers.forget_cue_givers()
+        self._visit.set_paused(False)
+        self.step(screen_stopped=False)
+        return self.progress
+
+    def recover(self, offer: Offer) -> CalibrationProgress:
+        self._job = replace(offer.note.job, model_path=str(unused_path(Path(offer.note.job.model_path))))
+        self.progress = CalibrationProgress(CalibrationStatus("training", offer.note.trials, offer.note.total), None)
+        self._training, self._note = self._world.start_training(self._job, None), offer.path
+        return self.progress
+
+    def let_begin(self) -> None:
+        if not (progress := self._running()).status.awaits_start:
+            raise UserError("The calibration has started already.")
+        progress.update(awaits_start=False)
+
+    def finish(self) -> None:
+        """Stop cueing and train on the trials so far."""
+        progress, run = self._running(), self._run
+        if run is None or run.collection is None or not run.collection.samples or self._job is None:
+            raise UserError("No trials are being collected, so there is nothing to finish.")
+        self._end_run(None)
+        self._keep_note(progress, stop=self._visit.journal_length)
+        self._training = self._world.start_training(self._job, run.collection)
+        progress.update(state="training")
+
+    def cancel(self) -> None:
+        self._running()
+        self._conclude(state="cancelled")
+
+    def close(self) -> None:
+        """The service stops. The note stays, so that its next start offers the trials so far."""
+        if self.active:
+            self._note = None
+            self._conclude(state="cancelled")
+
+    def add_samples(self, source: Source, samples: Array, times: Array, decisions: list[Decision]) -> None:
+        self._tell(lambda run: run.add_samples(source, samples, times, decisions))
+
+    def add_marker(self, marker: Marker) -> None:
+        self._tell(lambda run: run.add_marker(marker))
+
+    def step(self, screen_stopped: bool) -> None:
+        if (run := self._run) and (progress := self.progress):
+            hold = wording.SCREEN_STOPPED if screen_stopped and run.plan.stimulus else None
+            progress.warn(self._visit.stopped_notice)
+            self._tell(lambda run: run.step(self._world.clock(), wording.PAUSED if self._visit.paused else hold))
+            if self._run and run.complete:
+                self._tell(lambda _: self.finish())
+            elif self._run and progress.status.trial != self._noted_trials:
+                self._keep_note(progress)
+        if self._training and self._training.result.done():
+            try:
+                self._adopt(*self._training.result.result())
+            except UserError as error:
+                self._conclude(state="failed", error=str(error))
+
+    def _running(self) -> CalibrationProgress:
+        if not self.progress or not self.progress.active:
+            raise UserError("No calibration is running.")
+        return self.progress
+
+    def _tell(self, act: Callable[[CalibrationRun], None]) -> None:
+        if run := self._run:
+            try:
+                act(run)
+            except UserError as error:
+                self._conclude(state="failed", error=str(error))
+            else:
+                self._pass_on(run)
+
+    def _pass_on(self, run: CalibrationRun) -> None:
+        recording = self._visit.recording
+        if run.collection and self._job and not self._job.excerpt and recording.path:
+            excerpt = Excerpt(str(Path(recording.path).absolute()), self._visit.journal_length)
+            self._job = replace(self._job, excerpt=excerpt)
+        for item in run.outbox:
+            match item:
+                case Cue():
+                    self._output.cue(item)
+                case Score():
+                    self._output.score(item)
+                case Marker():
+                    self._output.marker(item, self._world.clock())
+        run.outbox.clear()
+
+    def _keep_note(self, progress: CalibrationProgress, stop: int | None = None) -> None:
+        self._noted_trials = progress.status.trial
+        if (job := self._job) and job.excerpt:
+            model_path = str(Path(job.model_path).absolute())
+            job = replace(job, model_path=model_path, excerpt=replace(job.excerpt, stop=stop))
+            self._note = self._note or self._visit.workspace.new_note()
+            self._world.disk.submit(
+                write_note, self._note, RecoveryNote(job, progress.status.trial, progress.status.total)
+            )
+
+    def _adopt(self, model: Model, outcome: TrainingResult) -> None:
+        assert self.progress and self._job
+        plan, path, verdict = self.progress.plan, Path(self._job.model_path), outcome.verdict
+        self.progress.update(verdict=verdict, model=str(path), report=outcome.report)
+        self.progress.warn(*outcome.notes)
+        worse = bool(plan and plan.options.keep_better and self._models.in_use and verdict and not verdict.above_chance)
+        held_back = worse or self._job.participant != self._visit.participant
+        if not held_back:
+            try:
+                self._models.use(StoredModel(model, path))
+            except UserError as error:
+                raise UserError(f"The new model was saved as {path}, but cannot be used. {error}") from None
+        self._conclude(state="done", held_back=held_back)
+
+    def _end_run(self, instruction: str | None) -> None:
+        if run := self._run:
+            run.end(instruction)
+            self._pass_on(run)
+            self._run = None
+            self._models.stop_teaching()
+
+    def _conclude(self, **changes: object) -> None:
+        assert self.progress
+        self._end_run(wording.STOPPED)
+        if self._training:
+            self._training.cancel()
+        if self._note:
+            self._world.disk.submit(remove_note, self._note)
+        self._training = self._job = self._note = None
+        self.progress.update(awaits_start=False, **changes)

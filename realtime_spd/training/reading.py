@@ -1,0 +1,87 @@
+"""Reading the recordings that a user names."""
+
+import filecmp
+import io
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from ..config.settings import DecodingSettings, Settings
+from ..eeg.recording import Recording
+from ..errors import EmptyRecording, UserError
+from ..io.files.model_file import read_info
+from ..io.readers import read_recording, recording_from_raw
+from ..io.xdf import journal
+
+log = logging.getLogger(__name__)
+
+
+def paths_among(given: Sequence[Any]) -> list[Path]:
+    return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+
+
+def recorded_settings(path: Path) -> Iterator[DecodingSettings]:
+    """Those of each model that was in use, newest first, if the service recorded this file."""
+    if file := journal.open_own_recording(path):
+        for entry in reversed(journal.read_entries(file)):
+            if isinstance(entry.event, journal.Loaded):
+                yield read_info(io.BytesIO(entry.event.model), f"in {path}").settings
+
+
+def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's changes, with the paradigm and targets of the last model in the service's own recordings.
+
+    They apply only where the user names no targets, and no other paradigm.
+    """
+    if changes.get("targets"):
+        return dict(changes)
+    last = {path: newest for path in paths_among(given) if (newest := next(recorded_settings(path), None))}
+    last = {path: then for path, then in last.items() if changes.get("paradigm", then.paradigm) == then.paradigm}
+    if not last:
+        return dict(changes)
+    if len(tasks := {_task_of(then): path for path, then in last.items()}) > 1:
+        held = "; ".join(f"{path.name} holds {task}" for task, path in tasks.items())
+        raise UserError(f"These recordings are of different tasks: {held}. Give the files of one task.")
+    then = [*last.values()][-1]
+    return {**changes, "paradigm": then.paradigm, "targets": then.targets}
+
+
+def _task_of(settings: DecodingSettings) -> str:
+    return " ".join([settings.paradigm, *(f"{name}={hertz:g}" for name, hertz in sorted(settings.targets.items()))])
+
+
+def read_all(
+    given: Sequence[Any], settings: Settings, progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[Recording]:
+    """Each is a path or an `mne.io.Raw`. Files without samples are left out, unless there are no others."""
+    if not given:
+        raise UserError("Give one or more recordings.")
+    recordings, used = [], []
+    for done, each in enumerate(given, 1):
+        try:
+            recordings.append(_read(each, settings))
+            used += paths_among([each])
+        except EmptyRecording as error:
+            if done == len(given) and not recordings:
+                raise
+            log.warning("%s It is left out.", error)
+        progress(done, len(given))
+    for first, second in combinations(used, 2):
+        if filecmp.cmp(first, second, shallow=False):
+            raise UserError(f"{first} and {second} are the same recording, which would be tested on itself.")
+    if len({id(each) for each in given if not paths_among([each])}) < len(given) - len(paths_among(given)):
+        raise UserError("The same recording is given twice, and would be tested on itself.")
+    return recordings
+
+
+def _read(given: Any, settings: Settings) -> Recording:
+    if isinstance(given, str | os.PathLike):
+        return read_recording(
+            Path(given), settings.stream, settings.markers, settings.rate, settings.names, settings.encoding
+        )
+    if not hasattr(given, "get_data") or not hasattr(given, "n_times"):
+        raise UserError(f"A recording is a path or an mne.io.Raw; got {type(given).__name__}.")
+    return recording_from_raw(given, settings.markers, settings.names)
