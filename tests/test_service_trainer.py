@@ -14,7 +14,7 @@ from realtime_spd.config.settings import Settings
 from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.xdf.writer import Recorder
-from realtime_spd.service.calibration.buffer import Collection
+from realtime_spd.service.calibration.buffer import SampleBuffer
 from realtime_spd.service.calibration.job import TrainingJob
 from realtime_spd.service.calibration.trainer import Trainer
 
@@ -27,7 +27,7 @@ def train_with(tmp_path, monkeypatch):
 
     def start(code):
         monkeypatch.setattr(Trainer, "command", (sys.executable, "-c", code))
-        collection = Collection(SOURCE)
+        collection = SampleBuffer(SOURCE)
         collection.add_samples(SOURCE, np.zeros((100_000, len(CAP))), np.arange(100_000) / RATE)
         return Trainer(TrainingJob(Settings(), "p1", str(tmp_path / "m.npz")), collection)
 

@@ -14,7 +14,7 @@ from realtime_spd.eeg.stream import Channel, Marker
 from realtime_spd.evaluation import workflow
 from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
 from realtime_spd.evaluation.scoring.metrics import summarise
-from realtime_spd.evaluation.scoring.outcomes import Outcome, TrialOutcome
+from realtime_spd.evaluation.scoring.outcomes import SpanOutcome, TrialOutcome
 from realtime_spd.evaluation.splits import make_folds
 from realtime_spd.evaluation.summary import left_out_lines
 from realtime_spd.io.readers import read_recording
@@ -191,7 +191,7 @@ def test_scores_worked_by_hand():
         trial(1, [[0.05, 0.95], [0.05, 0.95]], 1, 1.0),
         trial(1, [[0.65, 0.35], [0.65, 0.35]]),
     ]
-    scores = summarise([Outcome(trials, false_commands=3, rest_seconds=90, seconds=120)], ["a", "b"], "", "")
+    scores = summarise([SpanOutcome(trials, false_commands=3, rest_seconds=90, seconds=120)], ["a", "b"], "", "")
     assert scores.confusion == [[5, 0, 1], [2, 2, 0]]
     assert (scores.accuracy, scores.trial_accuracy, scores.chance_bound) == (0.7, 0.75, 1.0)
     assert (scores.abstention, scores.balanced_accuracy, scores.kappa) == pytest.approx((0.1, 2 / 3, 0.4))
