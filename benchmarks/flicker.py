@@ -2,7 +2,6 @@
 
 import io
 
-import msgspec
 import numpy as np
 from flicker_peers import filter_bank_cca, riemannian_peers
 from folds import COMMAND_COLUMNS, command_row, folds, in_parallel, without_cues
@@ -39,7 +38,7 @@ def load(folder, changes):
 
 
 def under_rules(model, rules):
-    changed = model.with_info(rules=msgspec.structs.replace(model.info.rules, **rules))
+    changed = model.with_info(constants=model.info.constants | rules)
     return read_model(io.BytesIO(model_to_bytes(changed)), "")
 
 

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from .geometry import Array
 from .signal.observation import View
@@ -30,14 +31,28 @@ class Examples:
     prior: Prior | None = None
 
 
-@dataclass(frozen=True)
 class Lesson:
+    """Signal that a decoder can be scored on and, if it `teaches`, learn from. Each paradigm has its own kinds."""
+
+    @property
+    def teaches(self) -> bool:
+        return True
+
+    def move(self, patterns: Array) -> None:
+        """Move the classes' mean logarithms in place, as the decoder has moved."""
+
+
+@dataclass(frozen=True)
+class ClassLesson(Lesson):
     """Move class `label` a share `step` of the way to these mean logarithms, or to these epochs."""
 
     label: int
     logarithms: Array
     step: float
     samples: Array | None = None
+
+    def move(self, patterns: Array) -> None:
+        patterns[self.label] += self.step * (self.logarithms - patterns[self.label])
 
 
 class Decoder(ABC):
@@ -57,11 +72,12 @@ class Decoder(ABC):
     def fit(self, examples: Examples) -> None: ...
 
     @abstractmethod
-    def evidence(self, view: View) -> list[float]:
-        """Each class's log likelihood, up to a constant."""
+    def learn(self, lesson: Any) -> None:
+        """Take a `Lesson` of the kind that this paradigm's teachers give."""
 
-    @abstractmethod
-    def learn(self, lesson: Lesson) -> None: ...
+    def score(self, lesson: Any) -> float | None:
+        """From 0 to 1, how well it decodes a lesson that it has not learned yet. None if the lesson cannot tell."""
+        return None
 
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
@@ -69,6 +85,14 @@ class Decoder(ABC):
 
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array]) -> None: ...
+
+
+class ClassDecoder(Decoder):
+    """A decoder that classifies each observation by itself."""
+
+    @abstractmethod
+    def evidence(self, view: View) -> list[float]:
+        """Each class's log likelihood, up to a constant."""
 
 
 def probabilities_of(evidence: list[float]) -> list[float]:

@@ -1,7 +1,7 @@
 """A model: all that is needed to reproduce a decision."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 from msgspec import Struct
 
 from .config.operating_point import OperatingPoint, point_within
-from .config.rules import Rules
 from .config.settings import LIVE_TABLES, DecodingSettings
 from .decoder import Decoder, prefixed
 from .geometry import Array
@@ -31,7 +30,7 @@ class ModelInfo(Struct, frozen=True):
     class_markers: dict[str, tuple[str, ...]]
     typical_distance: float
     usual_threshold: float
-    rules: Rules
+    constants: dict[str, Any]
     participant: str | None = None
     people: int = 1
     versions: dict[str, str] = {}
@@ -40,13 +39,14 @@ class ModelInfo(Struct, frozen=True):
     curve: tuple[OperatingPoint, ...] = ()
 
     def setup(self, estimator: Any = None) -> Setup:
-        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.rules, estimator)
+        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.constants, estimator)
 
 
 @dataclass(frozen=True)
 class Model:
     """`reference` (bands, n, n) is the mean covariance in µV². `patterns` are the classes' mean recentered logarithms.
 
+    `learned` holds what other parts have learned in use, such as the lag.
     `id` names what was learned, so it stays when settings are overridden.
     """
 
@@ -54,6 +54,7 @@ class Model:
     reference: Array
     patterns: Array
     decoder: Decoder
+    learned: dict[str, Array] = field(default_factory=dict)
 
     @property
     def settings(self) -> DecodingSettings:
@@ -92,7 +93,8 @@ class Model:
         return digest.hexdigest()[:6]
 
     def arrays(self) -> dict[str, Array]:
-        return {"reference": self.reference, "patterns": self.patterns, **prefixed("decoder", self.decoder.arrays())}
+        parts = prefixed("decoder", self.decoder.arrays()) | prefixed("learned", self.learned)
+        return {"reference": self.reference, "patterns": self.patterns, **parts}
 
     def with_info(self, **changes: Any) -> "Model":
         return replace(self, info=msgspec.structs.replace(self.info, **changes))

@@ -1,31 +1,22 @@
 """Chunks in, decisions out: the wiring of a paradigm's parts."""
 
+import math
 from collections.abc import Iterator
-from copy import deepcopy
-from typing import NamedTuple, get_args
+from typing import get_args
 
-from .adaptation.aligner import Aligned, Aligner
+from .adaptation.aligner import Aligner
 from .adaptation.learner import Learner
-from .decoder import probabilities_of
+from .adaptation.part import Step
+from .adaptation.state import Adaptation
 from .eeg.stream import Chunk, Marker
 from .errors import UserError, listing
-from .geometry import Array, distance
-from .messages.feed import AdaptationStatus, AdaptMode, Command, Decision
+from .geometry import Array
+from .messages.feed import AdaptationStatus, AdaptMode, Command, Decision, DisplayStatus
 from .messages.numbering import Numbering
 from .model import Model
 from .paradigms import paradigm_of
 from .signal.hops import HopStream
 from .signal.observation import Observation
-
-
-class Step(NamedTuple):
-    """All that came of one observation. Its messages are not numbered yet."""
-
-    observation: Observation
-    aligned: Aligned
-    probabilities: list[float] | None
-    decision: Decision | None
-    command: Command | None
 
 
 def check_mode(model: Model, mode: str) -> None:
@@ -56,14 +47,17 @@ class Pipeline:
         self.model = model
         self.commands: list[Command] = []
         """The commands that the latest `push` gave."""
-        self._paradigm, self._setup = paradigm_of(model.settings), model.info.setup()
-        self._hops = HopStream(self._setup)
-        self._extractor = self._paradigm.extractor(self._setup)
-        self._policy = self._paradigm.policy(self._setup, model.threshold)
+        paradigm = paradigm_of(model.settings)
+        self._hops = HopStream(model.info.setup())
+        self._learner = Learner(model, lambda mode: paradigm.teacher(model, mode))
+        self._extractor, self._policy, others = paradigm.parts(model, self._learner)
+        self._aligner = Aligner(model, self._extractor.pace)
+        self._adaptation = Adaptation(model, self._aligner, self._learner, others)
         self._numbering = Numbering()
         self._newest: Step | None = None
-        self._mode: AdaptMode = "off"
-        self.reset()
+        self._unlearned: Step | None = None
+        self._screen: DisplayStatus | None = None
+        self._held_before = -math.inf
         self.set_adaptation(adapt or model.settings.adaptation.mode)
 
     def push(self, chunk: Chunk) -> list[Decision]:
@@ -77,85 +71,71 @@ class Pipeline:
         return decisions
 
     def mark(self, text: str, time: float, duration: float = 0.0) -> None:
-        """Give a marker, stamped on the samples' clock. A cue is used only under `supervised`."""
+        """Give a marker, stamped on the samples' clock. A cue's class is used only under `supervised`."""
         self._catch_up()
-        self._extractor.mark(marker := Marker(time, str(text), duration))
-        self._teacher.mark(marker)
+        marker = Marker(time, str(text), duration)
+        for part in (self._extractor, self._policy, self._adaptation):
+            part.mark(marker)
 
     def set_adaptation(self, mode: AdaptMode) -> None:
-        """Change the mode; `off` freezes the reference and the centroids where they are."""
+        """Change the mode; `off` freezes all that adapts where it is."""
         check_mode(self.model, mode)
         self._catch_up()
-        if mode != self._mode:
-            self._mode = mode
-            self._teacher = self._paradigm.teacher(self._setup, mode, self.model.patterns)
+        self._adaptation.set_mode(mode)
 
     def reset(self) -> None:
         """Forget all adaptation."""
-        model, info = self.model, self.model.info
-        self._unlearned: Step | None = None
-        self._learner = Learner(model)
-        reference = model.reference if info.people else None
-        self._aligner = Aligner(
-            self._setup, self._extractor.pace, info.channels, reference, model.patterns, info.typical_distance
-        )
-        self._teacher = self._paradigm.teacher(self._setup, self._mode, model.patterns)
+        self._catch_up()
+        self._adaptation.reset()
 
     def restart(self) -> None:
         """Say that the next sample does not follow the last. What was learned is kept."""
         self._catch_up()
-        self._hops.restart()
-        self._extractor.restart()
-        self._aligner.restart()
+        for part in (self._hops, self._extractor, self._adaptation):
+            part.restart()
 
     def adapted_model(self) -> Model:
-        """The model with the current reference and classes, to save for another day."""
+        """The model with all that it has learned, to save for another day."""
         self._catch_up()
-        learner = self._learner
-        return Model(self.model.info, self._aligner.reference, learner.patterns.copy(), deepcopy(learner.decoder))
+        return self._adaptation.save()
 
     def adaptation(self) -> AdaptationStatus:
-        """How far the reference and each centroid have moved from the model's."""
+        """How far the reference, each centroid and the lag have moved from the model's."""
         self._catch_up()
-        aligner, learner = self._aligner, self._learner
-        shift = float(distance(aligner.reference[0], self.model.reference[0])) if self.model.info.people else 0.0
-        return AdaptationStatus(self._mode, round(shift, 6), learner.shifts(), learner.lessons, aligner.reanchors)
+        return self._adaptation.report()
 
     def _steps(self, chunk: Chunk) -> Iterator[Step]:
         for hop in self._hops.push(chunk):
+            self._catch_up()
             for observation in self._extractor.push(hop):
                 self._catch_up()
                 self._unlearned = self._newest = step = self._decide(observation)
                 yield step
 
     def _decide(self, observation: Observation) -> Step:
+        observation.screen = self._screen
         aligned = self._aligner.align(observation)
-        probabilities = probabilities_of(self._learner.decoder.evidence(aligned.view)) if aligned.view else None
-        if (belief := self._policy.push(observation, probabilities)) is None:
-            return Step(observation, aligned, probabilities, None, None)
-        shares, fired = belief
-        decision = Decision(
-            time=observation.time,
-            sample=observation.sample,
-            state=aligned.state,
-            label=max(shares, key=shares.__getitem__) if shares else None,
-            probabilities=shares,
-            bad_channels=aligned.bad_channels,
-            reason=aligned.reason,
-            model=self.model.id,
-        )
+        belief = self._policy.decide(observation, aligned.view, observation.time >= self._held_before)
+        decision, shares, fired = None, belief.shares, belief.command
+        if belief.published:
+            decision = Decision(
+                time=observation.time,
+                sample=observation.sample,
+                state=aligned.state,
+                label=max(shares, key=shares.__getitem__) if shares else None,
+                probabilities=shares,
+                bad_channels=aligned.bad_channels,
+                reason=aligned.reason,
+                model=self.model.id,
+            )
         command = fired and Command(time=observation.time, label=fired[0], confidence=fired[1])
-        return Step(observation, aligned, probabilities, decision, command)
+        return Step(observation, aligned, belief.probabilities, decision, command, belief.outcome)
 
     def _catch_up(self) -> None:
-        """Adapt to the last observation. Put off until needed, so that its decision can be published first."""
-        if self._unlearned is None:
-            return
-        (observation, aligned, probabilities, _, _), self._unlearned = self._unlearned, None
-        if aligned.view and probabilities:
-            self._aligner.update(aligned.view, probabilities, self._mode != "off")
-        for lesson in self._teacher.push(observation, aligned, probabilities):
-            self._learner.learn(lesson)
+        """Learn from the last step. That is put off until needed, so that its decision can be published first."""
+        if self._unlearned is not None:
+            step, self._unlearned = self._unlearned, None
+            self._adaptation.learn(step)
 
 
 class LivePipeline(Pipeline):
@@ -164,13 +144,20 @@ class LivePipeline(Pipeline):
     def steps(self, chunk: Chunk) -> Iterator[Step]:
         return self._steps(chunk)
 
+    def hold_commands(self, before: float) -> None:
+        """Commit to no command on an observation that is stamped before this time."""
+        self._held_before = before
+
+    def show(self, screen: DisplayStatus | None) -> None:
+        self._screen = screen
+
     def catch_up(self) -> None:
         """Do the pending adaptation now, while no decision is waiting."""
         self._catch_up()
 
     @property
     def mode(self) -> AdaptMode:
-        return self._mode
+        return self._adaptation.mode
 
     @property
     def samples_needed(self) -> int:
@@ -179,7 +166,7 @@ class LivePipeline(Pipeline):
 
     @property
     def notice(self) -> str | None:
-        return " ".join(filter(None, (self._aligner.notice, self._extractor.notice))) or None
+        return " ".join(filter(None, (*self._adaptation.notices, self._extractor.notice, self._policy.notice))) or None
 
     @property
     def tangent_state(self) -> tuple[Array | None, Array]:

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from .eeg.channels import ChannelMap
 from .eeg.recording import Recording
 from .eeg.stream import Chunk, Marker
@@ -81,8 +79,8 @@ def replay_session(
     uncorrected = UNCORRECTED.get(journal.recording_version(file) or 0, {})
 
     def as_then(chosen: Model) -> Model:
-        rules = msgspec.structs.replace(chosen.info.rules, **uncorrected)
-        return with_overrides(chosen.with_info(rules=rules), {"adaptation": {"mode": adapt}})
+        constants = chosen.info.constants | uncorrected
+        return with_overrides(chosen.with_info(constants=constants), {"adaptation": {"mode": adapt}})
 
     session, numbering, mismatch, decided = Session(), Numbering(), None, False
     for item in journal.in_order(file, entries):

@@ -4,6 +4,8 @@ All that can change a decision is an event or a block of samples. The live loop 
 same ones to this class, which is why their decisions are equal.
 """
 
+import math
+
 from msgspec import Struct
 
 from .adaptation.gate import most_bad_channels
@@ -11,7 +13,7 @@ from .eeg.channels import ChannelMap, map_channels
 from .eeg.stream import Chunk, Marker, Source
 from .errors import UserError
 from .geometry import Array
-from .messages.feed import AdaptMode, Command, Decision
+from .messages.feed import AdaptMode, Command, Decision, DisplayStatus
 from .model import Model
 from .pipeline import LivePipeline
 
@@ -52,7 +54,24 @@ class Paused(_Event, frozen=True):
     paused: bool
 
 
-Event = Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Paused
+class Held(_Event, frozen=True):
+    """Commands may not be sent: for `everything`, or for samples stamped `before` a time. With neither, they may."""
+
+    before: float | None = None
+    everything: bool = False
+
+    @property
+    def until(self) -> float:
+        return math.inf if self.everything else -math.inf if self.before is None else self.before
+
+
+class Shown(_Event, frozen=True):
+    """What the participant's screen reports, or None once it has stopped reporting."""
+
+    screen: DisplayStatus | None
+
+
+Event = Held | Shown | Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Paused
 
 
 def map_to_model(source: Source, model: Model) -> ChannelMap:
@@ -71,6 +90,8 @@ class Session:
         self.mismatch: str | None = None
         self.paused = False
         self.clock_offset = 0.0
+        self.held = Held()
+        self.screen: DisplayStatus | None = None
         self._samples_unseen = 0
 
     def load(self, model: Model | None) -> None:
@@ -87,6 +108,10 @@ class Session:
                 self.clock_offset = seconds
             case Paused(paused):
                 self.paused = paused
+            case Held():
+                self.held = event
+            case Shown(screen):
+                self.screen = screen
         if self.pipeline is None:
             return
         match event:
@@ -105,6 +130,8 @@ class Session:
         if self.pipeline is None or self.channel_map is None or self.paused:
             self._samples_unseen += len(stamps)
             return [], []
+        self.pipeline.hold_commands(self.held.until)
+        self.pipeline.show(self.screen)
         decisions, commands = [], []
         for step in self.pipeline.steps(Chunk(self.channel_map.apply(samples), stamps + self.clock_offset)):
             if step.decision:

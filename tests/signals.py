@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from realtime_spd import Chunk, Pipeline
 from realtime_spd.cli.app import app
-from realtime_spd.config.rules import Rules
 from realtime_spd.eeg.channels import names_of
 from realtime_spd.geometry import expm, symmetrize
 from realtime_spd.io.xdf import journal
@@ -30,8 +29,8 @@ def simulated_dataset(classes=("left", "right"), trials=40, electrodes=22, **cha
     return build_dataset([recording], settings_from({"channels": "all", **changes}))
 
 
-def setup_of(rate=RATE, channels=2, classes=("left", "right"), rules=None, **changes):
-    return Setup(settings_from(changes), rate, channels, {name: (name,) for name in classes}, rules or Rules())
+def setup_of(rate=RATE, channels=2, classes=("left", "right"), **changes):
+    return Setup(settings_from(changes), rate, channels, {name: (name,) for name in classes})
 
 
 def decode(model, samples, times=None, adapt=None):

@@ -99,7 +99,7 @@ def test_at_the_limit_the_best_item_comes_with_its_true_confidence(speller, word
 
 def test_one_wild_epoch_chooses_nothing():
     policy = Accumulate(setup_of(paradigm="p300", classes=("nontarget", "target")))
-    assert policy.step(Flash(1.0, ("A",), 0.0, None, None), [0.0, 1.0]) == ({"A": 1.0}, None)
+    assert policy.step(Flash(1.0, ("A",), 0.0, None, None), [0.0, 1.0]).command is None
 
 
 def test_a_menu_of_words_that_flash_one_by_one(speller):

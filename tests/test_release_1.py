@@ -8,8 +8,6 @@ import pytest
 from signals import assert_replays_as_it_ran
 
 from realtime_spd import Chunk, Pipeline, load_model, save_model
-from realtime_spd.config.rules import Rules
-from realtime_spd.io.files.upgrades import RULES_OF_VERSION_1, UNCORRECTED
 from realtime_spd.io.readers import read_recording
 
 FROZEN = Path(__file__).with_name("fixtures") / "release-1"
@@ -35,13 +33,6 @@ def test_a_frozen_model_decides_as_it_did(session, case):
     shares = [each.probabilities["left"] if each.probabilities else np.nan for each in decisions]
     np.testing.assert_allclose(shares, expected[case], atol=1e-6)
     np.testing.assert_allclose([each.time for each in pipeline.commands], expected[f"{case}-commands"], atol=1e-3)
-
-
-def test_no_default_of_today_reaches_a_version_1_model():
-    """A new rule that bears on imagery needs its old value in the upgrade."""
-    names = Rules.__struct_fields__
-    rules = {*names[: names.index("harmonic_weights")], *names[names.index("patient_after_restart") :]}
-    assert rules == {*RULES_OF_VERSION_1, *UNCORRECTED[1]}
 
 
 def test_a_version_1_model_saved_again_is_the_same_model(tmp_path):

@@ -1,61 +1,55 @@
 """Observations in, recentered observations out. Nothing else moves the reference."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..errors import listing
-from ..geometry import Array
-from ..messages.feed import DecisionState
+from ..geometry import Array, distance
+from ..model import Model
 from ..signal.observation import Observation, View
-from ..signal.setup import Setup
 from .anchoring import Anchoring
 from .gate import QualityGate
+from .part import AdaptivePart, Aligned, Step
 from .recentering import Recentering
 
 
-@dataclass(slots=True)
-class Aligned:
-    """The verdict on an observation. There is a `view` only if `state` is ok or degraded."""
+class Aligner(AdaptivePart):
+    """Rejects artifacts, and recenters the rest on the online Riemannian mean of the signal.
 
-    state: DecisionState
-    reason: str | None = None
-    bad_channels: list[str] = field(default_factory=list)
-    view: View | None = None
+    `pace` is the usual time between observations. A model that was never trained takes its first one as the reference.
+    """
 
+    name = "reference"
 
-class Aligner:
-    """`reference` is None for a model that was never trained: the first observation then becomes it."""
+    def __init__(self, model: Model, pace: float) -> None:
+        self._model, self._pace, self._channels = model, pace, model.info.channels
+        self._setup = model.info.setup()
+        self._gate = QualityGate(self._setup, model.info.typical_distance)
+        self._ringing_length = math.ceil(self._setup.bank_ringing / pace)
 
-    def __init__(
-        self,
-        setup: Setup,
-        pace: float,
-        channels: Sequence[str],
-        reference: Array | None,
-        patterns: Array,
-        typical_distance: float,
-    ) -> None:
-        self._channels = channels
-        self._gate = QualityGate(setup, typical_distance)
-        self._recentering = Recentering(
-            setup, pace, np.eye(len(channels))[None] if reference is None else reference, patterns
-        )
-        self._anchoring = Anchoring(setup, pace, self._gate, self._recentering)
-        self._begun = reference is not None
-        self._ringing_length = math.ceil(setup.bank_ringing / pace)
+    def reset(self, saved: dict[str, Array]) -> None:
+        self._recentering = Recentering(self._setup, self._pace, self._model.reference, self._model.patterns)
+        self._anchoring = Anchoring(self._setup, self._pace, self._gate, self._recentering)
+        self._begun = self._model.info.people > 0
         self._ringing = 0
+
+    def save(self) -> dict[str, Array]:
+        return {}  # The reference has a place of its own in the model.
+
+    def report(self) -> dict[str, Any]:
+        shift = float(distance(self.reference[0], self._model.reference[0])) if self._model.info.people else 0.0
+        return {"reference_shift": round(shift, 6), "reanchors": self._anchoring.count}
+
+    @property
+    def settling(self) -> bool:
+        return self._anchoring.settling
 
     @property
     def reference(self) -> Array:
         """In µV², whatever unit the signal turned out to have."""
         return self._recentering.reference.mean / self._anchoring.unit_scale
-
-    @property
-    def reanchors(self) -> int:
-        return self._anchoring.count
 
     @property
     def notice(self) -> str | None:
@@ -97,6 +91,6 @@ class Aligner:
         view.whitened[far], view.logarithms[far] = np.eye(len(self._channels)), 0
         view.settled = not far.any()
 
-    def update(self, view: View, probabilities: list[float], recenter: bool) -> None:
-        if view.settled and (recenter or self._anchoring.settling):
-            self._recentering.add(view.logarithms, probabilities)
+    def learn(self, step: Step) -> None:
+        if (view := step.aligned.view) and view.settled:
+            self._recentering.add(view.logarithms, step.probabilities or [1.0])

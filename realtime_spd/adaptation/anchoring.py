@@ -5,9 +5,10 @@ from collections import deque
 
 import numpy as np
 
+from ..config.constants import Constants
 from ..geometry import Array, distance
 from ..signal.covariance import shrink
-from ..signal.faults import power_faults
+from ..signal.faults import FLAT_AMONG_CHANNELS, NOISY_AMONG_CHANNELS, power_faults
 from ..signal.observation import Observation
 from ..signal.setup import Setup
 from .gate import Assessment, QualityGate
@@ -16,6 +17,20 @@ from .reference import Reference
 
 _DECADES_PER_UNIT = 3
 _UNIT_NAMES = {-6: "volts", -3: "millivolts", 3: "nanovolts"}
+
+
+class AnchoringConstants(Constants, frozen=True):
+    anchor_stride: float = 0.5
+    new_signal: float = 5.0  # Until this much signal has passed the gate, the model's reference is in doubt,
+    new_signal_patience: float = 0.2  # and only this share of `reanchor_after` is waited.
+    steady_for: float = 5.0
+    steady_share: float = 0.5  # A steady signal stays within this share of the gate's limit.
+    detached_correlation: float = 0.35
+    attached_correlation: float = 0.6
+    unremarkable_gain: float = 5.0
+    anchor_settling: float = 30.0
+    patient_after_restart: bool = True
+    odd_powers: tuple[float, float] = (FLAT_AMONG_CHANNELS, NOISY_AMONG_CHANNELS)  # With no reference to go by.
 
 
 def _level(matrices: Array, reference: Array) -> float:
@@ -32,13 +47,13 @@ class Anchoring:
     """Moves the reference in one jump, to a signal that stays far away but is steady and looks like EEG."""
 
     def __init__(self, setup: Setup, pace: float, gate: QualityGate, recentering: Recentering) -> None:
-        self._setup, self._rules, self._pace = setup, setup.rules, pace
+        self._setup, self._constants, self._pace = setup, setup.constants(AnchoringConstants), pace
         self._gate = gate
         self._recentering = recentering
         self._patience = setup.settings.quality.reanchor_after
         self._trained = recentering.reference.mean
-        steady_for = min(self._patience / 2, self._rules.steady_for)
-        self._rejected: deque[Array] = deque(maxlen=round(steady_for / self._rules.anchor_stride) + 1)
+        steady_for = min(self._patience / 2, self._constants.steady_for)
+        self._rejected: deque[Array] = deque(maxlen=round(steady_for / self._constants.anchor_stride) + 1)
         self._rejected_count = 0
         self._accepted_count = 0
         self._knows_the_signal = False
@@ -51,11 +66,11 @@ class Anchoring:
     @property
     def settling(self) -> bool:
         """A reference taken from a few seconds of signal needs refining, even with adaptation off."""
-        return self._anchored_on_signal and self._recentering.seconds < self._rules.anchor_settling
+        return self._anchored_on_signal and self._recentering.seconds < self._constants.anchor_settling
 
     def begin_on(self, matrices: Array, faults: dict[int, str]) -> bool:
         """With no trained reference, take the first observation as one, if enough of its channels work."""
-        bad = list(power_faults(matrices[0].diagonal().tolist(), faults) | faults)
+        bad = list(power_faults(matrices[0].diagonal().tolist(), faults, *self._constants.odd_powers) | faults)
         if len(bad) == self._setup.channels or len(faults) > self._gate.most_bad:
             return False
         power = np.delete(matrices.diagonal(axis1=1, axis2=2), bad, axis=1).mean(axis=1)
@@ -72,7 +87,7 @@ class Anchoring:
 
     def restarted(self) -> None:
         # People move in a pause, so what comes after one is no likelier to be their usual signal.
-        self._knows_the_signal |= self._rules.patient_after_restart and self._accepted_count > 0
+        self._knows_the_signal |= self._constants.patient_after_restart and self._accepted_count > 0
         self._accepted_count = self._rejected_count = 0
         self._rejected.clear()
 
@@ -89,7 +104,7 @@ class Anchoring:
         self._rejected_count += 1
         if reason := self._go_back(observation) or self._change_units(observation, matrices):
             return reason
-        if (self._rejected_count - 1) % max(1, round(self._rules.anchor_stride / self._pace)) == 0:
+        if (self._rejected_count - 1) % max(1, round(self._constants.anchor_stride / self._pace)) == 0:
             self._rejected.append(matrices)
             if reason := self._anchor_on_signal(len(assessment.faults)):
                 return reason
@@ -125,23 +140,23 @@ class Anchoring:
         return reason
 
     def _anchor_on_signal(self, bad_channels: int) -> str | None:
-        rules = self._rules
-        in_doubt = not self._knows_the_signal and self._accepted_count * self._pace < rules.new_signal
-        if self._rejected_count * self._pace < self._patience / (1 / rules.new_signal_patience if in_doubt else 1):
+        constants = self._constants
+        in_doubt = not self._knows_the_signal and self._accepted_count * self._pace < constants.new_signal
+        if self._rejected_count * self._pace < self._patience / (1 / constants.new_signal_patience if in_doubt else 1):
             return None
         recent = np.array(self._rejected)
         mean = recent.mean(axis=0)
-        if distance(recent[[0, -1], 0], mean[0]).max() > self._gate.limit * rules.steady_share:
+        if distance(recent[[0, -1], 0], mean[0]).max() > self._gate.limit * constants.steady_share:
             return None
         # Neighbouring electrodes on a head share their signal. Electrodes in the air do not.
-        alone = _closest_correlations(mean) < rules.detached_correlation
-        detached = alone & (_closest_correlations(self._trained) > rules.attached_correlation)
+        alone = _closest_correlations(mean) < constants.detached_correlation
+        detached = alone & (_closest_correlations(self._trained) > constants.attached_correlation)
         if detached.sum() + bad_channels > self._gate.most_bad:
             return None
         level = _level(mean, self._recentering.reference.mean)
-        unremarkable = 1 / rules.unremarkable_gain < level < rules.unremarkable_gain
+        unremarkable = 1 / constants.unremarkable_gain < level < constants.unremarkable_gain
         size = "" if unremarkable else f" and is {level:.3g} times the expected size (check its unit and gain)"
-        seconds = self._setup.framing.window_seconds + (len(recent) - 1) * rules.anchor_stride
+        seconds = self._setup.framing.window_seconds + (len(recent) - 1) * constants.anchor_stride
         self._anchored_on_signal = True
         return self._jump(Reference(mean), seconds, f"the signal has changed for good{size}")
 

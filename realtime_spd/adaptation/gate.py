@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..config.constants import Constants
 from ..config.settings import QualitySettings
 from ..geometry import Array
 from ..geometry.logarithm import WindowLogarithm
@@ -12,6 +13,15 @@ from ..signal.covariance import shrink
 from ..signal.faults import SILENCE, power_faults
 from ..signal.setup import Setup
 from .reference import Reference
+
+
+class GateConstants(Constants, frozen=True):
+    flat_ratio: float = 0.01
+    usual_spread: float = 1.5  # Clean windows lie within this multiple of their median distance.
+    suspect_power: float = 5.0  # A whitened channel this strong may be loose.
+    loose_share: float = 0.5  # The share of `noisy_ratio` allowed for power that no other channel explains.
+    logarithm_order: int = 3
+    logarithm_products_from: int = 20
 
 
 @dataclass(slots=True)
@@ -45,26 +55,24 @@ class QualityGate:
 
     def __init__(self, setup: Setup, typical_distance: float) -> None:
         quality = setup.settings.quality
-        self._rules = setup.rules
-        self._logarithm = WindowLogarithm(
-            setup.channels, setup.rules.logarithm_order, setup.rules.logarithm_products_from
-        )
+        self._constants = constants = setup.constants(GateConstants)
+        self._logarithm = WindowLogarithm(setup.channels, constants.logarithm_order, constants.logarithm_products_from)
         self._shrinkage = setup.settings.signal.shrinkage
         self._noisy_ratio = quality.noisy_ratio
-        self._harmless_range = min(quality.noisy_ratio, 1 / setup.rules.flat_ratio)
+        self._harmless_range = min(quality.noisy_ratio, 1 / constants.flat_ratio)
         self.most_bad = most_bad_channels(quality, setup.channels)
         # Beyond the usual spread, allow a change of exp(gate) in power in every direction.
-        self.limit = math.hypot(setup.rules.usual_spread * typical_distance, quality.gate * math.sqrt(setup.channels))
+        self.limit = math.hypot(constants.usual_spread * typical_distance, quality.gate * math.sqrt(setup.channels))
 
     def assess(self, matrices: Array, faults: dict[int, str], reference: Reference) -> Assessment:
         ratios = (matrices[0].diagonal() / reference.power).tolist()
         if faults or not SILENCE < max(ratios) < self._harmless_range * min(ratios):
-            faults = power_faults(ratios, faults, self._rules.flat_ratio, self._noisy_ratio) | faults
+            faults = power_faults(ratios, faults, self._constants.flat_ratio, self._noisy_ratio) | faults
         if len(faults) > self.most_bad:
             return Assessment(faults)
         repaired = self._repair(matrices, faults, reference)
         whitened = reference.whiten(repaired)
-        suspect = max(whitened[0].diagonal().tolist()) > self._rules.suspect_power
+        suspect = max(whitened[0].diagonal().tolist()) > self._constants.suspect_power
         if suspect and (loose := self._loose_channels(repaired[0], reference)):
             faults = dict.fromkeys(loose, "noisy") | faults
             if len(faults) > self.most_bad:
@@ -85,4 +93,4 @@ class QualityGate:
     def _loose_channels(self, covariance: Array, reference: Reference) -> list[int]:
         """Channels that gained signal of their own. On a dense cap this shows long before their power does."""
         growth = 1 / (np.linalg.inv(covariance).diagonal() * reference.unexplained_power)
-        return np.flatnonzero(growth > self._noisy_ratio * self._rules.loose_share * np.median(growth)).tolist()
+        return np.flatnonzero(growth > self._noisy_ratio * self._constants.loose_share * np.median(growth)).tolist()

@@ -1,9 +1,8 @@
-"""What a teacher is. This one teaches nothing."""
+"""A teacher turns the steps that were decided on into lessons for the decoder."""
 
 from ..decoder import Lesson
 from ..eeg.stream import Marker
-from ..signal.observation import Observation
-from .aligner import Aligned
+from .part import Step
 
 
 def step_for(seconds: float, half_life: float) -> float:
@@ -11,9 +10,11 @@ def step_for(seconds: float, half_life: float) -> float:
 
 
 class Teacher:
+    """This base class teaches nothing, as `off` and `recenter` require."""
+
     def mark(self, marker: Marker) -> None:
         """Take a marker."""
 
-    def push(self, observation: Observation, aligned: Aligned, probabilities: list[float] | None) -> list[Lesson]:
-        """Take an observation that has been decided on, and give the lessons that are now due."""
+    def push(self, step: Step) -> list[Lesson]:
+        """The lessons that are due after this step."""
         return []

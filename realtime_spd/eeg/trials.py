@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..config.rules import Rules
+from ..config.constants import Constants
 from ..config.settings import DecodingSettings, MarkerTable, check_class_names
 from ..errors import UserError, listing
 from ..geometry import Array
@@ -18,6 +18,11 @@ VOID = "void"  # The trial before this marker was not shown as planned.
 PHASE_MARKERS = frozenset({"ready", "fixation", "pause", "break", "end", FREE_REST, VOID})
 _LONGEST_FREE_REST = 600.0
 _ROUNDING = 1e-6
+
+
+class TrialConstants(Constants, frozen=True):
+    pulse: float = 0.2  # A marker's duration under this is a trigger pulse's, not the cue's.
+    splits_close_cues: bool = True
 
 
 @dataclass(frozen=True)
@@ -76,16 +81,19 @@ def shortest_trial(settings: DecodingSettings) -> float:
 
 
 def find_trials(
-    markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings, rules: Rules | None = None
+    markers: Iterable[Marker],
+    labels: Mapping[str, int],
+    settings: DecodingSettings,
+    constants: TrialConstants | None = None,
 ) -> list[Trial]:
     """A cue ends with its duration, or at the next cue or end marker.
 
     A duration too short for a window is that of a pulse or an arrow, and the task goes on after it. A class's
     marker that comes again before a window could fit is a repeat, not a new trial.
     """
-    rules, training, enders = rules or Rules(), settings.training, end_keys(settings)
-    repeats_within = shortest_trial(settings) if rules.splits_close_cues else np.inf
-    real_duration = max(rules.pulse, shortest_trial(settings)) if rules.splits_close_cues else rules.pulse
+    constants, training, enders = constants or TrialConstants(), settings.training, end_keys(settings)
+    repeats_within = shortest_trial(settings) if constants.splits_close_cues else np.inf
+    real_duration = max(constants.pulse, shortest_trial(settings)) if constants.splits_close_cues else constants.pulse
     trials: list[Trial] = []
     last_cued, may_void = -np.inf, False
     for marker in sorted(markers, key=lambda marker: marker.time):

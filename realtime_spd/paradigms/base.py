@@ -2,10 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+from ..adaptation.anchoring import AnchoringConstants
+from ..adaptation.drift import DriftConstants
+from ..adaptation.gate import GateConstants
+from ..adaptation.learner import Learner, LearnerConstants
+from ..adaptation.part import AdaptivePart
+from ..adaptation.recentering import RecenteringConstants
 from ..adaptation.teacher import Teacher
-from ..config.rules import Rules
+from ..config.constants import Constants, default_values
 from ..config.settings import DecodingSettings, MarkerTable, Settings
 from ..decoder import Decoder
 from ..eeg.channels import Sites
@@ -13,16 +19,32 @@ from ..eeg.positions import positions_of
 from ..eeg.stream import Marker
 from ..eeg.trials import Trial
 from ..errors import UserError, listing
-from ..geometry import Array
-from ..messages.feed import Stimulus
+from ..messages.feed import AdaptMode, Stimulus
+from ..model import Model
+from ..signal.contacts import ContactConstants
 from ..signal.framing import Framing
+from ..signal.gaps import GapConstants
 from ..signal.observation import Extractor, Observation
-from ..signal.setup import Setup
+from ..signal.setup import RingingConstants, Setup
 from .policy import Policy
 from .response import Response
 
 ClassMarkers = dict[str, tuple[str, ...]]
 TrialFinder = Callable[[Observation], int]
+
+
+_SHARED_CONSTANTS = (
+    *(ContactConstants, GapConstants, RingingConstants),
+    *(GateConstants, AnchoringConstants, RecenteringConstants, DriftConstants, LearnerConstants),
+)
+
+
+class Parts(NamedTuple):
+    """A paradigm's share of one pipeline. `adaptive` lists whatever these parts learn during use."""
+
+    extractor: Extractor
+    policy: Policy
+    adaptive: tuple[AdaptivePart, ...] = ()
 
 
 def known_sites(channels: Sequence[str]) -> list[str]:
@@ -43,6 +65,8 @@ class Paradigm(ABC):
     """Without `enough` of these it is unlikely to work,"""
     site_remedy: ClassVar[str]
     """and these are the ones to add."""
+    constants: ClassVar[tuple[type[Constants], ...]]
+    """Those of its own parts."""
     usual_threshold: ClassVar[float] = 0.7
     bank_is_optional: ClassVar[bool] = False
     starts_from_others: ClassVar[bool] = False
@@ -55,16 +79,17 @@ class Paradigm(ABC):
     """For the report: what is done to the signal, with references."""
 
     @abstractmethod
-    def extractor(self, setup: Setup) -> Extractor: ...
+    def extractor(self, setup: Setup) -> Extractor:
+        """An extractor by itself, for training."""
 
     @abstractmethod
     def decoder(self, setup: Setup) -> Decoder: ...
 
     @abstractmethod
-    def policy(self, setup: Setup, threshold: float) -> Policy: ...
+    def parts(self, model: Model, learner: Learner) -> Parts: ...
 
     @abstractmethod
-    def teacher(self, setup: Setup, mode: str, patterns: Array) -> Teacher: ...
+    def teacher(self, model: Model, mode: AdaptMode) -> Teacher: ...
 
     @abstractmethod
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
@@ -82,6 +107,10 @@ class Paradigm(ABC):
     @abstractmethod
     def instruction(self, label: str) -> str:
         """What to tell a participant at this cue."""
+
+    def default_constants(self) -> dict[str, Any]:
+        """What a new model stores."""
+        return default_values((*_SHARED_CONSTANTS, *self.constants))
 
     def check(self, settings: DecodingSettings) -> None:
         if settings.decoder not in self.decoders:
@@ -102,7 +131,7 @@ class Paradigm(ABC):
         """With all that was left open filled in, as a model stores them."""
         return settings
 
-    def untrained(self, settings: DecodingSettings, rate: float, rules: Rules) -> Setup | None:
+    def untrained(self, settings: DecodingSettings, rate: float) -> Setup | None:
         """What decodes with no calibration, if anything does. Its count of channels is not set."""
         return None
 

@@ -1,19 +1,32 @@
-"""What a policy is."""
+"""A policy turns the decoder's evidence into what is published: decisions, and now and then a command."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..signal.observation import Observation
+from ..eeg.stream import Marker
+from ..signal.observation import Observation, View
 
 
 class Belief(NamedTuple):
-    """The probabilities to publish, if any, and the label and confidence of a command, if one is due."""
+    """What a policy makes of one observation.
 
-    probabilities: dict[str, float] | None = None
+    A decision goes out if it is `published`, with the `shares` of the classes or items if there are any. `command`
+    is a label and its confidence. `probabilities` and `outcome` go into the `Step`, for whatever learns from it.
+    """
+
+    probabilities: list[float] | None = None
+    shares: dict[str, float] | None = None
     command: tuple[str, float] | None = None
+    published: bool = True
+    outcome: Any = None
 
 
 class Policy(ABC):
+    notice: str | None = None
+
     @abstractmethod
-    def push(self, observation: Observation, probabilities: list[float] | None) -> Belief | None:
-        """Take the classes' probabilities, or None for an unusable observation. Gives None to publish nothing."""
+    def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
+        """`view` is None if the observation is unusable. Unless it `may_command`, it must commit to no command."""
+
+    def mark(self, marker: Marker) -> None:  # noqa: B027
+        """Take a marker."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..config.rules import Rules
 from ..config.settings import DecodingSettings, Settings
 from ..eeg.channels import eeg_names, same_rate, select_channels
 from ..eeg.stream import Source
@@ -32,7 +31,7 @@ def fitted_to(model: Model, source: Source, channels: str | list[str] = "auto") 
 
 def _untrained(settings: DecodingSettings, channels: Sequence[str], rate: float) -> Model | None:
     paradigm, size = paradigm_of(settings), len(channels)
-    if (setup := paradigm.untrained(settings, rate, Rules())) is None:
+    if (setup := paradigm.untrained(settings, rate)) is None:
         return None
     # How far a window of noise lies from its own mean, by the number of its independent samples.
     low, high = setup.settings.signal.band
@@ -44,7 +43,7 @@ def _untrained(settings: DecodingSettings, channels: Sequence[str], rate: float)
         setup.class_markers,
         typical,
         paradigm.usual_threshold,
-        setup.rules,
+        paradigm.default_constants(),
         people=0,
     )
     patterns = np.zeros((len(setup.classes), 1, size, size))

@@ -109,14 +109,14 @@ class Acquisition:
             self._fall_silent()
         return None
 
-    def is_current(self, time: float) -> bool:
-        """Whether something decided at this timestamp may still be acted on."""
+    def late_before(self) -> float:
+        """The oldest timestamp at which a decision may still be acted on."""
         now = self._clock()
         if not self._caught_up or self.is_slow:
-            return False
+            return math.inf
         if now < self._wary_until and self.recent.squeezed_seconds > _STALE_SECONDS:
-            return False
-        return now - time - self.signal_clock.usual_age < _STALE_SECONDS
+            return math.inf
+        return now - self.signal_clock.usual_age - _STALE_SECONDS
 
     def signal_time(self) -> float:
         """Now, on the clock of the EEG that arrives."""

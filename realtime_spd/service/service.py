@@ -1,5 +1,6 @@
 """What the service does with each input and each request. Only the live loop's thread calls it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..messages.feed import Cue, Score
 from ..paradigms import paradigm_of, untrained_model
-from ..session import Interrupted
+from ..session import Held, Interrupted
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager
@@ -97,14 +98,21 @@ class Service:
     def push(self, inlet: Inlet, samples: Array, stamps: Array) -> None:
         """Decide and publish; only then record and adapt."""
         session, acquisition = self.visit.session, self._acquisition
+        self._hold_late_commands(float(stamps.min()) + session.clock_offset)
         decisions, commands = session.push(samples, stamps)
-        commands = [each for each in commands if not self.calibrations.active and acquisition.is_current(each.time)]
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
         self.visit.recorded.record_samples(samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
         if self.calibrations.plan and not session.paused:
             self.calibrations.add_samples(inlet.source, samples, stamps + session.clock_offset, decisions)
+
+    def _hold_late_commands(self, oldest: float) -> None:
+        """Decided before the samples are, and journalled, so that a policy never commits to a command in vain."""
+        before = math.inf if self.calibrations.active else self._acquisition.late_before()
+        held = Held(everything=True) if before == math.inf else Held() if oldest >= before else Held(before)
+        if held != self.visit.session.held:
+            self.visit.recorded.apply(held)
 
     def step(self) -> None:
         self.calibrations.step(self.screen.is_stopped)

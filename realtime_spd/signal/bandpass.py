@@ -9,8 +9,6 @@ from scipy import signal
 from ..geometry import Array
 from .framing import Framing
 
-_DIED_AWAY = 1e-3  # Of a jolt's amplitude.
-
 
 class Band(NamedTuple):
     low: float
@@ -21,9 +19,9 @@ class Band(NamedTuple):
         return signal.butter(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
 
 
-def ringing_seconds(band: Band, rate: float) -> float:
+def ringing_seconds(band: Band, rate: float, faded: float) -> float:
     slowest_pole = max(np.abs(np.roots(section[3:])).max() for section in band.sections(rate))
-    return float(np.log(_DIED_AWAY) / np.log(slowest_pole) / rate)
+    return float(np.log(faded) / np.log(slowest_pole) / rate)
 
 
 class BandPass:

@@ -2,17 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from ..config.rules import Rules
-
 LARGEST_SAMPLE = 1e15  # Beyond any amplifier's counts, and safe to square.
 SILENCE = 1e-60
 # With no reference to go by, channels are compared with each other. These are multiples of the usual power.
 FLAT_AMONG_CHANNELS, NOISY_AMONG_CHANNELS = 0.02**2, 6.0**2
 
 
-def still_fault(microvolts: float, rules: Rules) -> str:
+def still_fault(microvolts: float, railed_above: float) -> str:
     """What to call a channel that stands still at this value."""
-    return "railed" if abs(microvolts) > rules.railed_microvolts else "flat"
+    return "railed" if abs(microvolts) > railed_above else "flat"
 
 
 def power_faults(

@@ -5,8 +5,14 @@ from collections import deque
 
 import numpy as np
 
+from ..config.constants import Constants
 from ..geometry import Array
 from .setup import Setup
+
+
+class GapConstants(Constants, frozen=True):
+    gap_memory: float = 3.0
+    clock_reset: float = 3.0  # A step back in time this long is a new clock, not jitter.
 
 
 class GapDetector:
@@ -20,8 +26,8 @@ class GapDetector:
         self._offsets = np.arange(framing.hop) / framing.rate
         self._hop_seconds = framing.hop_seconds
         self._shortest_gap = setup.settings.quality.gap
-        self._clock_reset = setup.rules.clock_reset
-        self._leads: deque[float] = deque(maxlen=framing.hops_in(setup.rules.gap_memory))
+        self._clock_reset = setup.constants(GapConstants).clock_reset
+        self._leads: deque[float] = deque(maxlen=framing.hops_in(setup.constants(GapConstants).gap_memory))
         self._hops = 0
 
     def reset(self) -> None:

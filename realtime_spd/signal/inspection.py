@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..config.rules import Rules
 from ..eeg.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter
 from ..eeg.stream import Source
 from ..errors import listing
 from ..geometry import Array
 from ..messages.feed import Electrode
+from .contacts import ContactConstants
 from .faults import LARGEST_SAMPLE, power_faults, still_fault
 
 _EEG_BAND = (1.0, 40.0)
@@ -60,10 +60,10 @@ def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None 
     stepping = steps_like_a_counter(samples)
     by_power = power_faults((amplitude**2).tolist(), np.flatnonzero(stepping).tolist())
     odd = np.array([by_power.get(index, "") for index in range(len(names))])
-    rules = Rules()
-    extreme = np.array([still_fault(peak, rules) for peak in np.abs(samples).max(axis=0)])
+    contacts = ContactConstants()
+    extreme = np.array([still_fault(peak, contacts.railed_microvolts) for peak in np.abs(samples).max(axis=0)])
     tests = {
-        "missing": missing.mean(axis=0) > rules.most_missing_share,
+        "missing": missing.mean(axis=0) > contacts.most_missing_share,
         "railed": (at_extreme > 0.1) & (extreme == "railed"),
         "flat": stepping | (odd == "flat"),
         "noisy": odd == "noisy",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..eeg.flashes import Flash
 from ..eeg.stream import Marker
 from ..geometry import Array
+from ..messages.feed import DisplayStatus
 from .hops import Hop
 
 FILLING = "filling: the first window is not full yet"
@@ -20,6 +21,7 @@ class Observation:
     """One window or epoch. `matrices` is (bands, n, n), or None with a `reason` if there was no whole signal for it.
 
     `features` are plain numbers that need no recentering. `samples` (rows, n) are recentered as the matrices are.
+    `screen` is what the participant's screen last reported, if it does report.
     """
 
     time: float
@@ -30,6 +32,7 @@ class Observation:
     features: Array | None = None
     samples: Array | None = None
     flash: Flash | None = None
+    screen: DisplayStatus | None = None
 
 
 @dataclass(slots=True)

@@ -8,7 +8,6 @@ from platform import python_version
 import numpy as np
 
 from ..classifiers import CLASSIFIERS
-from ..config.rules import Rules
 from ..config.settings import override
 from ..model import Model, ModelInfo
 from ..version import __version__
@@ -31,7 +30,7 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
         dataset.class_markers,
         screened.typical_distance,
         dataset.paradigm.usual_threshold,
-        Rules(),
+        dataset.paradigm.default_constants(),
         participant,
         versions={"realtime-spd": __version__, "python": python_version(), **libraries},
         created=datetime.now().astimezone().isoformat(timespec="seconds"),

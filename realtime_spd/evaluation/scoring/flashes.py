@@ -8,12 +8,11 @@ import msgspec
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from ...config.rules import Rules
 from ...eeg.flashes import Flash, target_label
 from ...errors import UserError
 from ...messages.feed import AdaptMode, Command
 from ...model import Model
-from ...paradigms.p300.tally import Tally
+from ...paradigms.p300.tally import Tally, TallyConstants
 from ...pipeline import LivePipeline
 from ...replay import stream_recording
 from ...training.dataset import Span
@@ -41,7 +40,7 @@ class FlashTrace:
     adapt: str
     file: str
     first_time: float
-    rules: Rules
+    rules: TallyConstants
     flashes: list[Seen]
 
 
@@ -69,7 +68,7 @@ def trace_span(model: Model, span: Span, adapt: AdaptMode | None = None) -> Flas
         pipeline.mode,
         recording.source.name,
         first_time,
-        model.info.rules,
+        model.info.setup().constants(TallyConstants),
         flashes,
     )
 

@@ -21,7 +21,7 @@ from .upgrades import UPGRADES
 from .writing import require_file, write_atomically
 
 FORMAT = "realtime-spd model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class _Header(msgspec.Struct):
@@ -108,13 +108,15 @@ def _assemble(info: ModelInfo, arrays: dict[str, Array], expected_id: str, class
     Framing.of(info.settings.signal, info.rate)
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("it holds NaN or infinity")
+    if lacking := paradigm_of(info.settings).default_constants().keys() - info.constants.keys():
+        raise KeyError(min(lacking))
     setup = info.setup(classifier)
     stack = (len(setup.bands), size, size)
     if arrays["reference"].shape != stack or arrays["patterns"].shape != (len(info.class_markers), *stack):
         raise ValueError("its arrays do not fit its channels and classes")
     decoder = paradigm_of(info.settings).decoder(setup)
     decoder.restore(under("decoder", arrays))
-    model = Model(info, arrays["reference"], arrays["patterns"], decoder)
+    model = Model(info, arrays["reference"], arrays["patterns"], decoder, under("learned", arrays))
     if model.id != expected_id:
         raise ValueError("its contents do not match its checksum")
     return model

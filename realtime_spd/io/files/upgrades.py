@@ -1,4 +1,4 @@
-"""From each old version of the model file to the next. What stands here is history, and must never change."""
+"""From each old version of the model file to the next. A value that stands here must never change."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from ...geometry import Array
 Contents = tuple[dict[str, Any], dict[str, Array]]
 
 # The constants of release 1, which its files did not store.
-RULES_OF_VERSION_1 = {
+_RULES_OF_VERSION_1 = {
     "dead_after": 0.1,
     "dead_after_samples": 8,
     "filter_settling": 0.25,
@@ -43,16 +43,46 @@ RULES_OF_VERSION_1 = {
     "pulse": 0.2,
 }
 
-# What a recording of each version was made without. Its models get these corrections everywhere but in its replay.
-UNCORRECTED = {1: {"patient_after_restart": False, "learns_when_degraded": False, "splits_close_cues": False}}
+_CORRECTED_IN_VERSION_2 = {"patient_after_restart": True, "learns_when_degraded": True, "splits_close_cues": True}
+
+# The values that version 2 behaved by, for the constants that its files did not store.
+_CONSTANTS_OF_VERSION_2: dict[str, Any] = {
+    "ringing_fades_to": 1e-3,
+    "odd_powers": [0.02**2, 6.0**2],
+    "falls_back": False,
+    "score_memory": 10,
+    "score_slack": 0.05,
+    "score_deficit": 1.0,
+    # Imagery and SSVEP.
+    "most_kept_windows": 100,
+    "dependent_loadings": 4.0,
+    "background_settling": None,
+    "background_resets": True,
+    "mains_hertz": [50.0, 60.0],
+    "mains_width": 1.0,
+    # P300.
+    "toeplitz_shrinkage": 0.05,
+}
+
+# The corrections that a recording of each version was made without. Its models get them everywhere but in its replay.
+UNCORRECTED = {1: dict.fromkeys(_CORRECTED_IN_VERSION_2, False), 2: {"background_resets": False}}
 
 
 def _from_version_1(info: dict[str, Any], arrays: dict[str, Array]) -> Contents:
     """It was motor imagery in one band."""
     settings = info["settings"] | {"paradigm": "imagery", "signal": info["settings"]["signal"] | {"bank": []}}
-    info = info | {"settings": settings, "rules": RULES_OF_VERSION_1, "usual_threshold": 0.7, "people": 1}
+    info = info | {
+        "settings": settings,
+        "rules": _RULES_OF_VERSION_1 | _CORRECTED_IN_VERSION_2,
+        "usual_threshold": 0.7,
+        "people": 1,
+    }
     stacked = {"reference": arrays["reference"][None], "patterns": arrays["patterns"][:, None]}
     return info, {name.replace("decoder.", "decoder.0."): array for name, array in arrays.items()} | stacked
 
 
-UPGRADES: dict[int, Callable[[dict[str, Any], dict[str, Array]], Contents]] = {1: _from_version_1}
+def _from_version_2(info: dict[str, Any], arrays: dict[str, Array]) -> Contents:
+    return info | {"constants": _CONSTANTS_OF_VERSION_2 | info["rules"]}, arrays
+
+
+UPGRADES: dict[int, Callable[[dict[str, Any], dict[str, Array]], Contents]] = {1: _from_version_1, 2: _from_version_2}

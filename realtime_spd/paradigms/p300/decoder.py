@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from ...classifiers import Classifier, new_classifier
-from ...decoder import Decoder, Examples, Lesson, prefixed, under
+from ...config.constants import Constants
+from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array, expm, logm, symmetrize
 from ...geometry.logarithm import exact_logarithm
 from ...signal.observation import View
@@ -17,17 +18,22 @@ from .xdawn import XdawnCovariances
 _FOLDS = 5
 
 
-class FlashDecoder(Decoder):
+class FlashConstants(Constants, frozen=True):
+    epoch_clip: float = 4.0
+    toeplitz_shrinkage: float = 0.05
+
+
+class FlashDecoder(ClassDecoder):
     """xDAWN covariances under a Riemannian classifier, joined with a linear discriminant on the samples.
 
     The sum is scaled to a log likelihood ratio on held-out stretches, since stopping early rests on that scale.
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self._setup, self._constants = setup, setup.constants(FlashConstants)
         self._covariances = XdawnCovariances()
         self._classifier = new_classifier(setup.settings, setup.estimator)
-        self._linear = ToeplitzLDA()
+        self._linear = ToeplitzLDA(self._constants.toeplitz_shrinkage)
         self._scale = np.zeros(3)  # The weights of the two scores, and an intercept.
 
     @property
@@ -70,7 +76,7 @@ class FlashDecoder(Decoder):
         riemannian, linear, intercept = self._scale.tolist()
         return [0.0, riemannian * (second - first) + linear * float(self._linear.score(_halved(epoch))) + intercept]
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: ClassLesson) -> None:
         assert lesson.samples is not None
         epochs = self._clipped(lesson.samples)
         mean = expm(logm(self._covariances.transform(epochs)).mean(axis=0))
@@ -93,7 +99,7 @@ class FlashDecoder(Decoder):
 
     def _clipped(self, epochs: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
-        limit = self._setup.rules.epoch_clip
+        limit = self._constants.epoch_clip
         return np.minimum(np.maximum(epochs, -limit), limit)
 
 

@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from ...config.constants import Constants
 from ...eeg.flashes import Flash, FlashLog
 from ...eeg.stream import Marker
 from ...eeg.trials import labels_by_marker
@@ -15,6 +16,11 @@ from ...signal.observation import FILLING, Extractor, Observation, gap_reason
 from ...signal.setup import Setup
 
 _MOST_WAITING_FLASHES = 20_000
+
+
+class EpochConstants(Constants, frozen=True):
+    epoch_bins: int = 48
+    latest_flash: float = 10.0
 
 
 def averaging_matrix(rows: int, bins: int) -> Array:
@@ -36,8 +42,8 @@ class FlashEpochs(Extractor):
         self._framing, self._delay = framing, setup.settings.training.start
         self._filter = BandPass(setup.bands[:1], framing, setup.channels)
         self._flashes = FlashLog(labels_by_marker(setup.class_markers), _MOST_WAITING_FLASHES)
-        self._bins = averaging_matrix(framing.window, setup.rules.epoch_bins)
-        hops = framing.hops_in(setup.rules.latest_flash + framing.window_seconds) + 1
+        self._bins = averaging_matrix(framing.window, setup.constants(EpochConstants).epoch_bins)
+        hops = framing.hops_in(setup.constants(EpochConstants).latest_flash + framing.window_seconds) + 1
         self._kept = hops * framing.hop
         self._samples = np.empty((2 * self._kept, setup.channels))
         self._times = np.empty(2 * self._kept)

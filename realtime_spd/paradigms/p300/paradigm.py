@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from ...adaptation.learner import Learner
 from ...adaptation.teacher import Teacher
 from ...config.settings import DecodingSettings, MarkerTable, Settings, override
 from ...eeg.channels import Sites
@@ -11,15 +12,16 @@ from ...eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, FlashLog, target_la
 from ...eeg.stream import Marker
 from ...eeg.trials import Trial, class_markers, marker_key
 from ...errors import UserError
-from ...geometry import Array
-from ...messages.feed import Stimulus
+from ...messages.feed import AdaptMode, Stimulus
+from ...model import Model
 from ...signal.framing import Framing
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Paradigm, TrialFinder
+from ..base import ClassMarkers, Paradigm, Parts, TrialFinder
 from ..selection.accumulate import Accumulate
-from .decoder import FlashDecoder
-from .epochs import FlashEpochs
+from .decoder import FlashConstants, FlashDecoder
+from .epochs import EpochConstants, FlashEpochs
 from .simulated import Evoked
+from .tally import TallyConstants
 from .teacher import FlashTeacher
 
 
@@ -33,6 +35,7 @@ class P300(Paradigm):
     sites = Sites(r"(f|fc|c|cp|p|po|o)z|(c|cp|p)[34]|(p|po)[78]|po[34]|o[12]", 6)
     essential_sites = Sites(r"(c|cp|p|po|o|tp)(z|\d+h?)", 1)
     site_remedy = "Cz, Pz, PO7 and PO8"
+    constants = (EpochConstants, FlashConstants, TallyConstants)
     scoring = "flashes"
     figures = ("waveforms", "rounds")
     response = Evoked
@@ -48,11 +51,11 @@ class P300(Paradigm):
     def decoder(self, setup: Setup) -> FlashDecoder:
         return FlashDecoder(setup)
 
-    def policy(self, setup: Setup, threshold: float) -> Accumulate:
-        return Accumulate(setup)
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        return Parts(self.extractor(setup := model.info.setup()), Accumulate(setup, learner))
 
-    def teacher(self, setup: Setup, mode: str, patterns: Array) -> Teacher:
-        return FlashTeacher(setup) if mode == "supervised" else Teacher()
+    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
+        return FlashTeacher(model.info.setup()) if mode == "supervised" else Teacher()
 
     def check_mode(self, mode: str) -> None:
         if mode == "self":

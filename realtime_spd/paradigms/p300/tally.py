@@ -5,14 +5,21 @@ import math
 import numpy as np
 
 from ... import limits
-from ...config.rules import Rules
+from ...config.constants import Constants
+
+
+class TallyConstants(Constants, frozen=True):
+    surest_flash: float = 1e-4  # No one flash is believed beyond this probability,
+    least_flashes: int = 2  # nor chooses an item alone.
+    inattention_odds: float = 20.0  # Before any flash, looking away is as likely as this many items together.
+    excess_share: float = 0.5
 
 
 class Tally:
     """Adds each flash's log likelihood ratio to the items that it lit."""
 
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+    def __init__(self, constants: TallyConstants) -> None:
+        self._constants = constants
         self._columns: dict[str, int] = {}
         # The count, sum and sum of squares of the scores: for each item, and for all flashes.
         self._moments, self._total = np.zeros((limits.ITEMS, 3)), np.zeros(3)
@@ -27,7 +34,7 @@ class Tally:
             columns.setdefault(item, len(columns)) for item in items if item in columns or len(columns) < limits.ITEMS
         ]
         if target_probability is not None:
-            share = min(max(target_probability, self._rules.surest_flash), 1 - self._rules.surest_flash)
+            share = min(max(target_probability, self._constants.surest_flash), 1 - self._constants.surest_flash)
             score = math.log(share / (1 - share))
             self._total += (moments := np.array([1.0, score, score * score]))
             self._moments[lit] += moments
@@ -49,8 +56,8 @@ class Tally:
         """
         count, total, squares = (self._total - self._moments[self._columns[best]]).tolist()
         excess = max(0.0, total + (squares - total * total / count) / 2) / count if count else 0.0
-        scores = self._moments[: len(self)].dot((-self._rules.excess_share * excess, 1.0, 0.0))
-        against = math.log(self._rules.inattention_odds) - np.logaddexp.reduce(scores)
+        scores = self._moments[: len(self)].dot((-self._constants.excess_share * excess, 1.0, 0.0))
+        against = math.log(self._constants.inattention_odds) - np.logaddexp.reduce(scores)
         return 1 / (1 + math.exp(min(against, 700)))
 
     def last_choice(self) -> str | None:

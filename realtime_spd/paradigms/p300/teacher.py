@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...adaptation.aligner import Aligned
+from ...adaptation.part import Step
 from ...adaptation.teacher import Teacher, step_for
-from ...decoder import Lesson
-from ...signal.observation import Observation, View
+from ...decoder import ClassLesson, Lesson
+from ...signal.observation import View
 from ...signal.setup import Setup
 
 
@@ -18,7 +18,8 @@ class FlashTeacher(Teacher):
         self._selection: float | None = None
         self._flashes = 0
 
-    def push(self, observation: Observation, aligned: Aligned, probabilities: list[float] | None) -> list[Lesson]:
+    def push(self, step: Step) -> list[Lesson]:
+        observation, aligned = step.observation, step.aligned
         flash = observation.flash
         assert flash is not None
         lessons = self._lessons() if flash.selection != self._selection else []
@@ -35,7 +36,9 @@ class FlashTeacher(Teacher):
         seconds = min(map(len, by_label.values())) * self._settings.signal.window
         step = step_for(seconds, self._settings.adaptation.centroid_half_life)
         return [
-            Lesson(label, np.mean([v.logarithms for v in views], axis=0), step, np.array([v.samples for v in views]))
+            ClassLesson(
+                label, np.mean([v.logarithms for v in views], axis=0), step, np.array([v.samples for v in views])
+            )
             for label, views in by_label.items()
             if seconds
         ]

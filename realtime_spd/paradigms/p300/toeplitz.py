@@ -7,8 +7,6 @@ from scipy.linalg import solve
 
 from ...geometry import Array
 
-_SHRINKAGE = 0.05
-
 
 class ToeplitzLDA:
     """Two classes of (times, channels) epochs. The noise covariance is estimated by lag, which needs few epochs."""
@@ -16,6 +14,9 @@ class ToeplitzLDA:
     means: Array
     lags: Array
     weights: Array
+
+    def __init__(self, shrinkage: float) -> None:
+        self._shrinkage = shrinkage
 
     def fit(self, epochs: Array, labels: Array) -> None:
         self.means = np.array([epochs[labels == label].mean(axis=0) for label in (0, 1)])
@@ -43,6 +44,6 @@ class ToeplitzLDA:
     def _solve(self) -> None:
         times = range(len(self.lags))
         covariance = np.block([[self.lags[a - b] if a >= b else self.lags[b - a].T for b in times] for a in times])
-        covariance[np.diag_indices_from(covariance)] += _SHRINKAGE * covariance.diagonal().mean()
+        covariance[np.diag_indices_from(covariance)] += self._shrinkage * covariance.diagonal().mean()
         self.weights = solve(covariance, (self.means[1] - self.means[0]).ravel(), assume_a="pos")
         self._intercept = -self.weights.dot(self.means.mean(axis=0).ravel())

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...adaptation.part import AdaptivePart, Step
+from ...config.constants import Constants
 from ...errors import listing
 from ...geometry import Array
 from ...signal.setup import Setup
@@ -14,37 +16,83 @@ _RHYTHM_AFTER_SECONDS = 15.0
 _RHYTHM_SPREADS = (1.2, 0.9)  # Above the usual background: to begin warning, and to go on.
 
 
-class Background:
+class BackgroundConstants(Constants, frozen=True):
+    """A step is the window's frequency resolution. A spread is the background's standard deviation."""
+
+    harmonic_weights: tuple[float, ...] = (1.1, 1.0)
+    line_neighbours: tuple[float, ...] = (1.0, 2.0, 3.0)  # In steps, on either side of a target.
+    line_spill: float = 1.5  # Lines within this many steps of a target are not background,
+    spilling_contrast: float = 3.5  # while that target's weighted contrast is over this.
+    line_floor: float = -0.5  # A line's own low quantile, in spreads, where it has no peak.
+    floor_quantile: float = 0.3
+    floor_pace: float = 0.15
+    few_channels_margin: float = 0.3
+    background_stride: float = 0.5
+    background_memory: float = 60.0
+    background_prior: float = 4.0
+    background_settling: float | None = 15.0  # It learns for this long even under `off`; None means for ever.
+    background_resets: bool = True
+    mains_hertz: tuple[float, ...] = MAINS_HZ
+    mains_width: float = MAINS_WIDTH_HZ
+
+
+class Background(AdaptivePart):
     """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
 
     A peak as sharp as flicker gives itself away by never leaving: a low quantile of the line's own contrast
     creeps up to it. `frequencies` is (targets, harmonics, lines), the target's own line first.
     """
 
+    name = "background"
+
     def __init__(self, setup: Setup) -> None:
-        rules, signal = setup.rules, setup.settings.signal
-        self._rules, self._names = rules, list(setup.settings.targets)
-        steps = np.array(rules.line_neighbours) / signal.window
-        centres = np.outer(list(setup.settings.targets.values()), np.arange(1, len(rules.harmonic_weights) + 1))
+        constants, signal = setup.constants(BackgroundConstants), setup.settings.signal
+        self._constants, self._names = constants, list(setup.settings.targets)
+        steps = np.array(constants.line_neighbours) / signal.window
+        centres = np.outer(list(setup.settings.targets.values()), np.arange(1, len(constants.harmonic_weights) + 1))
         self.frequencies = centres[..., None] + np.r_[0, -steps, steps]
-        hum = np.array([abs(mains - setup.rate * round(mains / setup.rate)) for mains in MAINS_HZ])  # With aliases.
-        clear = np.abs(self.frequencies[..., None] - hum).min(axis=-1) >= MAINS_WIDTH_HZ
+        hum = np.array(
+            [abs(mains - setup.rate * round(mains / setup.rate)) for mains in constants.mains_hertz]
+        )  # With aliases.
+        clear = np.abs(self.frequencies[..., None] - hum).min(axis=-1) >= constants.mains_width
         heard = clear & (self.frequencies >= signal.band[0]) & (self.frequencies <= signal.band[1])
         heard[:, 0, 0] = True
         self._heard = heard[..., 0]
         self._beside = heard & heard[..., :1] & (np.arange(heard.shape[-1]) > 0)
         # While a target is looked at, its lines spill into their neighbours.
         apart = np.abs(self.frequencies[None, ..., None] - centres[:, None, None, None, :]).min(axis=-1)
-        self._spills = apart < rules.line_spill / signal.window
-        self._weights = np.array(rules.harmonic_weights)
-        self._stride = setup.framing.hops_in(rules.background_stride)
+        self._spills = apart < constants.line_spill / signal.window
+        self._weights = np.array(constants.harmonic_weights)
+        self._stride = setup.framing.hops_in(constants.background_stride)
         self._stride_seconds = self._stride * setup.framing.hop_seconds
+        self._forget()
+
+    def _forget(self) -> None:
         self._hops = 0
         self._seconds, self._means = np.zeros((2, *self.frequencies.shape))
-        self._floor = np.full(centres.shape, rules.line_floor)
-        self._level = self._gain = np.zeros(centres.shape)
+        self._floor = np.full(self._heard.shape, self._constants.line_floor)
+        self._level = self._gain = np.zeros(self._heard.shape)
+        self._newest: tuple[Array, Array, Callable[[], int]] | None = None
         self._on_rhythms: list[str] = []
-        self.notice: str | None = None
+
+    def reset(self, saved: dict[str, Array]) -> None:
+        if self._constants.background_resets:
+            self._forget()
+
+    def save(self) -> dict[str, Array]:
+        return {}  # It depends on the day's electrodes, and is measured again within seconds.
+
+    @property
+    def settling(self) -> bool:
+        seconds = self._constants.background_settling
+        return seconds is None or self._hops < seconds / self._stride_seconds * self._stride
+
+    def learn(self, step: Step) -> None:
+        if self._newest is not None:
+            (lines, contrasts, channels), self._newest = self._newest, None
+            self._hops += 1
+            if self._hops % self._stride == 0:
+                self._learn(lines, contrasts, channels())
 
     def features(self, lines: Array | None, channels: Callable[[], int]) -> Array:
         """The targets' contrasts, in spreads of the background, and their lines. Zero where nothing was measured.
@@ -59,29 +107,27 @@ class Background:
             self._learn(lines, features[0], channels())
         features[1] = lines[..., 0]
         np.multiply(features[1] - self._level, self._gain, out=features[0])
-        self._hops += 1
-        if self._hops % self._stride == 0:
-            self._learn(lines, features[0], channels())
+        self._newest = lines, features[0], channels
         return features
 
     def _learn(self, lines: Array, contrasts: Array, channels: int) -> None:
-        rules, seconds = self._rules, self._stride_seconds
-        fresh = self._beside & ~self._spills[contrasts.dot(self._weights) > rules.spilling_contrast].any(axis=0)
-        self._seconds = np.minimum(self._seconds + seconds * fresh, rules.background_memory)
+        constants, seconds = self._constants, self._stride_seconds
+        fresh = self._beside & ~self._spills[contrasts.dot(self._weights) > constants.spilling_contrast].any(axis=0)
+        self._seconds = np.minimum(self._seconds + seconds * fresh, constants.background_memory)
         self._means += (lines - self._means) * fresh * seconds / np.maximum(self._seconds, seconds)
         usual = float(np.median(self._means[self._beside])) if self._beside.any() else float(lines.mean())
-        sides = (len(self._names), -1, 2, len(rules.line_neighbours))
+        sides = (len(self._names), -1, 2, len(constants.line_neighbours))
         weights = self._seconds[..., 1:].reshape(sides)
-        totals = (self._means[..., 1:].reshape(sides) * weights).sum(axis=-1) + rules.background_prior * usual
-        beside = np.maximum((totals / (weights.sum(axis=-1) + rules.background_prior)).max(axis=-1), usual)
+        totals = (self._means[..., 1:].reshape(sides) * weights).sum(axis=-1) + constants.background_prior * usual
+        beside = np.maximum((totals / (weights.sum(axis=-1) + constants.background_prior)).max(axis=-1), usual)
 
         below = contrasts < np.minimum(self._floor, 0)
         self._floor = np.maximum(
-            self._floor + rules.floor_pace * seconds * (rules.floor_quantile - below), rules.line_floor
+            self._floor + constants.floor_pace * seconds * (constants.floor_quantile - below), constants.line_floor
         )
         # That of the root of a chi-squared, whose tail is longer for very few channels.
         count = max(1, channels)
-        spread = beside * (1 + rules.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
+        spread = beside * (1 + constants.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
         self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
         if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
             self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())
@@ -89,9 +135,12 @@ class Background:
     def _name_rhythms(self, excess: list[float]) -> None:
         pairs = zip(self._names, excess, strict=True)
         self._on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self._on_rhythms]]
-        self.notice = None
-        if self._on_rhythms:
-            self.notice = (
-                f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, unless they have been "
-                "looking at it all along. It is harder to select and may fire by itself: move it 2 Hz or more."
-            )
+
+    @property
+    def notice(self) -> str | None:
+        if not self._on_rhythms:
+            return None
+        return (
+            f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, unless they have been "
+            "looking at it all along. It is harder to select and may fire by itself: move it 2 Hz or more."
+        )

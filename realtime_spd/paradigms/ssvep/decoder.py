@@ -4,15 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...decoder import Decoder, Examples, Lesson, prefixed, under
+from ...config.constants import Constants
+from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array
 from ...signal.observation import View
 from ...signal.setup import Setup
 from ..sustained.decoder import BandDecoder
+from .background import BackgroundConstants
 from .discriminant import PlainLDA
 
 
-class FlickerDecoder(Decoder):
+class FlickerConstants(Constants, frozen=True):
+    flicker_bias: float = 2.0
+    flicker_weights: tuple[float, float, float] = (0.5, 0.5, 0.5)  # Of the contrasts, the lines and the covariances.
+
+
+class FlickerDecoder(ClassDecoder):
     """Untrained, a target's evidence against rest is its lines' contrast with the background, less a bias.
 
     Training adds two terms, as some people need one and some the other: a discriminant on the lines, and
@@ -20,9 +27,9 @@ class FlickerDecoder(Decoder):
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._rules, targets = setup.rules, list(setup.settings.targets)
+        self._constants, targets = setup.constants(FlickerConstants), list(setup.settings.targets)
         self._is_target = np.array([[name == target for target in targets] for name in setup.classes], dtype=float)
-        self._harmonics = np.array(setup.rules.harmonic_weights)
+        self._harmonics = np.array(setup.constants(BackgroundConstants).harmonic_weights)
         self._lines = PlainLDA()
         self._bands = BandDecoder(setup, range(1, len(setup.bands))) if len(setup.bands) > 1 else None
 
@@ -45,10 +52,10 @@ class FlickerDecoder(Decoder):
 
     def evidence(self, view: View) -> list[float]:
         assert view.features is not None
-        untrained = self._is_target.dot(view.features[0].dot(self._harmonics) - self._rules.flicker_bias)
+        untrained = self._is_target.dot(view.features[0].dot(self._harmonics) - self._constants.flicker_bias)
         if self._bands is None:
             return untrained.tolist()
-        own, lines, bands = self._rules.flicker_weights
+        own, lines, bands = self._constants.flicker_weights
         trained = lines * self._lines.scores(view.features[1].ravel())
         if view.settled:
             trained += bands * np.array(self._bands.evidence(view))
@@ -57,7 +64,7 @@ class FlickerDecoder(Decoder):
             return (untrained + np.append(trained - trained.max(), 0.0)).tolist()
         return (own * untrained + trained).tolist()
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: ClassLesson) -> None:
         if self._bands and lesson.label < len(self._lines.intercepts):
             self._bands.learn(lesson)
 

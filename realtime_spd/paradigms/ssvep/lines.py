@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from ...config.constants import Constants
 from ...geometry import Array
 from ...signal.covariance import SlidingProduct
 from ...signal.hops import Hop
@@ -11,7 +12,10 @@ from ...signal.setup import Setup
 from ..sustained.covariances import BandCovariances
 from .background import Background
 
-_DEPENDENT_LOADINGS = 4
+
+class LineConstants(Constants, frozen=True):
+    line_loading: float = 1e-4
+    dependent_loadings: float = 4.0  # A channel with less of its own than this many loadings depends on the others.
 
 
 class FlickerLines(BandCovariances):
@@ -21,11 +25,11 @@ class FlickerLines(BandCovariances):
     The broad band is differentiated, which flattens the spectrum under the lines.
     """
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, background: Background) -> None:
         super().__init__(setup, difference=True)
-        self._background = Background(setup)
-        self._loading = 1 + setup.rules.line_loading * np.eye(setup.channels)
-        self._least_own_share = _DEPENDENT_LOADINGS * setup.rules.line_loading
+        self._background, constants = background, setup.constants(LineConstants)
+        self._loading = 1 + constants.line_loading * np.eye(setup.channels)
+        self._least_own_share = constants.dependent_loadings * constants.line_loading
         self._factor = self._loaded = np.eye(setup.channels)
         turns = 2j * np.pi * self._background.frequencies.ravel() / setup.rate
         self._hop_waves = np.exp(np.arange(setup.framing.hop)[:, None] * turns)
@@ -39,7 +43,6 @@ class FlickerLines(BandCovariances):
         if observation.matrices is not None and products is not None:
             lines = self._lines(observation.matrices[0], products, hop.faults)
             observation.features = self._background.features(lines, self._independent_channels)
-            self.notice = self._background.notice
         return observation
 
     def _lines(self, covariance: Array, products: Array, faults: dict[int, str]) -> Array | None:

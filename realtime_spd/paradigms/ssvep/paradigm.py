@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 
-from ...config.rules import Rules
+from ...adaptation.learner import Learner
 from ...config.settings import REST, DecodingSettings, Settings, is_rest, override
 from ...eeg.channels import Sites
 from ...eeg.trials import class_markers, marker_key
 from ...errors import UserError, listing
 from ...messages.feed import Stimulus
+from ...model import Model
 from ...signal.setup import Setup
-from ..base import ClassMarkers
+from ..base import ClassMarkers, Parts
 from ..sustained.paradigm import Sustained
-from .decoder import FlickerDecoder
-from .lines import FlickerLines
+from ..sustained.policy import HoldingPolicy
+from .background import Background, BackgroundConstants
+from .decoder import FlickerConstants, FlickerDecoder
+from .lines import FlickerLines, LineConstants
 from .simulated import Flicker
 from .targets import check_targets
 
@@ -31,6 +34,7 @@ class Ssvep(Sustained):
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
     essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 1)
     site_remedy = "Oz, or O1 and O2"
+    constants = (*Sustained.constants, LineConstants, BackgroundConstants, FlickerConstants)
     usual_threshold, least_threshold = 0.88, 0.75
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
@@ -44,7 +48,11 @@ class Ssvep(Sustained):
     )
 
     def extractor(self, setup: Setup) -> FlickerLines:
-        return FlickerLines(setup)
+        return FlickerLines(setup, Background(setup))
+
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        background = Background(setup := model.info.setup())
+        return Parts(FlickerLines(setup, background), HoldingPolicy(model, learner), (background,))
 
     def decoder(self, setup: Setup) -> FlickerDecoder:
         return FlickerDecoder(setup)
@@ -62,9 +70,9 @@ class Ssvep(Sustained):
         bank = settings.signal.bank or [(each - _NARROW_HZ, each + _NARROW_HZ) for each in hertz]
         return override(settings, {"signal": {"band": band, "bank": bank}})
 
-    def untrained(self, settings: DecodingSettings, rate: float, rules: Rules) -> Setup:
+    def untrained(self, settings: DecodingSettings, rate: float) -> Setup:
         settings = override(self.completed(settings, rate), {"signal": {"bank": []}})
-        return Setup(settings, rate, 0, {name: (name,) for name in (*settings.targets, REST)}, rules)
+        return Setup(settings, rate, 0, {name: (name,) for name in (*settings.targets, REST)})
 
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
         named = [*settings.targets, *[REST] * (REST in map(marker_key, counts))]

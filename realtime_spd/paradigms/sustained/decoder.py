@@ -6,14 +6,14 @@ import numpy as np
 
 from ...classifiers import new_classifier
 from ...classifiers.held_out import fit_temperature, trial_folds
-from ...decoder import Decoder, Examples, Lesson, prefixed, under
+from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array, expm
 from ...signal.observation import View
 from ...signal.setup import Setup
 from .prior import blended
 
 
-class BandDecoder(Decoder):
+class BandDecoder(ClassDecoder):
     """Uses the given `bands` of each observation, by default all."""
 
     def __init__(self, setup: Setup, bands: Sequence[int] | None = None) -> None:
@@ -66,7 +66,7 @@ class BandDecoder(Decoder):
         )
         return np.asarray(sum(scores)).tolist()
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: ClassLesson) -> None:
         for band, classifier in zip(self._bands, self.classifiers, strict=True):
             classifier.partial_fit(expm(lesson.logarithms[band])[None], [lesson.label], step=lesson.step)
         self._prepare()

@@ -4,15 +4,13 @@ import math
 from collections.abc import Sequence
 
 from ...config.settings import CommandSettings, is_rest
-from ...signal.observation import Observation
-from ..policy import Belief, Policy
 
 
 def smoothing_gain(settings: CommandSettings, pace: float) -> float:
     return 1 - math.exp(-pace / settings.smoothing) if settings.smoothing else 1.0
 
 
-class Dwell(Policy):
+class Dwell:
     """Fires once when a class's smoothed probability has stayed over the threshold for the dwell time.
 
     That class cannot fire again until it has fallen below the threshold less the hysteresis, and no
@@ -20,7 +18,6 @@ class Dwell(Policy):
     """
 
     def __init__(self, settings: CommandSettings, threshold: float, pace: float, classes: Sequence[str]) -> None:
-        self._classes = classes
         self._threshold, self._release = threshold, threshold - settings.hysteresis
         self._silent = [is_rest(name) for name in classes]
         self._gain = smoothing_gain(settings, pace)
@@ -30,14 +27,7 @@ class Dwell(Policy):
         self._latched: set[int] = set()
         self.step(None)
 
-    def push(self, observation: Observation, probabilities: list[float] | None) -> Belief:
-        fired = self.step(probabilities)
-        if probabilities is None:
-            return Belief()
-        command = fired and (self._classes[fired[0]], fired[1])
-        return Belief(dict(zip(self._classes, probabilities, strict=False)), command)
-
-    def step(self, probabilities: Sequence[float] | None) -> tuple[int, float] | None:
+    def step(self, probabilities: Sequence[float] | None, may_fire: bool = True) -> tuple[int, float] | None:
         """The class that fires and its smoothed probability, if any. A hop without a decision voids the evidence."""
         self._hops_since_command += 1
         if probabilities is None:
@@ -53,7 +43,7 @@ class Dwell(Policy):
         leader = self._smoothed.index(confidence) if confidence >= self._threshold else -1
         self._held_hops = self._held_hops + 1 if leader == self._leader else 1
         self._leader = leader
-        if leader < 0 or self._silent[leader] or leader in self._latched:
+        if not may_fire or leader < 0 or self._silent[leader] or leader in self._latched:
             return None
         if self._held_hops < self._dwell_hops or self._hops_since_command < self._refractory_hops:
             return None

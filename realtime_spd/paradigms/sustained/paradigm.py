@@ -4,36 +4,38 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
+from ...adaptation.learner import Learner
 from ...adaptation.teacher import Teacher
+from ...config.constants import Constants
 from ...config.settings import REST, DecodingSettings, is_rest
 from ...eeg.stream import Marker
-from ...eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, with_free_rest
-from ...geometry import Array
+from ...eeg.trials import FREE_REST, Trial, TrialConstants, labels_by_marker, marker_key, with_free_rest
+from ...messages.feed import AdaptMode
+from ...model import Model
 from ...signal.framing import Framing
 from ...signal.observation import Observation
-from ...signal.setup import Setup
-from ..base import ClassMarkers, Paradigm, TrialFinder
-from ..policy import Policy
-from .cue_teacher import CueTeacher
-from .dwell import Dwell
-from .self_teacher import SelfTeacher
+from ..base import ClassMarkers, Paradigm, Parts, TrialFinder
+from .cue_teacher import CueTeacher, CueTeacherConstants
+from .policy import HoldingPolicy
+from .self_teacher import SelfTeacher, SelfTeacherConstants
 
 
 class Sustained(Paradigm):
     scoring = "windows"
+    constants: ClassVar[tuple[type[Constants], ...]] = (TrialConstants, CueTeacherConstants, SelfTeacherConstants)
     least_threshold: ClassVar[float]
     """However few the false commands, a lower threshold would give too many wrong ones."""
     reaction: ClassVar[float] = 0.0
     """A command counts for a cue from this long after it begins until this long after it ends."""
     rests_between_cues: ClassVar[bool] = True
 
-    def policy(self, setup: Setup, threshold: float) -> Policy:
-        return Dwell(setup.settings.commands, threshold, setup.framing.hop_seconds, setup.classes)
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        return Parts(self.extractor(model.info.setup()), HoldingPolicy(model, learner))
 
-    def teacher(self, setup: Setup, mode: str, patterns: Array) -> Teacher:
+    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
         if mode == "supervised":
-            return CueTeacher(setup)
-        return SelfTeacher(setup, patterns) if mode == "self" else Teacher()
+            return CueTeacher(model.info.setup())
+        return SelfTeacher(model.info.setup(), model.patterns) if mode == "self" else Teacher()
 
     def find_trials(
         self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings

@@ -1,13 +1,19 @@
 """Learning from the decoder's own confident decisions."""
 
+from typing import Literal
+
 import numpy as np
 
-from ...adaptation.aligner import Aligned
+from ...adaptation.part import Step
 from ...adaptation.teacher import Teacher, step_for
-from ...decoder import Lesson
+from ...config.constants import Constants
+from ...decoder import ClassLesson, Lesson
 from ...geometry import Array
-from ...signal.observation import Observation
 from ...signal.setup import Setup
+
+
+class SelfTeacherConstants(Constants, frozen=True):
+    self_teaching: Literal["window", "depth"] = "depth"
 
 
 class SelfTeacher(Teacher):
@@ -20,13 +26,14 @@ class SelfTeacher(Teacher):
 
     def __init__(self, setup: Setup, patterns: Array) -> None:
         self._settings = setup.settings.adaptation
-        self._whole_window = setup.rules.self_teaching == "window"
+        self._whole_window = setup.constants(SelfTeacherConstants).self_teaching == "window"
         self._patterns = patterns
         self._stride = setup.framing.hops_in(setup.framing.window_seconds)
         self._step = step_for(setup.framing.window_seconds, self._settings.centroid_half_life)
         self._hops = 0
 
-    def push(self, observation: Observation, aligned: Aligned, probabilities: list[float] | None) -> list[Lesson]:
+    def push(self, step: Step) -> list[Lesson]:
+        aligned, probabilities = step.aligned, step.probabilities
         if aligned.state != "ok" or aligned.view is None or probabilities is None:
             return []
         self._hops += 1
@@ -35,7 +42,7 @@ class SelfTeacher(Teacher):
             return []
         label, anchor = probabilities.index(confidence), self._settings.self_anchor
         seen = aligned.view.logarithms if self._whole_window else self._along_pattern(aligned.view.logarithms, label)
-        return [Lesson(label, anchor * self._patterns[label] + (1 - anchor) * seen, self._step)]
+        return [ClassLesson(label, anchor * self._patterns[label] + (1 - anchor) * seen, self._step)]
 
     def _along_pattern(self, logarithms: Array, label: int) -> Array:
         pattern = self._patterns[label]

@@ -1,0 +1,26 @@
+"""Deciding on a state that is held: each window is classified, and a class that lasts fires a command."""
+
+from ...adaptation.learner import Learner
+from ...decoder import ClassDecoder, probabilities_of
+from ...model import Model
+from ...signal.observation import Observation, View
+from ..policy import Belief, Policy
+from .dwell import Dwell
+
+
+class HoldingPolicy(Policy):
+    def __init__(self, model: Model, learner: Learner) -> None:
+        self._classes, self._learner = model.classes, learner
+        pace = model.info.setup().framing.hop_seconds
+        self._dwell = Dwell(model.settings.commands, model.threshold, pace, model.classes)
+
+    def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
+        if view is None:
+            self._dwell.step(None)
+            return Belief()
+        decoder = self._learner.decoder
+        assert isinstance(decoder, ClassDecoder)
+        probabilities = probabilities_of(decoder.evidence(view))
+        fired = self._dwell.step(probabilities, may_command)
+        shares = dict(zip(self._classes, probabilities, strict=False))
+        return Belief(probabilities, shares, fired and (self._classes[fired[0]], fired[1]))
