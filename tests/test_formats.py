@@ -41,7 +41,7 @@ def test_saving_keeps_the_file_that_was_there(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: a | {"header": str(a["header"]).replace('"version":2', '"version":9')}, "version 9, newer"),
+        (lambda a: a | {"header": str(a["header"]).replace('"version":3', '"version":9')}, "version 9, newer"),
         (lambda a: a | {"reference": a["reference"] * 2}, "checksum"),
         (lambda a: a | {"reference": a["reference"] * np.nan}, "NaN"),
         (lambda a: a | {"patterns": a["patterns"][:1]}, "do not fit"),

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import signal
 from signals import random_spd, setup_of
 
-from realtime_spd.adaptation.aligner import Aligned
+from realtime_spd.adaptation.part import Aligned, Step
 from realtime_spd.adaptation.recentering import Recentering
 from realtime_spd.adaptation.reference import Reference
 from realtime_spd.config.settings import CommandSettings, Settings, SignalSettings
@@ -31,7 +31,7 @@ def test_each_band_equals_sosfilt_seeded_from_the_first_sample(rate):
 @pytest.mark.parametrize("band", [Band(8, 13, 4), Band(12.5, 13.5, 2)])
 def test_a_jolt_has_died_away_after_the_ringing_time(band):
     response = np.abs(signal.sosfilt(band.sections(250), signal.unit_impulse(5000)))
-    end = round(250 * ringing_seconds(band, 250))
+    end = round(250 * ringing_seconds(band, 250, 1e-3))
     assert response[end:].max() < 0.005 * response.max() < response[end // 2 :].max()
 
 
@@ -153,7 +153,11 @@ def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
         teacher = CueTeacher(setup_of())
         teacher.mark(Marker(10.0, "left"))
         aligned, times = Aligned("ok", view=View(np.eye(2), np.eye(2))), [*times_before, *np.arange(0, 20, 0.048)]
-        return [each for time in times for each in teacher.push(Observation(time, 0, None, {}), aligned, None)]
+        return [
+            each
+            for time in times
+            for each in teacher.push(Step(Observation(time, 0, None, {}), aligned, None, None, None))
+        ]
 
     assert len(lessons([])) == 1 and not lessons([10.5])
 
