@@ -24,6 +24,8 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
+# On Linux pynput asks for evdev, which needs a C compiler and is not used under X.
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-deps "pynput>=1.7.7"
 	touch $@ $(VENV)/installed

@@ -2,16 +2,27 @@
 
 import os
 import re
+import shutil
 import tempfile
+import time
 import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+
+from filelock import FileLock
 
 from ... import limits
 from ...errors import UserError
 
 _NAME = re.compile(rf"\w[\w .-]{{0,{limits.NAME_CHARACTERS - 1}}}(?<![ .])")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_SCRATCH_PREFIX = ".writing-"
+_LOCK_NAME = "lock"
+_UNLOCKED_SECONDS = 3600
+_RETRY_SECONDS = (0.05, 0.2, 0.5)
 
 
 def checked_name(name: str, what: str) -> str:
@@ -52,23 +63,76 @@ def require_writable(folder: Path) -> None:
         raise UserError(f"Cannot write to {folder}: {error.strerror}. Mend that, or use another folder.") from None
 
 
-def write_atomically(path: Path, content: bytes) -> Path | None:
-    """Readers see the old file or the new one, never a part. Returns where an old file was kept."""
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder for drafts, which is removed afterwards. So are those that a killed program left there.
+
+    It is not a `TemporaryDirectory`, since on Windows files moved out of one stay readable only by their owner.
+    """
+    parent.mkdir(parents=True, exist_ok=True)
+    for left in parent.glob(f"{_SCRATCH_PREFIX}*"):
+        with suppress(OSError, NotImplementedError):
+            if _is_abandoned(left):
+                shutil.rmtree(left)
+    (folder := parent / f"{_SCRATCH_PREFIX}{uuid.uuid4().hex[:12]}").mkdir()
+    lock = FileLock(folder / _LOCK_NAME, timeout=0)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
+        with suppress(OSError, NotImplementedError):  # Where nothing can be locked, nothing counts as abandoned.
+            lock.acquire()
+        (drafts := folder / "drafts").mkdir()
+        yield drafts
+    finally:
+        lock.release()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    """The system releases a lock when its program dies. A folder without drafts may be about to be locked."""
+    if not (folder / "drafts").exists():
+        return time.time() - folder.stat().st_mtime > _UNLOCKED_SECONDS
+    with FileLock(folder / _LOCK_NAME, timeout=0):  # Raises TimeoutError, an OSError, while it is in use.
+        return True
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    """Windows refuses to replace a file while a reader or a virus scanner has it open, so that is tried again."""
+    for wait in _RETRY_SECONDS:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(wait)
+    draft.replace(path)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never a part. The old one is not kept."""
+    try:
+        with scratch_folder(path.parent) as folder:
+            with (draft := folder / "draft").open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            kept = None
-            if path.exists() and (old := path.read_bytes()) != content:
-                kept = unused_path(path.with_stem(f"{path.stem}-old"))
-                kept.write_bytes(old)
-            draft.replace(path)
+            move_into_place(draft, path)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> Path | None:
+    """Like `replace_file`, but a different file that is there is first copied to another name, which is returned."""
+    try:
+        old = path.read_bytes() if path.exists() else content
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    if old == content:
+        replace_file(path, content)
+        return None
+    replace_file(kept := unused_path(path.with_stem(f"{path.stem}-old")), old)
+    try:
+        replace_file(path, content)
+    except UserError:
+        kept.unlink()  # The old file is still in its place.
+        raise
     return kept
 
 
