@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from realtime_spd import UserError
 from realtime_spd.eeg.channels import map_channels
 from realtime_spd.eeg.stream import Channel, Source
-from realtime_spd.eeg.stream_choice import StreamListing, choose_eeg, choose_markers
+from realtime_spd.eeg.stream_choice import StreamListing, choose_eeg, is_amplifiers_own, marker_streams
 
 
 def eeg(name, rate=250.0, kind="EEG"):
@@ -24,10 +26,31 @@ def test_eeg_is_chosen_only_when_one_stream_fits():
 
 def test_another_amplifier_s_cues_and_our_own_output_are_never_taken():
     others = [eeg("a"), eeg("b"), markers("b-markers"), markers("a-cues", "realtime-spd-output-1")]
-    assert choose_markers(others, None, "a") is None
-    assert choose_markers([*others, markers("game")], None, "a").name == "game"
-    with pytest.raises(UserError, match="--markers"):
-        choose_markers([*others, markers("game"), markers("other game")], None, "a")
+    assert marker_streams(others, "a") == []
+    assert marker_streams([*others, markers("game")], "a") == [markers("game")]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("eegoSports {}", "eegoSports_{}", "eegoSports-{}_markersMarkers", "eegoSports_{}_markers"),
+        ("g.USBamp-UB-{}", "UB-{}", "g.USBamp-Markers", "UB-{}_markers"),
+        ("g.USBamp-{}", "", "g.USBamp-{}Markers", ""),
+        ("Explore_{}_ExG", "Explore_{}_ExG", "Explore_{}_Marker", "Explore_{}_Markers"),
+        ("actiCHamp-{}", "", "actiCHampMarkers-{}", ""),
+        ("LiveAmpSN-{}", "", "LiveAmpSN-{}-DeviceTrigger", ""),
+    ],
+)
+def test_a_drivers_marker_stream_is_known_as_its_amplifiers_own(names):
+    def device(serial):
+        name, identity, *own = (each.format(serial) for each in names)
+        return replace(eeg(name), source_id=identity), markers(*own)
+
+    (first, its), (second, theirs), game = device(12), device(123), markers("Markers", "game")
+    assert is_amplifiers_own(its, first) and not is_amplifiers_own(game, first)
+    streams = [first, second, its, theirs, game]
+    assert marker_streams(streams, first.name) == [its, game]
+    assert marker_streams(streams, second.name) == [theirs, game]
 
 
 def source(*names):

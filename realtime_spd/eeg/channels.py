@@ -91,6 +91,14 @@ def with_names(source: Source, names: str | Sequence[str] | None) -> Source:
     return Source(source.name, source.rate, channels, source.sample_format)
 
 
+def with_unit(source: Source, unit: str | None) -> Source:
+    """Apply the `unit` setting to the EEG channels of a source that declares the wrong one."""
+    if unit is None:
+        return source
+    channels = (Channel(each.name, each.kind, unit) if declared_eeg(each) else each for each in source.channels)
+    return Source(source.name, source.rate, tuple(channels), source.sample_format)
+
+
 def with_kinds(source: Source, kinds: Mapping[int, str]) -> Source:
     """Change the kind of the channels at these positions. Names stay, so every model maps them as before."""
     channels = (Channel(each.name, kinds.get(at, each.kind), each.unit) for at, each in enumerate(source.channels))

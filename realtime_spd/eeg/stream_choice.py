@@ -1,5 +1,6 @@
 """Choosing the EEG stream and the marker stream, on the network or in an XDF file."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ _SLOWEST_EEG_HZ = 50
 _MAYBE_EEG = {"", "exg", "signal", "data", "eeg/exg"}
 _MARKER_KIND = re.compile("marker|event|trigger|stim", re.IGNORECASE)
 _OTHER_SENSOR_KIND = re.compile("^acc|gyro|ppg|motion|imu|telemetry|quality|impedance", re.IGNORECASE)
+_ROLE = re.compile(r"markers?|triggers?|events?|(?<=[\W_])e[ex]g$", re.IGNORECASE)
+_SHORTEST_DEVICE_NAME = 4
 _CODE_NAMES = ("value", "code", "marker|trig|event|stim")
 
 
@@ -77,29 +80,44 @@ def none_found(streams: Sequence[StreamListing], wanted: str | None) -> str:
 
 
 def marker_streams(streams: Sequence[StreamListing], eeg_name: str) -> list[StreamListing]:
-    """All that may carry this amplifier's cues. One named after another amplifier has another participant's."""
-    amplifiers = {eeg_name, *(each.name for each in eeg_streams(streams))}
+    """All that may carry this amplifier's cues. Another amplifier's own stream has another participant's."""
+    ours = [each for each in streams if each.is_signal and each.name == eeg_name]
+    ours = ours or [StreamListing("", eeg_name, "EEG", 0, 0, "")]
+    others = [each for each in eeg_streams(streams) if each.name != eeg_name]
 
-    def owner(stream: StreamListing) -> str:
-        return max((name for name in amplifiers if stream.name.startswith(f"{name}-")), key=len, default=eeg_name)
+    def is_foreign(stream: StreamListing) -> bool:
+        own, other = (max((_kinship(stream, each) for each in side), default=0) for side in (ours, others))
+        return other > own
 
-    return [each for each in streams if each.may_hold_markers and not each.is_our_output and owner(each) == eeg_name]
+    return [each for each in streams if each.may_hold_markers and not each.is_our_output and not is_foreign(each)]
 
 
-def choose_markers(streams: Sequence[StreamListing], wanted: str | None, eeg_name: str) -> StreamListing | None:
-    """The one marker stream that fits, or None if there is none."""
-    if wanted is not None:
-        fitting = [stream for stream in streams if wanted in (stream.name, stream.source_id)]
-    else:
-        candidates = marker_streams(streams, eeg_name)
-        fitting = (
-            [stream for stream in candidates if stream.name == eeg_name + MARKERS_SUFFIX]
-            or [stream for stream in candidates if "marker" in stream.kind.casefold()]
-            or candidates
-        )
-    if len(fitting) > 1:
-        raise UserError(f"Several marker streams fit: {listing(fitting)}. Choose one with --markers.")
-    return fitting[0] if fitting else None
+def is_amplifiers_own(markers: StreamListing, eeg: StreamListing) -> bool:
+    """Whether the amplifier's driver opened this marker stream, and not a stimulus program."""
+    return _kinship(markers, eeg) > 0
+
+
+def _kinship(markers: StreamListing, eeg: StreamListing) -> float:
+    """How plainly a marker stream is named after an amplifier, from 0 for not at all.
+
+    Drivers add a word for each stream's role to the device's name or serial number. eego has `eegoSports 123` and
+    `eegoSports-123_markers`, and Mentalab `Explore_84A1_ExG` and `Explore_84A1_Marker`. g.tec's `g.USBamp-Markers`
+    has the serial number only in its source_id.
+    """
+    if markers.source_id != eeg.source_id and _device(markers.source_id) == _device(eeg.source_id) != "":
+        return math.inf
+    own, amplifier = _device(markers.name), _device(eeg.name)
+    if markers.name.startswith(f"{eeg.name}-") or own == amplifier != "":
+        return 1 + len(eeg.name)
+    return int(len(own) >= _SHORTEST_DEVICE_NAME and own != _letters(markers.name) and amplifier.startswith(own))
+
+
+def _device(name: str) -> str:
+    return _letters(_ROLE.sub("", name))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def code_column(source: Source) -> int:
