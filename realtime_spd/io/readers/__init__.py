@@ -32,7 +32,11 @@ def read_recording(
     names: str | list[str] | None = None,
     encoding: str | None = None,
 ) -> Recording:
-    """`stream` chooses the EEG in XDF; `markers` the stream, channel, column or file of cues; `rate` is for CSV."""
+    """Read any kind of file.
+
+    `stream` chooses the EEG in XDF, or names the board of a BrainFlow table. `markers` is the stream, channel, column
+    or file of cues. `rate` is for CSV.
+    """
     require_file(path)
     if (header := _COMPANIONS.get(path.suffix.lower())) and path.with_suffix(header).is_file():
         path = path.with_suffix(header)
@@ -78,7 +82,7 @@ def _read(path: Path, stream: str | None, markers: str | None, rate: float | Non
     if name.endswith(_TABLE_SUFFIXES):
         from .csv_file import read_csv
 
-        return read_csv(path, markers, rate, encoding)
+        return read_csv(path, markers, rate, encoding, stream)
     if name.endswith(MNE_SUFFIXES):
         from .mne_file import read_with_mne
 

@@ -27,9 +27,11 @@ _UNIT = re.compile(r"(.*?)\s*[(\[]\s*([munµμ]?v)\s*[)\]]", re.IGNORECASE)
 _PLAIN = Device("a plain table")
 
 
-def read_csv(path: Path, marker_column: str | None, rate: float | None, encoding: str) -> Recording:
+def read_csv(
+    path: Path, marker_column: str | None, rate: float | None, encoding: str, board: str | None = None
+) -> Recording:
     try:
-        return _read(find_layout(path, encoding), marker_column, rate, encoding)
+        return _read(find_layout(path, encoding, board), marker_column, rate, encoding)
     except UnicodeError:
         raise not_text(path, encoding) from None
     except csv.Error as error:

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import UserError
+from ...geometry import Array
+from ..boards.saved_file import is_saved_by_brainflow, saved_columns
 
 NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
@@ -32,8 +34,11 @@ def not_text(path: Path, encoding: str) -> UserError:
     return UserError(f"{path} is not {name} text. Give its encoding, as in --encoding cp1252 or --encoding utf-16.")
 
 
-def find_layout(path: Path, encoding: str) -> Layout:
-    """Find the separator and the header: the fullest row of text above the first row of numbers."""
+def find_layout(path: Path, encoding: str, board: str | None = None) -> Layout:
+    """Find the separator and the header: the fullest row of text above the first row of numbers.
+
+    `board` names the BrainFlow board that saved a table with no header.
+    """
     with path.open(encoding=encoding) as file:
         lines = list(islice(file, _LINES_LOOKED_AT))
     splits = {
@@ -49,10 +54,14 @@ def find_layout(path: Path, encoding: str) -> Layout:
     first = next(index for index, row in enumerate(rows) if _numbers(row) >= max(2, usual / 2))
     preamble = "".join(lines[:first])
     above = [row for row in rows[:first] if _filled(row) > 1 and not row[0].startswith("%")]
+    declared = _DECLARED_RATE.search(preamble)
+    rate = float(declared[1]) if declared else None
     if above:
         names = _header(above, usual)
     elif preamble.startswith("%OpenBCI"):
         names = _old_openbci_names(rows[first])
+    elif is_saved_by_brainflow(numbers := _whole_rows(rows[first:], usual)):
+        names, rate = saved_columns(path, numbers, board)
     else:
         raise UserError(f"{path} has no header row. Add one that names each column, such as time,C3,Cz,C4,marker.")
     if above and len(names) < usual:
@@ -61,13 +70,19 @@ def find_layout(path: Path, encoding: str) -> Layout:
             f"for the {len(rows[first])} values of line {first + 1}. Give every column a name."
         )
     comma = separator != "," and any("," in cell and NUMBER.fullmatch(cell) for row in rows[first:] for cell in row)
-    declared = _DECLARED_RATE.search(preamble)
     names += [""] * (max(map(len, rows[first:])) - len(names))
-    return Layout(path, separator, "," if comma else ".", first, names, float(declared[1]) if declared else None)
+    return Layout(path, separator, "," if comma else ".", first, names, rate)
 
 
 def _numbers(row: list[str]) -> int:
     return sum(bool(NUMBER.fullmatch(cell)) for cell in row)
+
+
+def _whole_rows(rows: list[list[str]], width: int) -> Array:
+    """Those that hold `width` numbers and nothing else."""
+    whole = [row[:width] for row in rows if _numbers(row[:width]) == width == _filled(row)]
+    cells = [float(cell.replace(",", ".").replace("\u2212", "-")) for row in whole for cell in row]
+    return np.reshape(cells, (-1, width))
 
 
 def _filled(row: list[str]) -> int:

@@ -45,7 +45,7 @@ def with_side_files(recording: Recording, path: Path, encoding: str, take_cues: 
         markers = merged(found, [marker for marker in markers if marker.text not in texts])
         hints += [hint(f"Column {name} of {events.name}", name, each) for name, each in columns.items() if each]
     elif not markers:
-        beside = sorted(each for each in path.parent.iterdir() if each.name.endswith(EVENT_SUFFIXES))
+        beside = sorted(each for each in path.parent.iterdir() if each.name.lower().endswith(EVENT_SUFFIXES))
         hints += [hint(f"The file {each.name}", str(each)) for each in beside[:3]]
     return replace(recording, markers=markers, marker_hints=tuple(hints))
 
@@ -53,7 +53,9 @@ def with_side_files(recording: Recording, path: Path, encoding: str, take_cues: 
 def named_side_cues(recording: Recording, path: Path, wanted: str, encoding: str) -> list[Marker] | None:
     """The cues of the event file `wanted`, or of that column of the one beside the recording."""
     files = [
-        each for each in (path.parent / wanted, Path(wanted)) if wanted.endswith((".tsv", ".fif")) and each.is_file()
+        each
+        for each in (path.parent / wanted, Path(wanted))
+        if wanted.lower().endswith((".tsv", ".fif")) and each.is_file()
     ]
     if not (events := next(iter(files), None) or _events_file(path)):
         return None
@@ -81,7 +83,7 @@ def _events_file(path: Path) -> Path | None:
 
 def _read_events(events: Path, recording: Recording, path: Path, encoding: str) -> dict[str, list[Marker]]:
     """The markers that each column would give."""
-    if events.suffix == ".fif":
+    if events.suffix.lower() == ".fif":
         return {"value": _mne_events(events, path, recording.source.rate)}
     columns: dict[str, list[Marker]] = {}
     for line, row in _table(events, "onset", encoding):
@@ -100,7 +102,7 @@ def _mne_events(events: Path, path: Path, rate: float) -> list[Marker]:
     import mne
 
     try:
-        first = mne.io.read_raw(path, verbose="error").first_samp if ".fif" in path.suffixes else 0
+        first = mne.io.read_raw(path, verbose="error").first_samp if ".fif" in map(str.lower, path.suffixes) else 0
         return [Marker(float(at - first) / rate, str(code)) for at, _, code in mne.read_events(events, verbose="error")]
     except Exception as error:  # MNE raises all sorts on a damaged file.
         raise UserError(f"Cannot read the events in {events}: {error}") from None

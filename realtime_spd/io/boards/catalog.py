@@ -1,0 +1,86 @@
+"""What BrainFlow knows about each board: its name, its rate, and what each row of its data holds."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ...errors import UserError, listing
+
+INSTALL = 'In a clone of realtime-spd, run: pip install -e ".[boards]"'
+RELAYS = ("playback-file", "streaming")  # These pass on the data of another board, their `master_board`.
+
+
+@dataclass(frozen=True)
+class Board:
+    """`electrodes` has the name of each row that holds EEG, which is in µV. `time_row` is in Unix time."""
+
+    name: str
+    rate: float
+    rows: int
+    electrodes: dict[int, str]
+    time_row: int
+    marker_row: int
+
+
+@cache
+def library() -> Any:
+    try:
+        from brainflow import board_shim
+    except ModuleNotFoundError:
+        raise UserError(f"Reading a BrainFlow board needs BrainFlow. {INSTALL}") from None
+    try:
+        board_shim.BoardShim.disable_board_logger()
+    except OSError as error:
+        raise UserError(f"BrainFlow's library cannot be loaded on this system: {error}") from None
+    return board_shim
+
+
+def board_ids() -> dict[str, int]:
+    """By name: `CYTON_DAISY_BOARD` is `cyton-daisy`."""
+    return {_plain(each.name): each.value for each in library().BoardIds if each.name != "NO_BOARD"}
+
+
+def board_names() -> list[str]:
+    """Those of the boards that record EEG."""
+    return sorted([*RELAYS, *(board.name for board in eeg_boards())])
+
+
+def board_name(typed: str) -> str:
+    """The name of a board that is given by its id, or by its name in any spelling."""
+    spellings = {key: name for name, number in board_ids().items() for key in (name.replace("-", ""), str(number))}
+    spellings["playback"] = "playback-file"
+    if name := spellings.get(typed.strip()) or spellings.get(_plain(typed).replace("-", "")):
+        return name
+    close = difflib.get_close_matches(_plain(typed), board_names())
+    advice = f"Did you mean {' or '.join(close)}?" if close else f"The boards are {listing(board_names(), 100)}."
+    raise UserError(f"BrainFlow has no board {typed!r}. {advice}")
+
+
+def eeg_board(name: str) -> Board:
+    if board := next((each for each in eeg_boards() if each.name == name), None):
+        return board
+    raise UserError(f"The board {name} has no EEG channels.")
+
+
+@cache
+def eeg_boards() -> tuple[Board, ...]:
+    described = {name: library().BoardShim.get_board_descr(number) for name, number in board_ids().items()}
+    return tuple(_board(name, facts) for name, facts in described.items() if facts.get("eeg_channels"))
+
+
+def _board(name: str, facts: dict[str, Any]) -> Board:
+    rows, names = facts["eeg_channels"], facts.get("eeg_names", "").split(",")
+    electrodes = dict(zip(rows, names, strict=True)) if len(names) == len(rows) and all(names) else numbered(rows)
+    rate, special = float(facts["sampling_rate"]), (facts["timestamp_channel"], facts["marker_channel"])
+    return Board(name, rate, facts["num_rows"], electrodes, *special)
+
+
+def numbered(rows: list[int]) -> dict[int, str]:
+    """Names for electrodes that the user places."""
+    return {row: f"EEG {number}" for number, row in enumerate(rows, 1)}
+
+
+def _plain(name: str) -> str:
+    return "-".join(word for word in re.findall(r"[a-z0-9]+", name.lower()) if word != "board")
