@@ -22,6 +22,7 @@ Channels = Annotated[str | None, Option(metavar="C3,Cz,C4|all", help="Default: t
 ParadigmOption = Annotated[str | None, Option("--paradigm", metavar="NAME", help="imagery (default), ssvep or p300.")]
 Targets = Annotated[list[str] | None, Option("--target", metavar="NAME=HZ", help="A flickering target; repeat.")]
 Names = Annotated[str | None, Option(metavar="C3,Cz,-,C4", help="Names for the channels, in order; - leaves one out.")]
+Unit = Annotated[str | None, Option(metavar="NAME", help="volts, millivolts or microvolts, if the stream says wrong.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a file's text, if it is not UTF-8; such as latin-1.")]
 StartFrom = Annotated[Path | None, Option(metavar="MODEL", help="Begin with a pool's model, or this person's last.")]
 Classifier = Annotated[str | None, Option(metavar="MODULE:NAME", help="Your own scikit-learn or pyRiemann classifier.")]

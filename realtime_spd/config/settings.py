@@ -149,6 +149,7 @@ class ServiceSettings(Table, frozen=True):
     keys: str | None = None
     plain_feed: bool = False
     lsl_out: bool = False
+    player: str | None = None
 
 
 class Settings(DecodingSettings, frozen=True):
@@ -162,6 +163,7 @@ class Settings(DecodingSettings, frozen=True):
     rate: Positive | None = None
     names: str | list[str] | None = None
     encoding: str | None = None
+    unit: str | None = None
     service: ServiceSettings = ServiceSettings()
 
     def decoding(self) -> DecodingSettings:

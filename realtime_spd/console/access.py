@@ -14,7 +14,7 @@ from ..errors import UserError, listing
 log = logging.getLogger(__name__)
 
 GUEST_ROUTES = ("/feed", "/realtime-spd.js", "/flicker.js", "/flashes.js", "/frames.js", "/safety.js")
-_GUEST_REQUESTS = ("mark", "clock", "display")
+_GUEST_REQUESTS = ("mark", "marks", "clock", "display")
 _FILE_ORIGINS = {"null", "file://"}  # What browsers send for a page opened from disk.
 
 
@@ -70,5 +70,6 @@ def guard(origins: set[str]) -> Middleware:
 def check_guest_request(fields: dict[str, Any]) -> None:
     if fields.get("cmd") not in _GUEST_REQUESTS:
         raise UserError(f"This route cannot control the service. It takes {listing(_GUEST_REQUESTS)}.")
-    if marker_key(str(fields.get("marker"))) == "end":
+    markers = many if isinstance(many := fields.get("markers"), list) else [fields]
+    if any(isinstance(each, dict) and marker_key(str(each.get("marker"))) == "end" for each in markers):
         raise UserError("This route cannot control the service, and the marker `end` would end a calibration.")

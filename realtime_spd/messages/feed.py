@@ -24,6 +24,8 @@ class Message(Struct, kw_only=True):
 class Decision(Message, kw_only=True):
     """One window's result. `label` and `probabilities` are None unless `state` is ok or degraded.
 
+    `axis` is for continuous control in imagery. It is smoothed, runs from -1 (left) to 1 (right), and is 0 at rest.
+
     >>> Decision(sample=500, state="ok", label="left", probabilities={"left": 0.8, "right": 0.2}, model="3f9a1c").label
     'left'
     """
@@ -35,10 +37,11 @@ class Decision(Message, kw_only=True):
     bad_channels: list[str] = []
     reason: str | None = None
     model: str
+    axis: float | None = None
 
 
 class Command(Message, kw_only=True):
-    """One deliberate action.
+    """One deliberate action. `player` is the name that the service was started with, if any.
 
     >>> msgspec.json.decode(b'{"label": "left", "confidence": 0.9}', type=Command).label
     'left'
@@ -46,6 +49,7 @@ class Command(Message, kw_only=True):
 
     label: str
     confidence: float
+    player: str | None = None
 
 
 class Cue(Message, kw_only=True):
@@ -94,6 +98,23 @@ class AdaptationStatus(Struct):
     score: float | None = None
     frozen_score: float | None = None
     fallbacks: int = 0
+
+
+class LearningPoint(Struct):
+    """The state of learning at one `time`. `centroids` are points in the same plane as the monitor's."""
+
+    time: float
+    model: str
+    adaptation: AdaptationStatus
+    centroids: dict[str, tuple[float, float]]
+
+
+class SignalStatus(Struct):
+    """How the EEG of the last seconds looks, whether or not it is being decoded."""
+
+    state: DecisionState
+    reason: str | None = None
+    bad_channels: list[str] = []
 
 
 class RecordingStatus(Struct):
@@ -174,8 +195,22 @@ class PlayerStatus(Struct):
     known_faults: list[str]
 
 
+class Block(Struct):
+    """The feedback trials between two breaks, with one entry of `hits` for each trial so far."""
+
+    block: int
+    hits: list[bool]
+    done: bool
+
+
 class CalibrationStatus(Struct):
-    """`awaits_start` until a `start` request. `held_back` if its model was saved but not put to use."""
+    """The latest calibration. `name` is that of the model which it makes.
+
+    `awaits_start` is true until a `start` request, and `waits_for` says why the cues are held, if they are.
+    `held_back` means that the model was saved but not put to use. `awaits_choice` is then true until a `keep` or
+    `load` request. `cued` has the items to select, from the first to the current one. `score` and `blocks` are the
+    feedback so far, and are emptied when another model is loaded.
+    """
 
     state: Literal["checking", "cueing", "training", "done", "failed", "cancelled"]
     trial: int = 0
@@ -187,6 +222,12 @@ class CalibrationStatus(Struct):
     report: str | None = None
     awaits_start: bool = False
     held_back: bool = False
+    name: str | None = None
+    waits_for: Literal["signal", "screen", "resume"] | None = None
+    awaits_choice: bool = False
+    cued: list[str] = []
+    score: Score | None = None
+    blocks: list[Block] = []
 
 
 class Status(Message, kw_only=True):
@@ -213,6 +254,8 @@ class Status(Message, kw_only=True):
     unfinished: Unfinished | None = None
     other_amplifier: str | None = None
     player: PlayerStatus | None = None
+    player_name: str | None = None
+    signal: SignalStatus | None = None
 
 
 class Electrode(Struct):

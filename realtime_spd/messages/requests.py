@@ -9,6 +9,8 @@ from .. import limits
 from ..errors import UserError, listing
 from .feed import AdaptMode
 
+MarkerText = Annotated[str, Meta(min_length=1, max_length=limits.MARKER_CHARACTERS)] | int
+
 
 class _Request(Struct, tag_field="cmd", tag=str.lower, forbid_unknown_fields=True):
     pass
@@ -25,8 +27,21 @@ class List(_Request):
 class Mark(_Request):
     """Give a marker, as if from the marker stream. `time` is when it was shown, on the service's clock."""
 
-    marker: Annotated[str, Meta(min_length=1, max_length=limits.MARKER_CHARACTERS)] | int
+    marker: MarkerText
     time: float | None = None
+
+
+class TimedMarker(Struct, forbid_unknown_fields=True):
+    """One of the markers of a `marks` request. Its fields are those of `mark`."""
+
+    marker: MarkerText
+    time: float | None = None
+
+
+class Marks(_Request):
+    """Give many markers at once, in order. If one of them is refused, none is taken."""
+
+    markers: Annotated[list[TimedMarker], Meta(max_length=limits.MARKERS_PER_REQUEST)]
 
 
 class Clock(_Request):
@@ -132,7 +147,7 @@ class Player(_Request):
 
 
 Request = (
-    (Status | List | Clock | Display | Mark | Participant | Amplifier)
+    (Status | List | Clock | Display | Mark | Marks | Participant | Amplifier)
     | (Calibrate | Start | Finish | Cancel | Recover)
     | (Load | Save | Adapt | Reset | Pause | Resume | Intend | Player)
 )

@@ -24,6 +24,7 @@ from .service import Service
 from .workspace import Workspace
 
 _MOST_REQUESTS_PER_TURN = 16
+_MOST_MARKERS_PER_TURN = 512
 _MOST_WAITING = 16
 _ONLY_ASK = (requests.Status, requests.List, requests.Clock, requests.Display)
 
@@ -51,7 +52,8 @@ class Controller:
         while self._waiting and self._waiting[0][2].done():
             envelope, request, future, later = self._waiting.pop(0)
             self._answer(envelope, request, lambda: later.finish(future.result()))  # noqa: B023
-        for _ in range(_MOST_REQUESTS_PER_TURN):
+        others = markers = 0
+        while others < _MOST_REQUESTS_PER_TURN and markers < _MOST_MARKERS_PER_TURN:
             if (incoming := self._world.control.next_request()) is None:
                 return
             envelope, frame = incoming
@@ -59,8 +61,12 @@ class Controller:
                 request = requests.parse_request(frame)
             except UserError as error:
                 self._world.control.reply(envelope, {"ok": False, "error": str(error)})
-            else:
-                self._answer(envelope, request, lambda: self._handle(request))  # noqa: B023
+                others += 1
+                continue
+            self._answer(envelope, request, lambda: self._handle(request))  # noqa: B023
+            # Markers are cheap and may come with every frame, so they have their own, larger allowance.
+            count = len(request.markers) if isinstance(request, requests.Marks) else isinstance(request, requests.Mark)
+            others, markers = others + (not count), markers + count
 
     def _answer(self, envelope: Envelope, request: requests.Request, act: Callable[[], Reply | _Later]) -> None:
         try:
@@ -74,7 +80,8 @@ class Controller:
         except (UserError, OSError) as error:
             reply = {"ok": False, "error": str(error)}
         self._world.control.reply(envelope, reply)
-        if not isinstance(request, _ONLY_ASK):
+        # The recording has the markers that were taken already, in its journal and among its cues.
+        if not isinstance(request, _ONLY_ASK) and not (isinstance(request, requests.Marks) and reply["ok"]):
             self._visit.recorded.record(journal.CONTROL, self._world.clock(), {"request": request, "reply": reply})
 
     def _handle(self, request: requests.Request) -> Reply | _Later:
@@ -89,7 +96,9 @@ class Controller:
             case requests.Display():
                 service.screen.hear(DisplayStatus(request.refresh_hz, request.dropped_share, request.stimulating))
             case requests.Mark(marker, time):
-                service.mark(str(marker), time)
+                service.mark([(str(marker), time)])
+            case requests.Marks(markers):
+                service.mark([(str(each.marker), each.time) for each in markers])
             case requests.Participant(name):
                 service.change_participant(name)
             case requests.Amplifier():

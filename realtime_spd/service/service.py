@@ -132,15 +132,18 @@ class Service:
             self.visit.recorded.mark(marker)
             self.calibrations.add_marker(marker)
 
-    def mark(self, text: str, shown: float | None) -> None:
-        if not self._accepts(text):
-            raise UserError("This calibration gives its own cues. Start one with follow=true to give yours.")
+    def mark(self, markers: Sequence[tuple[str, float | None]]) -> None:
+        """Take all of a request's markers or none. Each has the time when it was shown, or None for now."""
         now, clock = self._world.clock(), self._acquisition.signal_clock
-        if shown is not None and not -_EARLIEST_MARK_SECONDS < now - shown < _OLDEST_MARK_SECONDS:
-            raise UserError(f"time is {shown:.1f}, but the service's clock is at {now:.1f}. Read it with `clock`.")
-        marker = Marker(clock.arriving(now) if shown is None else clock.translated(shown), text)
-        self.output.marker(marker, now if shown is None else shown)
-        self.calibrations.add_marker(marker)
+        for text, shown in markers:
+            if not self._accepts(text):
+                raise UserError("This calibration gives its own cues. Start one with follow=true to give yours.")
+            if shown is not None and not -_EARLIEST_MARK_SECONDS < now - shown < _OLDEST_MARK_SECONDS:
+                raise UserError(f"time is {shown:.1f}, but the service's clock is at {now:.1f}. Read it with `clock`.")
+        for text, shown in markers:
+            marker = Marker(clock.arriving(now) if shown is None else clock.translated(shown), text)
+            self.output.marker(marker, now if shown is None else shown)
+            self.calibrations.add_marker(marker)
 
     def change_participant(self, name: str) -> None:
         """Nothing of the last participant carries over. The same name starts a new file if recording had stopped."""
