@@ -21,6 +21,9 @@ def simulate(
     rate: Annotated[float, Option(min=100, max=20_000, metavar="HZ")] = 250,
     seed: Annotated[int, Option(min=0, metavar="N", help="Which simulated person.")] = 0,
     session: Annotated[int, Option(min=0, metavar="N", help="Which of that person's days.")] = 0,
+    pattern_drift: Annotated[
+        float, Option(min=0, max=2, metavar="N", help="How far other days' responses differ from session 0. 1 is far.")
+    ] = 0.3,
     skill: Annotated[float, Option(min=0, max=1, metavar="0..1", help="From poor to perfect.")] = 0.5,
     classes: Annotated[
         str | None, Option(metavar="A,B", help="Cues to give: movements, targets, or items to spell; and rest.")
@@ -51,12 +54,13 @@ def simulate(
 
     use_config()
     settings = simulated_settings(o.changes(config, paradigm=paradigm, targets=o.target_table(targets)))
-    participant = SimulatedParticipant(seed, channels, rate, session, settings=settings)
+    participant = SimulatedParticipant(seed, channels, rate, session, settings=settings, pattern_drift=pattern_drift)
     response = participant.response
     response.skill = skill
     cues = [each.strip() for each in classes.split(",")] if classes else response.usual_labels()
     for unknown in (cue for cue in cues if not (response.knows(cue) or is_rest(cue))):
         log.warning("The simulated participant does not know %s, and rests on that cue.", unknown)
+    response.spell(cues)
     faults = [Fault.parse(spec, names_of(participant.source)) for spec in fault or ()]
     labels = {marker: label for label, own in (o.class_table(meanings) or {}).items() for marker in own}
     actor = Actor(participant, None if no_cues else response.trials(cues, session), cues, labels)

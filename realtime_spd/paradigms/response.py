@@ -1,4 +1,4 @@
-"""What a response is."""
+"""How a simulated person's EEG responds to a paradigm's task."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,8 @@ Schedule = Iterator[tuple[str, float]]
 """(marker, seconds until the next)."""
 
 USUAL_SKILL = 0.5
+RHYTHM_SITES = ("c3", "c4", "cz", "c5", "c6")
+"""Where the motor rhythms arise. Everyone has them, whatever the task."""
 _PAUSE_SECONDS = 2.5
 
 
@@ -29,6 +31,9 @@ class Response(ABC):
     usual_changes: ClassVar[dict[str, Any]] = {}
     calibration_trials: ClassVar[int]
     demo_skill: ClassVar[float] = USUAL_SKILL
+    marker_wait_seconds: ClassVar[float] = 0.0
+    """How long the amplifier holds its samples back while a real screen gives the stimulus. A response that begins
+    sooner than its marker can arrive would otherwise be missing from them."""
 
     def __init__(self, settings: DecodingSettings, electrodes: Array, rate: float, rng: np.random.Generator) -> None:
         self._settings, self._electrodes, self._rate, self._rng = settings, electrodes, rate, rng
@@ -49,6 +54,20 @@ class Response(ABC):
     @abstractmethod
     def add_to(self, brain: Array, rhythms: Array, seconds: Array) -> Array:
         """Add to `brain`, in µV. Gives the motor `rhythms`, weakened or not."""
+
+    def reshape(self, amount: float) -> None:  # noqa: B027
+        """Change the response's course in time, as on another day. An `amount` of 1 or -1 is a large change."""
+
+    def spell(self, labels: Sequence[str]) -> None:  # noqa: B027
+        """What to choose in turn, where another program leaves the choice to the person."""
+
+    def is_stimulus(self, text: str) -> bool:
+        """Whether this marker tells what a screen shows, and not what the person should do."""
+        return False
+
+    def cue_for(self, label: str) -> str:
+        """The marker that makes the person attend to this class, target or item."""
+        return label
 
     def trials(self, labels: Sequence[str], seed: int = 0) -> Schedule:
         """For ever: a pause, then a cue, in a balanced random order."""

@@ -6,13 +6,16 @@ from itertools import dropwhile
 
 import numpy as np
 
+from ..eeg.flashes import after_prefix
 from ..eeg.stream import Marker
 from ..eeg.trials import FREE_REST, marker_key
 from ..geometry import Array
 from ..paradigms.response import Schedule
 from .participant import SimulatedParticipant
 
+LOOK = "look:"
 _OBEY_SECONDS = 15.0
+_SCREEN_PAUSE_SECONDS = 5.0  # Longer than a screen pauses between selections.
 _FIRST_GDF_CUE = 769
 
 
@@ -20,7 +23,7 @@ class Actor:
     """Runs on the signal's own time. It leaves its schedule while another program gives cues.
 
     `meanings` gives the label for another program's marker. Without one, a marker that ends in a number, such as
-    1, T2 or 769, stands for that one of `labels`.
+    1, T2 or 769, stands for that one of `labels`. The marker `look:LABEL` steers the person, as `steer` does.
     """
 
     def __init__(
@@ -36,25 +39,52 @@ class Actor:
         self._meanings = {marker_key(marker): label for marker, label in (meanings or {}).items()}
         self._next_cue = 0.0
         self._calibrating = False
+        self._steered: str | None = None
+        self._screen_until = -np.inf
 
     @property
     def now(self) -> float:
         return self.participant.samples / self.participant.source.rate
 
+    @property
+    def marker_wait(self) -> float:
+        """How many seconds to wait for a screen's markers before making the samples that respond to them."""
+        return self.participant.response.marker_wait_seconds if self.now < self._screen_until else 0.0
+
     def hear(self, text: str, seconds: float | None = None) -> None:
+        if (label := after_prefix(text, LOOK)) is not None:
+            self.steer(label or None)
+            return
+        response, was_calibrating = self.participant.response, self._calibrating
+        self._calibrating = text in ("ready", "fixation", FREE_REST) or (was_calibrating and text != "end")
+        if self._calibrating != was_calibrating:
+            self.steer(self._steered)
+        if response.is_stimulus(text):
+            self._screen_until = self.now + _SCREEN_PAUSE_SECONDS
+        elif self.participant.gaze is not None and not was_calibrating:
+            return  # A game's own markers do not distract someone who is steered.
         self.participant.cue(self._meaning(text), seconds)
-        self._calibrating = text in ("ready", "fixation", FREE_REST) or (self._calibrating and text != "end")
-        if following := self.participant.response.after_hearing(text):
+        if following := response.after_hearing(text):
             self._schedule, self._next_cue = following, self.now
+            return
+        self._schedule = dropwhile(lambda cue: cue[0] != "pause", self._own)
+        if self._calibrating:
+            self._next_cue = np.inf
+        elif self.participant.gaze is not None:
+            self._next_cue = max(self.now, self._screen_until)
         else:
-            self._schedule = dropwhile(lambda cue: cue[0] != "pause", self._own)
-            self._next_cue = np.inf if self._calibrating else self.now + (0.0 if text == "end" else _OBEY_SECONDS)
+            self._next_cue = self.now + (0.0 if text == "end" else _OBEY_SECONDS)
+
+    def steer(self, label: str | None) -> None:
+        """Attend to this label whoever gives the stimulus, except during a calibration. None goes back to the cues."""
+        self._steered = label
+        self.participant.look_at(None if self._calibrating else label)
 
     def follow(self, schedule: Schedule) -> None:
-        """Take up another schedule of its own, from now."""
+        """Take up another schedule of its own, as soon as no other program gives the stimulus."""
         self._own = schedule
         if not self._calibrating:
-            self._schedule, self._next_cue = schedule, self.now
+            self._schedule, self._next_cue = schedule, max(self.now, self._screen_until)
 
     def skip_trial(self) -> None:
         """Go on with the next pause, as a screen does once an item is chosen."""

@@ -106,7 +106,7 @@ def simulate(
     log.info("Sending simulated EEG as %s, at %g Hz.", name, source.rate)
     rng = np.random.default_rng(0)
     with closing(CueListener(name)) as listener:
-        while actor.now < duration:
+        while actor.now < duration and amplifier.wait_until(actor.now + actor.marker_wait):
             for time, text in listener.heard():
                 # Only in real time does the clock say where in the signal a marker belongs.
                 timely = time is not None and speed == 1 and abs(time - amplifier.start - actor.now) < 1

@@ -8,11 +8,12 @@ from ..eeg.positions import places, spread
 from ..eeg.stream import Channel, Source
 from ..geometry import Array
 from ..paradigms import paradigm_of
-from ..paradigms.imagery.simulated import MOTOR_AREAS
+from ..paradigms.response import RHYTHM_SITES
 from .head import Noise, cap, pink
 
 _BACKGROUND_SOURCES = 40
 _DRIFT_PERIODS = (400.0, 1100.0, 3100.0)
+_PATTERN_SHIFT = 0.2  # From one electrode of the 10-10 system to the next.
 
 
 class SimulatedParticipant:
@@ -20,6 +21,8 @@ class SimulatedParticipant:
 
     The rhythms wax and wane by themselves. `seed` fixes the head; `session` gives another day's signal from
     the same head. `drift` scales the slow change of each electrode's gain. `settings` give the paradigm.
+    `pattern_drift` is how far each day's response differs from that of session 0, in where it lies on the head and in
+    its course in time. At 1, a model of session 0 does clearly worse on other days until it has learned.
     """
 
     def __init__(
@@ -30,6 +33,7 @@ class SimulatedParticipant:
         session: int = 0,
         drift: float = 1,
         settings: DecodingSettings | None = None,
+        pattern_drift: float = 0,
     ) -> None:
         kind = paradigm_of(settings := settings or DecodingSettings()).response
         names = cap(channels or kind.usual_channels, kind.electrodes, kind.layout)
@@ -37,7 +41,10 @@ class SimulatedParticipant:
         head, electrodes = np.random.default_rng([seed, 0]), places(names)
         trial_rng, self._sensor_rng, *rngs = np.random.default_rng([seed, 1, session]).spawn(7)
 
-        areas = places([name for name, _ in MOTOR_AREAS])
+        day, change = np.random.default_rng([seed, 2, session]), pattern_drift * (session > 0)
+        angles = day.uniform(0, 2 * np.pi, 1 + len(RHYTHM_SITES))
+        shifts = change * _PATTERN_SHIFT * np.c_[np.cos(angles), np.sin(angles)]
+        areas = places(RHYTHM_SITES) + shifts[1:]
         self._motor_mixing = spread(areas + head.normal(0, 0.03, areas.shape), electrodes, 0.2)
         self._background_mixing = 9 * spread(head.uniform(-0.9, 0.9, (_BACKGROUND_SOURCES, 2)), electrodes, 0.3)
         self._alpha_mixing = 9 * spread(places(["po3", "po4"]), electrodes, 0.35)
@@ -54,12 +61,20 @@ class SimulatedParticipant:
         self._mu = Noise(rngs[2], band(mu - 1.5, mu + 1.5), len(areas), rate)
         self._beta = Noise(rngs[3], band(17, 25), len(areas), rate)
         self._waxing = Noise(rngs[4], signal.butter(1, 0.2, fs=rate, output="sos"), len(areas), rate)
-        self.response = kind(settings, electrodes, rate, trial_rng)
+        self.response = kind(settings, electrodes - shifts[0], rate, trial_rng)
+        self.response.reshape(change * day.choice([-1.0, 1.0]))
+        self.gaze: str | None = None
         self.samples = 0
 
     def cue(self, text: str, seconds: float | None = None) -> None:
         """Respond to a marker, given now or at that second of the signal."""
-        self.response.cue(text, self.samples / self.source.rate if seconds is None else seconds)
+        if self.gaze is None or self.response.is_stimulus(text):
+            self.response.cue(text, self.samples / self.source.rate if seconds is None else seconds)
+
+    def look_at(self, label: str | None) -> None:
+        """Attend to this item, target or class from now on, whatever is cued. `rest` looks away; None obeys cues."""
+        self.gaze = label
+        self.response.cue("pause" if label is None else self.response.cue_for(label), self.samples / self.source.rate)
 
     def generate(self, size: int) -> Array:
         """The next (size, channels) samples in µV."""

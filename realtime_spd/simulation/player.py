@@ -22,20 +22,17 @@ class SimulatedPlayer:
 
     def __init__(self, actor: Actor, skill: float) -> None:
         self._actor, self._response = actor, actor.participant.response
-        self._labels = self._response.playable_labels()
         self._intent, self._response.skill = REST, skill
         self._rng = np.random.default_rng(0)
         self._faults: dict[str, Fault] = {}
         self._pending: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        actor.steer(REST)
 
     def intend(self, label: str) -> None:
-        known = (
-            label
-            if label in self._labels
-            else next((x for x in self._labels if x.casefold() == label.strip().casefold()), None)
-        )
-        if known is None:
-            raise UserError(f"The player cannot intend {label!r}. The labels are {listing(self._labels, 40)}.")
+        labels = self._response.playable_labels()
+        alike = (each for each in labels if each.casefold() == label.strip().casefold())
+        if (known := label if label in labels else next(alike, None)) is None:
+            raise UserError(f"The player cannot intend {label!r}. The labels are {listing(labels, 40)}.")
         if known != self._intent:
             self._intent = known
             self._pending.put(self._attempt)
@@ -57,7 +54,8 @@ class SimulatedPlayer:
         self._pending.put(self._actor.skip_trial)
 
     def status(self) -> PlayerStatus:
-        return PlayerStatus(self._intent, self._labels, self._response.skill, list(self._faults), list(DURATIONS))
+        labels = self._response.playable_labels()
+        return PlayerStatus(self._intent, labels, self._response.skill, list(self._faults), list(DURATIONS))
 
     def catch_up(self) -> list[Fault]:
         """Apply what was asked for, and give the faults that are on."""
@@ -68,4 +66,6 @@ class SimulatedPlayer:
     def _attempt(self) -> None:
         """A poor player sometimes does the wrong thing."""
         slips = self._intent != REST and self._rng.random() < _MOST_SLIPS * (1 - self._response.skill / USUAL_SKILL)
-        self._actor.follow(self._response.intending(str(self._rng.choice(self._labels)) if slips else self._intent))
+        label = str(self._rng.choice(self._response.playable_labels())) if slips else self._intent
+        self._actor.steer(label)
+        self._actor.follow(self._response.intending(label))

@@ -5,16 +5,16 @@ import re
 import numpy as np
 
 from ...geometry import Array
-from ..response import USUAL_SKILL, Response
+from ..response import RHYTHM_SITES, USUAL_SKILL, Response
 
-# Where each rhythm's source lies, and the words of the cues that weaken it. Hands are on the far side.
-MOTOR_AREAS = (
-    ("c3", {"right", "hands", "fists"}),
-    ("c4", {"left", "hands", "fists"}),
-    ("cz", {"feet", "foot"}),
-    ("c5", {"tongue"}),
-    ("c6", {"tongue"}),
-)
+# For each rhythm, the words of the cues that weaken it. Hands are on the far side.
+_WEAKENED_BY = {
+    "c3": {"right", "hands", "fists"},
+    "c4": {"left", "hands", "fists"},
+    "cz": {"feet", "foot"},
+    "c5": {"tongue"},
+    "c6": {"tongue"},
+}
 _DEPTHS = {0.0: (0.0, 0.15), USUAL_SKILL: (0.15, 0.55), 1.0: (0.9, 0.95)}  # By skill: the range over trials.
 _ONSET_SECONDS = 0.25
 
@@ -31,19 +31,19 @@ class Motor(Response):
     usual_channels = 22
     calibration_trials = 60
     demo_skill = 0.6  # Five trials of a usual person can look like chance.
-    _strength = _target = np.ones(len(MOTOR_AREAS))
+    _strength = _target = np.ones(len(RHYTHM_SITES))
 
     def usual_labels(self) -> list[str]:
         return ["left", "right"]
 
     def knows(self, label: str) -> bool:
-        return any(_words(label) & known for _, known in MOTOR_AREAS)
+        return any(_words(label) & known for known in _WEAKENED_BY.values())
 
     def cue(self, text: str, seconds: float) -> None:
         depth = self._rng.uniform(
             *(np.interp(self.skill, list(_DEPTHS), ends) for ends in zip(*_DEPTHS.values(), strict=True))
         )
-        self._target = np.array([1 - depth if _words(text) & cues else 1.0 for _, cues in MOTOR_AREAS])
+        self._target = np.array([1 - depth if _words(text) & _WEAKENED_BY[site] else 1.0 for site in RHYTHM_SITES])
 
     def add_to(self, brain: Array, rhythms: Array, seconds: Array) -> Array:
         decay = np.exp(-np.arange(1, len(seconds) + 1) / (_ONSET_SECONDS * self._rate))[:, None]

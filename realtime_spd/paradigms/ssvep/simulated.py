@@ -28,8 +28,12 @@ class Flicker(Response):
         self._hertz = np.array(list(settings.targets.values()))
         self._mixing = spread(places(["Oz"]), electrodes, 0.22)[0]
         self._day = rng.lognormal(0, _DAY_SPREAD)
+        self._harmonic = _SECOND_HARMONIC
         self._phases = rng.uniform(0, 2 * np.pi, (2, len(self._keys)))
         self._changed, self._before, self._after = 0.0, np.zeros(len(self._keys)), np.zeros(len(self._keys))
+
+    def reshape(self, amount: float) -> None:
+        self._harmonic *= 2**amount
 
     def usual_labels(self) -> list[str]:
         return list(self._settings.targets)
@@ -47,7 +51,7 @@ class Flicker(Response):
 
     def add_to(self, brain: Array, rhythms: Array, seconds: Array) -> Array:
         turns = 2 * np.pi * seconds[:, None] * self._hertz
-        second = _SECOND_HARMONIC * (2 * self._hertz < self._rate / 2) * np.sin(2 * turns + self._phases[1])
+        second = self._harmonic * (2 * self._hertz < self._rate / 2) * np.sin(2 * turns + self._phases[1])
         brain += np.outer(
             (self._amplitudes(seconds) * (np.sin(turns + self._phases[0]) + second)).sum(axis=1), self._mixing
         )
