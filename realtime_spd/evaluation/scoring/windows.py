@@ -70,8 +70,12 @@ class WindowTrace:
         return replace(self.silent, trials=trials, false_commands=sum(bool(self.resting[index]) for index, _ in fired))
 
 
-def trace_span(model: Model, span: Span, adapt: AdaptMode | None = None) -> WindowTrace:
-    paradigm, framing, pipeline = paradigm_of(model.settings), model.info.setup().framing, LivePipeline(model, adapt)
+def trace_span(
+    model: Model, span: Span, adapt: AdaptMode | None = None, pipeline: LivePipeline | None = None
+) -> WindowTrace:
+    """A `pipeline` of this model goes on from what it has learned; otherwise a new one starts in mode `adapt`."""
+    paradigm, framing = paradigm_of(model.settings), model.info.setup().framing
+    pipeline = pipeline or LivePipeline(model, adapt)
     assert isinstance(paradigm, Sustained)
     trial_of = paradigm.trial_finder(span.trials, framing)
     # The span's first window is not the decoder's to miss: its samples belong to the other side.
