@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .config.settings import MarkerTable, Settings, merged, normalized
 from .io.files.model_file import load_model
 from .io.files.toml_file import read_changes
@@ -133,11 +135,14 @@ def _changes(
 
 
 def _listed(recordings: Any) -> Sequence[Any]:
-    return (
-        [recordings]
-        if isinstance(recordings, str | os.PathLike) or hasattr(recordings, "get_data")
-        else list(recordings)
-    )
+    from .training.reading import require_recording
+
+    is_one = isinstance(recordings, str | os.PathLike) or hasattr(recordings, "get_data") or not np.iterable(recordings)
+    is_samples = getattr(recordings, "ndim", 0) > 1
+    given = [recordings] if is_one or is_samples else list(recordings)
+    for each in given:
+        require_recording(each)
+    return given
 
 
 def _model(given: Model | PathLike | None, classifier: Any) -> Model | None:

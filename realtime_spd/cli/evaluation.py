@@ -38,6 +38,7 @@ def evaluate(
     markers: o.Markers = None,
     rate: o.Rate = None,
     names: o.Names = None,
+    unit: o.Unit = None,
     encoding: o.Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     report: Report = None,
@@ -52,7 +53,7 @@ def evaluate(
         raise UserError("--report, --decoder and --start-from are for training, and this scores a model as it is.")
     decoders = [o.settings_from(None, decoder=name).decoder for name in _split(decoder)] + ["custom"] * bool(classifier)
     modes = [o.settings_from(None, adaptation={"mode": mode}).adaptation.mode for mode in _split(adapt)]
-    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
+    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     task = o.task_flags(classes, paradigm, targets, next(iter(decoders), None))
     changes = o.changes(config, channels=channels, **task, **reading)
 

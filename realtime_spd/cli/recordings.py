@@ -34,6 +34,7 @@ def train(
     markers: o.Markers = None,
     rate: o.Rate = None,
     names: o.Names = None,
+    unit: o.Unit = None,
     encoding: o.Encoding = None,
     participant: o.Participant = None,
     report: Report = None,
@@ -42,7 +43,7 @@ def train(
     from ..io.files.writing import checked_name
 
     _check_outputs(output, report)
-    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
+    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     task = o.task_flags(classes, paradigm, targets, decoder, classifier)
     changes = o.changes(config, channels=channels, service={"participant": participant}, **task, **reading)
 
@@ -71,13 +72,14 @@ def pool(
     channels: o.Channels = None,
     config: o.Config = None,
     names: o.Names = None,
+    unit: o.Unit = None,
     encoding: o.Encoding = None,
     report: Report = None,
 ) -> None:
     """Fit a model on other people, to serve as it is or to start a calibration from."""
     _check_outputs(output, report)
     task = o.task_flags(classes, paradigm, targets, decoder)
-    settings = o.settings_from(config, channels=channels, names=names, encoding=encoding, **task)
+    settings = o.settings_from(config, channels=channels, names=names, unit=unit, encoding=encoding, **task)
 
     from ..training.pooling import pooled_dataset
 
@@ -137,6 +139,7 @@ def replay(
     markers: o.Markers = None,
     rate: o.Rate = None,
     names: o.Names = None,
+    unit: o.Unit = None,
     encoding: o.Encoding = None,
     commands: Annotated[bool, Option("--commands", help="Print the commands instead.")] = False,
 ) -> None:
@@ -146,13 +149,13 @@ def replay(
     from ..replay import replay_recording, replay_session
     from ..training.reading import read_all
 
-    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "encoding": encoding}
+    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     changes = o.changes(
         config, adaptation={"mode": adapt}, targets=o.target_table(targets), channels=channels, **reading
     )
     settings, estimator = settings_from(changes), o.classifier_from(classifier)
     mode, chosen = settings.adaptation.mode if adapt else None, o.given_model(model, changes, estimator)
-    if not (stream or markers or names) and (xdf := open_own_recording(file)):
+    if not (stream or markers or names or unit) and (xdf := open_own_recording(file)):
         if config and not chosen:
             raise UserError("A recording replays with the settings that it ran with. To change them, give --model too.")
         outputs = replay_session(xdf, chosen, mode, settings.channels, estimator)

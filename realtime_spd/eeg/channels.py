@@ -11,6 +11,7 @@ from ..errors import UserError, listing
 from ..geometry import Array
 from .caps import sites_of
 from .devices import DEVICES
+from .spellers.states import state_columns
 from .stream import Channel, Source
 
 _DECORATION = re.compile(r"^eeg[\s_:-]+(?=[a-z])|[\s_:-]+(ref|le|ar|avg|a1|a2|m1|m2)$")
@@ -34,6 +35,7 @@ _MICROVOLTS_PER_UNIT = {
     **dict.fromkeys(("mv", "millivolt", "millivolts", "-3"), 1e3),
     **dict.fromkeys(("nv", "nanovolt", "nanovolts", "-9"), 1e-3),
 }
+_MICROVOLTS = ("uv", "µv".casefold(), "microvolt", "microvolts")
 _RATE_TOLERANCE = 0.005
 
 
@@ -95,6 +97,9 @@ def with_unit(source: Source, unit: str | None) -> Source:
     """Apply the `unit` setting to the EEG channels of a source that declares the wrong one."""
     if unit is None:
         return source
+    if (key := unit.strip().casefold()) not in (*_MICROVOLTS_PER_UNIT, *_MICROVOLTS):
+        raise UserError(f"Unknown unit {unit!r}. Give --unit as volts, millivolts, microvolts or nanovolts.")
+    unit = "microvolts" if key in _MICROVOLTS else key
     channels = (Channel(each.name, each.kind, unit) if declared_eeg(each) else each for each in source.channels)
     return Source(source.name, source.rate, tuple(channels), source.sample_format)
 
@@ -107,6 +112,8 @@ def with_kinds(source: Source, kinds: Mapping[int, str]) -> Source:
 
 def _recognised(source: Source) -> Source:
     names = [channel.name for channel in source.channels]
+    if states := state_columns(names):
+        return with_kinds(source, dict.fromkeys(states, "state"))
     for device in DEVICES:
         eeg, total = device.unlabelled
         if total == len(names) > 0 and not any(names) and re.search(device.stream, source.name.casefold()):

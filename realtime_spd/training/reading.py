@@ -11,12 +11,18 @@ from typing import Any
 
 from ..config.settings import DecodingSettings, Settings
 from ..eeg.recording import Recording
+from ..eeg.spellers import SpellerTranslator
 from ..errors import EmptyRecording, UserError
 from ..io.files.model_file import read_info
 from ..io.readers import read_recording, recording_from_raw
 from ..io.xdf import journal
 
 log = logging.getLogger(__name__)
+
+_FOR_TRIALS = (
+    "If only cut trials are left, compute their covariances and use realtime_spd.TSLDA, MDRM or Adaptive, "
+    "which are scikit-learn estimators."
+)
 
 
 def paths_among(given: Sequence[Any]) -> list[Path]:
@@ -78,10 +84,28 @@ def read_all(
 
 
 def _read(given: Any, settings: Settings) -> Recording:
+    markers, names, translator = settings.markers, settings.names, SpellerTranslator(settings.selection.grid)
     if isinstance(given, str | os.PathLike):
-        return read_recording(
-            Path(given), settings.stream, settings.markers, settings.rate, settings.names, settings.encoding
+        where = Path(given), settings.stream, markers, settings.rate, names, settings.encoding
+        return read_recording(*where, unit=settings.unit, translator=translator)
+    return recording_from_raw(given, markers, names, unit=settings.unit, translator=translator)
+
+
+def require_recording(given: Any) -> None:
+    if not (isinstance(given, str | os.PathLike) or (hasattr(given, "get_data") and hasattr(given, "n_times"))):
+        raise UserError(f"A recording is a path or an mne.io.Raw; got {type(given).__name__}. {_instead_of(given)}")
+
+
+def _instead_of(given: Any) -> str:
+    if hasattr(given, "drop_log"):
+        return (
+            "Epochs have lost the continuous signal that the live filters need, so give the Raw that they were cut "
+            "from, with the events as annotations: raw.set_annotations(mne.annotations_from_events(events, sfreq)). "
+            f"{_FOR_TRIALS}"
         )
-    if not hasattr(given, "get_data") or not hasattr(given, "n_times"):
-        raise UserError(f"A recording is a path or an mne.io.Raw; got {type(given).__name__}.")
-    return recording_from_raw(given, settings.markers, settings.names)
+    if hasattr(given, "shape") or isinstance(given, list | float | int):
+        return (
+            "Wrap continuous EEG of (channels, samples), in volts, as mne.io.RawArray(eeg, mne.create_info(names, "
+            f'rate, "eeg")), and add the cues with set_annotations. {_FOR_TRIALS}'
+        )
+    return "Give one of them, or a list of them."

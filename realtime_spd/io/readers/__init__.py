@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import limits
-from ...eeg.channels import declared_eeg, names_of, with_names
+from ...config.settings import SelectionSettings
+from ...eeg.channels import declared_eeg, names_of, with_names, with_unit
 from ...eeg.recording import Recording
+from ...eeg.spellers import SpellerTranslator, state_columns
 from ...errors import UserError, listing
 from ..files.writing import require_file
 from .cues import NoSuchCues, with_channel_cues, with_likely_cues
 from .side_files import named_side_cues, with_side_files
+from .speller_cues import with_speller_markers
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
@@ -31,11 +34,14 @@ def read_recording(
     rate: float | None = None,
     names: str | list[str] | None = None,
     encoding: str | None = None,
+    *,
+    unit: str | None = None,
+    translator: SpellerTranslator | None = None,
 ) -> Recording:
     """Read any kind of file.
 
     `stream` chooses the EEG in XDF, or names the board of a BrainFlow table. `markers` is the stream, channel, column
-    or file of cues. `rate` is for CSV.
+    or file of cues. `rate` is for CSV. `unit` is the one that the stored numbers are really in.
     """
     require_file(path)
     if (header := _COMPANIONS.get(path.suffix.lower())) and path.with_suffix(header).is_file():
@@ -54,15 +60,22 @@ def read_recording(
     recording = with_side_files(recording, path, encoding, take_cues=markers is None)
     coded = _PARTICIPANT_CODE.match(path.name) or _PARTICIPANT_CODE.fullmatch(path.absolute().parent.name)
     recording = replace(recording, participant=recording.participant or (coded[0] if coded else None))
-    return _finished(recording, markers, names, path)
+    return _with_cues(_with_channels(recording, names, unit, path), markers, names, translator)
 
 
-def recording_from_raw(raw: "BaseRaw", markers: str | None = None, names: str | list[str] | None = None) -> Recording:
+def recording_from_raw(
+    raw: "BaseRaw",
+    markers: str | None = None,
+    names: str | list[str] | None = None,
+    *,
+    unit: str | None = None,
+    translator: SpellerTranslator | None = None,
+) -> Recording:
     """An MNE object as a recording. Cues are its annotations and triggers, or only the channel `markers`."""
     from .mne_raw import from_raw
 
     recording = with_channel_cues(from_raw(raw), markers)
-    return _finished(recording, markers, names, recording.source.name)
+    return _with_cues(_with_channels(recording, names, unit, recording.source.name), markers, names, translator)
 
 
 def _known_encoding(name: str | None) -> str:
@@ -91,7 +104,9 @@ def _read(path: Path, stream: str | None, markers: str | None, rate: float | Non
     raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
 
 
-def _finished(recording: Recording, markers: str | None, names: str | list[str] | None, path: Path | str) -> Recording:
+def _with_channels(
+    recording: Recording, names: str | list[str] | None, unit: str | None, path: Path | str
+) -> Recording:
     source, samples = with_names(recording.source, names), len(recording.times)
     limits.require_at_most(len(source.channels), limits.STREAM_CHANNELS, f"Channels in {path}")
     limits.require_at_most(source.rate, limits.RATE_HZ, f"The rate of {path} in Hz", "Downsample it first.")
@@ -99,12 +114,23 @@ def _finished(recording: Recording, markers: str | None, names: str | list[str] 
         raise UserError(f"{path} holds no usable EEG: only {samples} samples at {source.rate:g} Hz.")
     if not any(map(declared_eeg, source.channels)):
         raise UserError(f"{path} holds no usable EEG: its channels are {listing(names_of(source))}.")
-    recording = replace(recording, source=source)
-    if markers is not None:
-        return recording
-    if names is not None and not recording.markers:
+    if unit and (as_stored := getattr(recording.samples, "as_stored", None)):
+        eeg = [at for at, channel in enumerate(source.channels) if declared_eeg(channel)]
+        recording = replace(recording, samples=as_stored(eeg))
+    return replace(recording, source=with_unit(source, unit))
+
+
+def _with_cues(
+    recording: Recording, markers: str | None, names: str | list[str] | None, translator: SpellerTranslator | None
+) -> Recording:
+    if markers is None and names is not None and not recording.markers:
         recording = with_channel_cues(recording)  # One of the new names may be a trigger's.
-    recording = with_likely_cues(recording)
+    translator, source = translator or SpellerTranslator(SelectionSettings().grid), recording.source
+    if markers is not None:
+        return with_speller_markers(recording, translator, read_states=False)
+    if not state_columns([channel.name for channel in source.channels]):
+        recording = with_likely_cues(recording)
+    recording = with_speller_markers(recording, translator, read_states=True)
     if recording.markers or recording.marker_hints:
         return recording
     nowhere = (

@@ -12,6 +12,7 @@ from ...geometry import Array
 from .csv_layout import MISSING, Layout
 
 _CELLS_PER_BLOCK = 2**19
+_LONG_ROW = re.compile(r"Expected (\d+) fields in line (\d+), saw (\d+)")
 _GROUPED = re.compile(r"[-+\u2212]?\d{1,3}([,.\s'\u2019]\d{3})+([.,]\d+)?")
 
 
@@ -39,6 +40,11 @@ def blocks_of(layout: Layout, encoding: str, text_columns: Sequence[int]) -> Ite
                 if len(block := block.dropna(how="all")):
                     yield block
     except (pd.errors.ParserError, csv.Error) as error:
+        if long := _LONG_ROW.search(str(error)):
+            raise UserError(
+                f"{layout.path}, line {long[2]}: the row has {long[3]} values, but the header has {long[1]} names. "
+                "If the last value is a marker, add the name marker to the end of the header."
+            ) from None
         raise UserError(f"Cannot read {layout.path}: {str(error).strip()}") from None
 
 

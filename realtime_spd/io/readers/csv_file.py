@@ -10,6 +10,7 @@ import numpy as np
 from ...eeg.channels import declared_eeg, declared_trigger, without_prefix
 from ...eeg.devices import DEVICES, Device
 from ...eeg.recording import Recording
+from ...eeg.spellers import state_columns
 from ...eeg.stream import Channel, Marker, Source
 from ...eeg.stream_choice import marker_text
 from ...eeg.triggers import markers_from_levels, markers_from_trigger
@@ -44,6 +45,7 @@ def _read(layout: Layout, marker_column: str | None, rate: float | None, encodin
     time_at = next((at for at, key in enumerate(keys) if TIME_NAME.fullmatch(key)), None)
     if marker_column is None:
         cue_at = [at for at, key in enumerate(keys) if key == device.events or declared_trigger(Channel(key))]
+        cue_at = [at for at in cue_at if at not in state_columns(keys)]
     elif not (cue_at := [at for at, key in enumerate(keys) if key == marker_column.casefold()]):
         raise NoSuchCues(f"{layout.path} has no column {marker_column}. It has {listing(layout.names, 80)}.")
     texts = {at: TextColumn(at) for at, key in enumerate(keys) if at in cue_at or key in device.event_times}
@@ -87,7 +89,9 @@ def _channels(layout: Layout, columns: list[NumberColumn], device: Device) -> tu
         if column.has_grouped_digits and declared_eeg(channel):
             column.refuse_stray_text()
         sparse = column.count < fullest / 2
-        if sparse and (column.texts or column.count) and (declared_eeg(channel) or declared_trigger(channel)):
+        unnamed_last = not any(layout.names[column.index :])
+        may_be_cues = declared_eeg(channel) or declared_trigger(channel)
+        if (sparse or unnamed_last) and (column.texts or column.count) and may_be_cues:
             label = name or f"#{column.index + 1}"
             hints.append(hint(f"Column {label}", label, list(column.texts)))
         if name and column.count:

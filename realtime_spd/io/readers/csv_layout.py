@@ -64,7 +64,7 @@ def find_layout(path: Path, encoding: str, board: str | None = None) -> Layout:
         names, rate = saved_columns(path, numbers, board)
     else:
         raise UserError(f"{path} has no header row. Add one that names each column, such as time,C3,Cz,C4,marker.")
-    if above and len(names) < usual:
+    if above and len(names) < min(usual, _numbers(rows[first])):  # A last column that starts later needs no name.
         raise UserError(
             f"{path}: its header is shorter than its rows, with {len(names)} names ({', '.join(names[:4])}, ...) "
             f"for the {len(rows[first])} values of line {first + 1}. Give every column a name."

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...eeg.channels import canonical, declared_eeg, declared_trigger, names_of, steps_like_a_counter
 from ...eeg.recording import Recording
+from ...eeg.spellers import state_columns
 from ...eeg.stream import Marker
 from ...eeg.triggers import markers_from_levels
 from ...errors import UserError, listing
@@ -60,7 +61,8 @@ def with_channel_cues(recording: Recording, wanted: str | None = None) -> Record
             )
         recording = replace(recording, markers=[])
     else:
-        picks = [at for at, channel in enumerate(source.channels) if declared_trigger(channel)]
+        states = state_columns([channel.name for channel in source.channels])
+        picks = [at for at, channel in enumerate(source.channels) if declared_trigger(channel) and at not in states]
         picks = [at for at in picks if names[at] in _NEUROMAG_SUMS][:1] or picks
     markers = recording.markers
     for at, found in zip(picks, _channel_markers(recording, picks), strict=True):
@@ -76,7 +78,7 @@ def with_likely_cues(recording: Recording) -> Recording:
         return recording
     source, names = recording.source, names_of(recording.source)
     moves, stepping = np.zeros(len(names)), np.ones(len(names), dtype=bool)
-    for block in map(np.nan_to_num, _blocks(recording)):
+    for block in map(np.nan_to_num, blocks_of(recording)):
         moves += (block[1:] != block[:-1]).sum(axis=0)
         if not (stepping := stepping & (steps_like_a_counter(block) | (len(block) < 16))).any():
             return recording
@@ -96,7 +98,7 @@ def _repeats(markers: list[Marker]) -> bool:
 
 
 def _channel_markers(recording: Recording, picks: list[int]) -> Iterator[list[Marker] | None]:
-    columns = np.concatenate([block[:, picks] for block in _blocks(recording)]) if picks else np.zeros((0, 0))
+    columns = np.concatenate([block[:, picks] for block in blocks_of(recording)]) if picks else np.zeros((0, 0))
     for at, values in zip(picks, columns.T, strict=True):
         values = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
         if values.any() and np.abs(values).max() > 0.5 and not (np.rint(values) % 1e6).any():
@@ -108,7 +110,7 @@ def _channel_markers(recording: Recording, picks: list[int]) -> Iterator[list[Ma
         yield markers_from_levels(values, recording.times)
 
 
-def _blocks(recording: Recording) -> Iterator[Array]:
+def blocks_of(recording: Recording) -> Iterator[Array]:
     count, size = len(recording.times), max(4096, _VALUES_PER_BLOCK // len(recording.source.channels))
     return (recording.samples[start : min(start + size, count)] for start in range(0, count, size))
 

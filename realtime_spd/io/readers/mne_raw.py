@@ -2,7 +2,7 @@
 
 import html
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from ...eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
 from ...eeg.stream import Channel, Marker, Source
 from ...geometry import Array
 
+_STORED_PER_VOLT = {"mV": 1e3, "µV": 1e6, "uV": 1e6, "nV": 1e9}
 _NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)
 
 
@@ -32,6 +33,14 @@ class _RawRows:
         block = block if len(block) == len(wanted) else block[wanted - wanted[0]]
         block[self.missing[wanted]] = np.nan
         return block
+
+    def as_stored(self, columns: list[int]) -> "_RawRows":
+        """With these channels as the file holds them, before MNE turned them into volts."""
+        declared, scales = self.raw._orig_units, self.scales.copy()
+        in_microvolts = Path(self.raw.filenames[0] or "").suffix.lower() in (".set", ".gdf")
+        for at in columns:
+            scales[at] = _STORED_PER_VOLT.get(declared.get(self.raw.ch_names[at], ""), 1e6 if in_microvolts else 1.0)
+        return replace(self, scales=scales)
 
 
 def from_raw(
