@@ -53,8 +53,10 @@ class Selection:
     right_by_round: list[bool]
 
 
-def trace_span(model: Model, span: Span, adapt: AdaptMode | None = None) -> FlashTrace:
-    pipeline, target, recording = LivePipeline(model, adapt), target_label(model.classes), span.recording
+def trace_span(
+    model: Model, span: Span, adapt: AdaptMode | None = None, pipeline: LivePipeline | None = None
+) -> FlashTrace:
+    pipeline, target, recording = pipeline or LivePipeline(model, adapt), target_label(model.classes), span.recording
     onsets = {trial.onset for trial in span.trials}
     flashes = [
         Seen(flash, step.probabilities[target] if step.probabilities else None, step.command)
