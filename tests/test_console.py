@@ -56,7 +56,7 @@ async def ask(socket, **fields):
     return await next_of(socket, "reply")
 
 
-def test_only_named_origins_get_the_feed_and_the_client_and_nothing_else(served):
+def test_only_named_origins_get_the_feed_and_any_gets_the_modules(served):
     _, url = served
     assert get(url, "/ws", Origin=url.rstrip("/"), **UPGRADE).status == 101
     assert get(url, "/feed", Origin=GUEST, **UPGRADE).status == 101
@@ -64,8 +64,9 @@ def test_only_named_origins_get_the_feed_and_the_client_and_nothing_else(served)
     for path in ("/ws", "/", "/report/a"):
         assert get(url, path, Origin=GUEST, **UPGRADE).status == 403
     for origin in ("http://elsewhere.example", "http://localhost:8001", "https://localhost:8000", "null"):
-        for path in ("/ws", "/feed", "/realtime-spd.js"):
+        for path in ("/ws", "/feed", "/report/a.js"):
             assert get(url, path, Origin=origin, **UPGRADE).status == 403
+        assert get(url, "/realtime-spd.js", Origin=origin).headers["Access-Control-Allow-Origin"] == origin
     assert get(url, "/", Host="elsewhere.example").status == 403
     assert get(url, "/../server.py").status == 404
 

@@ -75,7 +75,7 @@ def test_the_wheel_carries_every_shipped_protocol():
         ('classes = ["left", "Free Rest"]', "name of a phase"),
         ("trials = 1000\nimagery = 60", "over the limit"),
         ("trails = 10", "Did you mean trials"),
-        ("version = 3", "version"),
+        ("version = 4", "version"),
         ("imagery = 1", "Lengthen imagery"),
         ('text = "HELLO"', 'paradigm = "p300"'),
         ('paradigm = "p300"\ntext = "HÉ!"', "'É', '!', which the grid lacks"),

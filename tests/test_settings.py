@@ -8,6 +8,7 @@ from realtime_spd import UserError
 from realtime_spd.config.settings import Settings, SignalSettings, override
 from realtime_spd.io.files.toml_file import read_changes, read_toml
 from realtime_spd.paradigms import settings_from
+from realtime_spd.service.calibration.protocol import Protocol
 from realtime_spd.signal.framing import Framing
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +39,10 @@ def test_settings_as_people_type_them(tmp_path):
         ("[signal]\nbank = [[13, 8]]", "low under high"),
         ('paradigm = "p300"\n[targets]\na = 13\nb = 17', "Targets are for SSVEP"),
         ('[selection]\ngrid = [["a,b", "c"]]', "no comma"),
+        ("[targets]\na = 13\nb = 17\ntrials = 10", "trials is a setting.*belongs in a calibration protocol"),
+        ("[targets]\na = 13\nb = 17\nHalf-Life = 20", r"belongs under \[adaptation\]"),
+        ('[classes]\na = 1\nb = 2\nstream = "Amp"', "belongs at the top of the file"),
+        ('unit = "furlongs"', "choices are microvolts"),
         ("version = 9", "version"),
         ("#" * 2_000_000, "over the limit"),
     ],
@@ -61,3 +66,15 @@ def test_the_settings_page_shows_the_defaults():
     for name in ("signal", "training", "quality", "adaptation", "commands", "selection", "rjdrdl"):
         table = getattr(Settings(), name)
         assert set(shown[name]) == {field for field in table.__struct_fields__ if getattr(table, field) is not None}
+
+
+def test_a_line_added_to_the_end_of_the_ssvep_protocol_does_not_become_a_target(tmp_path):
+    with pytest.raises(UserError, match=r"stands under \[targets\]. That line belongs at the top of the file"):
+        read(tmp_path, (ROOT / "calibration/ssvep.toml").read_text() + "trials = 10\n", Protocol())
+    assert read(tmp_path, "[targets]\nstart = 13\npause = 17").targets == {"start": 13, "pause": 17}
+
+
+def test_files_of_version_3_open():
+    settings = read_toml(ROOT / "tests/fixtures/settings-v3.toml", Settings())
+    assert (settings.unit, settings.codes.columns[0], settings.service.player) == ("volts", 7, "Ann")
+    assert read_toml(ROOT / "tests/fixtures/protocol-v3.toml", Protocol()).total == 6

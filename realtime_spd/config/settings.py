@@ -23,6 +23,22 @@ MarkerTable = dict[str, str | int | list[str | int]]
 REST = "rest"
 LIVE_TABLES = ("quality", "adaptation", "commands", "selection")  # These may change after training.
 _REPLACED_WHOLE = ("classes", "markers", "targets")
+_PROTOCOL_SETTINGS = ("trials", "rounds", "fixation", "free_rest", "break_every", "break_length", "pause_jitter")
+# Settings whose names would suit a target too.
+_EVERYDAY_WORDS = {
+    "start",
+    "end",
+    "mode",
+    "record",
+    "control",
+    "player",
+    "keys",
+    "grid",
+    "flash",
+    "gate",
+    "hop",
+    "band",
+}
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -140,6 +156,13 @@ class DecodingSettings(Table, frozen=True):
     selection: SelectionSettings = SelectionSettings()
 
 
+class CodeSettings(Table, frozen=True):
+    """The numeric markers of the grid's rows and columns, in order."""
+
+    rows: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
+
+
 class ServiceSettings(Table, frozen=True):
     pub: str = DEFAULT_FEED
     control: str = DEFAULT_CONTROL
@@ -155,7 +178,7 @@ class ServiceSettings(Table, frozen=True):
 class Settings(DecodingSettings, frozen=True):
     """A whole settings file."""
 
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     classes: MarkerTable = {}
     channels: str | list[str] = "auto"
     stream: str | None = None
@@ -163,7 +186,8 @@ class Settings(DecodingSettings, frozen=True):
     rate: Positive | None = None
     names: str | list[str] | None = None
     encoding: str | None = None
-    unit: str | None = None
+    unit: Literal["volts", "millivolts", "microvolts", "nanovolts"] | None = None
+    codes: CodeSettings = CodeSettings()
     service: ServiceSettings = ServiceSettings()
 
     def decoding(self) -> DecodingSettings:
@@ -198,11 +222,13 @@ def normalized(base: Table, changes: Mapping[str, Any], prefix: str = "") -> dic
     """`changes` with names and choices spelled as `base` spells them, and without those that are None."""
     clean: dict[str, Any] = {}
     for typed, value in changes.items():
-        key = re.sub(r"[-\s]", "_", typed.strip().lower())
+        key = _setting_name(typed)
         if key not in base.__struct_fields__:
             raise UserError(f"Unknown setting {prefix}{typed}. {_suggestion(key, base, prefix)}")
         if key in clean:
             raise UserError(f"The setting {prefix}{key} is given twice.")
+        if key in ("targets", "classes") and isinstance(value, Mapping):
+            _refuse_stray_settings(base, key, value)
         if isinstance(table := getattr(base, key), Table) and isinstance(value, Mapping):
             clean[key] = normalized(table, value, f"{prefix}{key}.")
         elif isinstance(value, str) and _choices(type(base), key):
@@ -210,6 +236,27 @@ def normalized(base: Table, changes: Mapping[str, Any], prefix: str = "") -> dic
         elif value is not None:
             clean[key] = value
     return clean
+
+
+def _setting_name(typed: str) -> str:
+    return re.sub(r"[-\s]", "_", typed.strip().lower())
+
+
+def _refuse_stray_settings(base: Table, table: str, entries: Mapping[str, Any]) -> None:
+    """In TOML, a line that is added at the end of a file belongs to the file's last table."""
+    homes = dict.fromkeys(_PROTOCOL_SETTINGS, "in a calibration protocol") if table == "targets" else {}
+    for name in base.__struct_fields__:
+        if isinstance(inner := getattr(base, name), Table):
+            fields = set(inner.__struct_fields__) - _EVERYDAY_WORDS if table == "targets" else ()
+            homes |= dict.fromkeys(fields, f"under [{name}]")
+        elif not isinstance(inner, dict):
+            homes[name] = "at the top of the file, above the first line in [brackets]"
+    for typed in entries:
+        if home := homes.get(_setting_name(str(typed))):
+            raise UserError(
+                f"{typed} is a setting, but it stands under [{table}]. That line belongs {home}. "
+                f"If you do mean one of the {table}, give it another name."
+            )
 
 
 def _suggestion(key: str, table: Table, prefix: str) -> str:
@@ -226,7 +273,7 @@ def _choices(table: type[Table], path: str) -> tuple[Any, ...]:
     kind: Any = msgspec.inspect.type_info(table)
     for name in path.split("."):
         kind = next((field.type for field in getattr(kind, "fields", ()) if field.name == name), None)
-    return getattr(kind, "values", ())
+    return tuple(value for each in getattr(kind, "types", (kind,)) for value in getattr(each, "values", ()))
 
 
 def is_rest(class_name: str) -> bool:

@@ -13,7 +13,7 @@ from ..errors import UserError, listing
 
 log = logging.getLogger(__name__)
 
-GUEST_ROUTES = ("/feed", "/realtime-spd.js", "/flicker.js", "/flashes.js", "/frames.js", "/safety.js")
+_GUEST_ROUTE = "/feed"
 _GUEST_REQUESTS = ("mark", "marks", "clock", "display")
 _FILE_ORIGINS = {"null", "file://"}  # What browsers send for a page opened from disk.
 
@@ -50,8 +50,13 @@ def guard(origins: set[str]) -> Middleware:
             raise web.HTTPForbidden(text="The console answers only on 127.0.0.1 or localhost.")
         if origin is None or origin == f"http://{host}":
             return await handler(request)
-        if request.path not in GUEST_ROUTES:
-            raise web.HTTPForbidden(text=f"Other sites' pages may use only {listing(GUEST_ROUTES)}.")
+        if request.path.endswith(".js") and request.path.count("/") == 1:
+            # The modules hold no data. A page that can load them can tell its author that its origin was refused.
+            response = await handler(request)
+            response.headers["Access-Control-Allow-Origin"] = origin
+            return response
+        if request.path != _GUEST_ROUTE:
+            raise web.HTTPForbidden(text=f"Other sites' pages may use only {_GUEST_ROUTE} and the JavaScript modules.")
         if origin not in origins:
             refusal = f"A page from {origin[:100]} was refused. If it is yours, name it with --allow-origin."
             if origin not in refused and len(refused) < 20:  # A browser hides the reason, and its page keeps trying.

@@ -9,7 +9,7 @@ from aiohttp.typedefs import Handler
 from ..io.zmq.asynchronous import Requester
 
 _STATIC = Path(__file__).with_name("static")
-_PAGES = {"/": "operator.html", "/participant": "participant.html", "/sandbox": "sandbox.html"}
+_PAGES = {"/": "operator.html"} | {f"/{page.stem}": page.name for page in _STATIC.glob("*.html")}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
 # A report is a file from the data folder, so it gets no script and not the console's origin.

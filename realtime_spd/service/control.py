@@ -193,6 +193,8 @@ class Controller:
 
 def _contents(workspace: Workspace) -> Reply:
     return {
+        "participant": workspace.participant,
+        "folder": str(workspace.folder.resolve()),
         "participants": workspace.participants(),
         "protocols": protocol_names(workspace),
         "models": workspace.models(),

@@ -47,7 +47,7 @@ def launch(
     """A service that is ready to turn. `classifier` is for the model files that need one."""
     with ExitStack() as stack:
         # The search starts first: the amplifier's samples fill the first window while SciPy is being imported.
-        streams = {name: changes.get(name) for name in ("stream", "markers", "names")}
+        streams = {name: changes.get(name) for name in ("stream", "markers", "names", "unit")}
         supervisor = stack.enter_context(searching(override(Settings(), streams)))
 
         from threadpoolctl import threadpool_limits

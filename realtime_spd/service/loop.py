@@ -84,10 +84,10 @@ class LiveLoop:
 
     def _take_markers(self) -> None:
         markers, eeg = self._acquisition.markers, self._acquisition.eeg
-        eeg_name = eeg.listing.name if eeg else None
+        amplifier = eeg.listing if eeg else None
         for stream, stamp, text in markers.pull(self._acquisition.signal_clock.usual_age):
             self.service.record_marker(stream.inlet, stamp, text)
-            if math.isfinite(stamp) and markers.counts(stream, text, self.service.is_cue, eeg_name):
+            if math.isfinite(stamp) and markers.counts(stream, text, self.service.is_cue, amplifier):
                 self.service.take_marker(Marker(stamp + stream.inlet.clock_offset, text))
 
     def _measure_clocks(self) -> None:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..eeg.stream_choice import StreamListing, is_amplifiers_own
 from ..errors import listing
 from ..io.lsl.inlet import MarkerInlet
 from ..io.lsl.library import LslError
@@ -86,7 +87,7 @@ class MarkerStreams:
                 pulled.append((stream, stamp, text))
         return pulled
 
-    def counts(self, stream: MarkerStream, text: str, is_cue: Callable[[str], bool], eeg_name: str | None) -> bool:
+    def counts(self, stream: MarkerStream, text: str, is_cue: Callable[[str], bool], eeg: StreamListing | None) -> bool:
         """Whether this marker is used, and not only recorded."""
         if not self._is_wanted(stream):
             return False
@@ -95,7 +96,7 @@ class MarkerStreams:
                 return True
             self._cue_givers.append(stream)
             # An amplifier's own stream gives way to an experiment's.
-            self._cue_givers.sort(key=lambda each: eeg_name is not None and each.name.startswith(eeg_name))
+            self._cue_givers.sort(key=lambda each: eeg is not None and is_amplifiers_own(each.inlet.listing, eeg))
         return _same_program(stream, self._cue_givers[0])
 
     def clock_problem(self) -> str | None:

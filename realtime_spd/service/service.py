@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.settings import Settings
+from ..eeg.spellers import SpellerTranslator
 from ..eeg.stream import Marker
 from ..eeg.trials import labels_by_marker, marker_key
 from ..errors import UserError
@@ -54,6 +55,7 @@ class Service:
         self.models = Models(changes, settings, self.visit, acquisition, world.outlets)
         self.output = Output(world, self.visit, on_message)
         self.calibrations = CalibrationManager(world, acquisition, self.visit, self.models, self.output)
+        self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
         self.screen = Screen(world.clock)
         self.offers: list[Offer] = read_offers(self.visit.workspace.notes())
         self.models.use(first)
@@ -98,6 +100,8 @@ class Service:
     def push(self, inlet: Inlet, samples: Array, stamps: Array) -> None:
         """Decide and publish; only then record and adapt."""
         session, acquisition = self.visit.session, self._acquisition
+        for marker in self._spellers.samples(inlet.source, samples, stamps + session.clock_offset):
+            self.take_marker(marker)
         self._hold_late_commands(float(stamps.min()) + session.clock_offset)
         decisions, commands = session.push(samples, stamps)
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
@@ -127,10 +131,11 @@ class Service:
         return False
 
     def take_marker(self, marker: Marker) -> None:
-        """One from a marker stream."""
-        if self._accepts(marker.text):
-            self.visit.recorded.mark(marker)
-            self.calibrations.add_marker(marker)
+        """One from a marker stream. Other spellers' markers are translated into ours."""
+        for each in self._spellers.marker(marker):
+            if self._accepts(each.text):
+                self.visit.recorded.mark(each)
+                self.calibrations.add_marker(each)
 
     def mark(self, markers: Sequence[tuple[str, float | None]]) -> None:
         """Take all of a request's markers or none. Each has the time when it was shown, or None for now."""

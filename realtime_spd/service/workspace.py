@@ -20,6 +20,10 @@ class Workspace:
     def __post_init__(self) -> None:
         object.__setattr__(self, "participant", checked_name(self.participant, "participant"))
 
+    @property
+    def folder(self) -> Path:
+        return self._inside(self.participant)
+
     def new_recording(self) -> Path:
         return unused_path(self._inside(self.participant, f"session-{_timestamp()}.xdf"))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 from ...config.settings import Settings
-from ...eeg.channels import with_names
+from ...eeg.channels import with_names, with_unit
 from ...eeg.stream_choice import StreamListing, choose_eeg, none_found
 from ...errors import UserError
 from .identity import Identity
@@ -109,7 +109,7 @@ class StreamSupervisor:
             chosen = self._choose(streams)
             if opened is None or opened.listing != chosen:
                 opened = self._network.open_eeg(chosen)
-                opened.source = with_names(opened.source, self._settings.names)
+                opened.source = with_unit(with_names(opened.source, self._settings.names), self._settings.unit)
             self._unconfirmed = opened
         except UserError as error:
             self.eeg_problem = str(error) if self._clock() - self._began >= SEARCH_SECONDS else self.eeg_problem

@@ -41,9 +41,9 @@ class Phase:
 
 
 class Protocol(Table, frozen=True):
-    """docs/calibration.md explains the fields. The defaults of those that version 2 added change nothing."""
+    """docs/calibration.md explains the fields. The defaults of those that later versions added change nothing."""
 
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     classes: tuple[str, ...] | None = None
     trials: Annotated[int, Meta(ge=2, le=1000)] = 20
     ready: Seconds = 5.0
