@@ -95,7 +95,7 @@ def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(served):
 
     async def conversation(socket):
         assert (await next_of(socket, "status"))["state"] == "running"
-        for cmd in [*(set(COMMANDS) - {"mark", "clock", "display"}), "play", "Pause", ["mark"]]:
+        for cmd in [*(set(COMMANDS) - {"mark", "marks", "clock", "display"}), "play", "Pause", ["mark"]]:
             assert "cannot control" in (await ask(socket, cmd=cmd))["error"]
         assert "cannot control" in (await ask(socket, cmd="mark", marker=" End"))["error"]
         await socket.send_str("[not json")
