@@ -1,4 +1,7 @@
 import gzip
+import json
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -6,16 +9,18 @@ from pathlib import Path
 import mne
 import mne_bids
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from recorders import EEG, NAMES, RATE, TIMES
 from typer.testing import CliRunner
 
-from realtime_spd import UserError, export
+from realtime_spd import UserError, export, limits
 from realtime_spd.cli.app import app
 from realtime_spd.eeg.channels import eeg_names, map_channels
 from realtime_spd.eeg.recording import Recording
 from realtime_spd.eeg.stream import Channel, Marker, Source
+from realtime_spd.io.files.writing import scratch_folder
 from realtime_spd.io.readers import read_recording
 from realtime_spd.paradigms import settings_from
 from realtime_spd.training.dataset import build_dataset
@@ -132,3 +137,81 @@ def test_training_on_the_export_agrees(tmp_path, run, kind):
     ]
     assert models[0].classes == models[1].classes and models[0].channels == models[1].channels
     assert_allclose(models[1].patterns, models[0].patterns, atol=2e-3)
+
+
+def contents(root):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def test_a_marker_has_one_value_in_all_the_runs_and_no_maker_is_made_up(tmp_path):
+    values = []
+    for run, texts in enumerate([("left", "right", "7"), ("feet", "left", "2")], 1):
+        markers = [Marker(501.0 + at, text) for at, text in enumerate(texts)]
+        path = written(replace(RECORDING, samples=SAMPLES * run, markers=markers), tmp_path, "bids")
+        events = pd.read_csv(str(path).replace("eeg.vhdr", "events.tsv"), sep="\t")
+        values += zip(events.trial_type, events.value, strict=True)
+    assert len(set(values)) == len(dict(values)) == len({value for _, value in values})
+    assert (dict(values)["7"], dict(values)["2"]) == (7, 2)
+    assert json.loads(path.with_suffix(".json").read_text())["Manufacturer"] == "n/a"
+    assert len(pd.read_csv(next(tmp_path.rglob("*_scans.tsv")), sep="\t")) == 2
+
+
+def test_a_full_disk_is_named_and_leaves_the_data_set_as_it_was(tmp_path, monkeypatch):
+    def fill_up(source, target, **options):
+        Path(target).with_suffix(".eeg").write_bytes(b"half")
+        raise OSError("8000 requested and 4 written")
+
+    written(RECORDING, tmp_path, "bids")
+    before = contents(tmp_path)
+    monkeypatch.setattr(mne_bids.write, "copyfile_brainvision", fill_up)
+    with pytest.raises(UserError, match="disk seems to be full"):
+        written(replace(RECORDING, samples=SAMPLES * 2, participant="p2"), tmp_path, "bids")
+    assert contents(tmp_path) == before
+
+
+def test_an_export_that_was_killed_is_cleaned_up_and_finished_by_the_next(tmp_path):
+    path = written(RECORDING, tmp_path, "bids")
+    whole = contents(tmp_path)
+    path.unlink()
+    kill = "import os, sys, pathlib; from realtime_spd.io.files.writing import scratch_folder as s\n"
+    kill += "with s(pathlib.Path(sys.argv[1])) as folder: (folder / 'eeg').touch(); os._exit(9)"
+    subprocess.run([sys.executable, "-c", kill, tmp_path / "study"])
+    assert list(tmp_path.rglob(".writing-*/*/eeg"))
+    with scratch_folder(tmp_path / "study") as in_use:
+        assert written(RECORDING, tmp_path, "bids") == path and in_use.exists()
+    assert contents(tmp_path) == whole
+
+
+def test_a_wrong_unit_is_pointed_out_and_can_be_corrected(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(EEG * 1e-6, columns=NAMES).assign(time=TIMES).to_csv("volts.csv", index=False)
+    mne.io.RawArray(EEG.T, mne.create_info(NAMES, RATE, "eeg")).save("microvolts_raw.fif")
+    for file, unit in ("volts.csv", "volts"), ("microvolts_raw.fif", "microvolts"):
+        caplog.clear()
+        export.on_a_grid(read_recording(Path(file)))
+        assert f"--unit {unit}" in caplog.text
+        caplog.clear()
+        export.on_a_grid(read_recording(Path(file), unit=unit))
+        assert not caplog.text
+        CliRunner().invoke(app, ["export", file, "--unit", unit, "-o", f"{unit}.EDF"], catch_exceptions=False)
+        assert_allclose(read_recording(Path(f"{unit}.EDF")).samples[0 : len(EEG)], EEG, atol=0.01)
+    assert_allclose(read_recording(Path("volts.EDF"), unit="uV").samples[0 : len(EEG)], EEG, atol=0.01)
+    with pytest.raises(UserError, match="Unknown unit"):
+        read_recording(Path("volts.EDF"), unit="amperes")
+
+
+@pytest.mark.parametrize("kind", ["fif", "vhdr", "edf", "csv", "xdf"])
+def test_too_large_a_recording_is_refused_before_it_is_read(tmp_path, monkeypatch, kind):
+    path = tmp_path / f"out.{kind}"
+    if kind == "csv":
+        pd.DataFrame(EEG, columns=NAMES).assign(time=TIMES).to_csv(path, index=False)
+    elif kind == "xdf":
+        path.write_bytes((Path(__file__).parent / "fixtures/recording-v1.xdf").read_bytes())
+    else:
+        written(RECORDING, tmp_path, kind)
+    size = export.on_a_grid(read_recording(path)).values.size
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size * 1.01)
+    export.check_source(path, settings_from({}))
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size // 3)
+    with pytest.raises(UserError, match="Values to export"):
+        export.check_source(path, settings_from({}))

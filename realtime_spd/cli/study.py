@@ -23,16 +23,22 @@ def export(
     markers: o.Markers = None,
     rate: o.Rate = None,
     names: o.Names = None,
+    unit: o.Unit = None,
     encoding: o.Encoding = None,
+    config: o.Config = None,
 ) -> None:
     """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
     from .. import export as exporting
     from ..eeg.recording import GAP_NOTE
     from ..evaluation.live_session import bad_spans
-    from ..io.readers import read_recording
+    from ..training.reading import read_all
 
     exporting.check_target(output, bids)
-    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate, names, encoding)
+    settings = o.settings_from(
+        config, stream=stream, markers=markers, rate=rate, names=names, unit=unit, encoding=encoding
+    )
+    exporting.check_source(file, settings)
+    (recording,) = read_all([file], settings)
     recording = replace(recording, participant=participant or recording.participant)
     grid = exporting.on_a_grid(recording, bad_spans(file))
     written = exporting.write_into_bids(grid, output, task) if bids else exporting.write_file(grid, output)

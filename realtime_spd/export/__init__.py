@@ -1,25 +1,27 @@
 """Exporting a recording for other programs."""
 
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..config.settings import Settings
 from ..errors import UserError, listing
+from ..io.files.writing import move_into_place, scratch_folder
+from ..io.readers.size import least_size
 from .bids import write_bids
 from .formats import WRITERS
-from .grid import Grid, on_a_grid
+from .grid import Grid, on_a_grid, require_exportable
 
-__all__ = ["Grid", "check_target", "on_a_grid", "write_file", "write_into_bids"]
+__all__ = ["Grid", "check_source", "check_target", "on_a_grid", "write_file", "write_into_bids"]
 
 _LIBRARIES = {".vhdr": ("pybv",), ".edf": ("edfio",), "BIDS": ("mne_bids", "pybv")}
 
 
 def check_target(output: Path, bids: bool) -> None:
     """Refuse, before the long work, what could not be written or would replace a file."""
-    kind = "BIDS" if bids else output.suffix
+    kind = "BIDS" if bids else output.suffix.lower()
     if not bids and kind not in WRITERS:
         raise UserError(f"{output} must end in one of {listing(WRITERS)}, or be a folder with --bids.")
     if not all(map(find_spec, _LIBRARIES.get(kind, ()))):
@@ -33,13 +35,23 @@ def check_target(output: Path, bids: bool) -> None:
             raise UserError(f"{path} exists, and an export never replaces a file. Choose another name.")
 
 
+def check_source(path: Path, settings: Settings) -> None:
+    """Refuse a recording that is too large, before it is read."""
+    samples, channels = least_size(path, settings.stream, settings.encoding)
+    if names := settings.names:
+        channels = sum(name.strip() != "-" for name in (names.split(",") if isinstance(names, str) else names))
+    require_exportable(samples * channels)
+
+
 def write_file(grid: Grid, output: Path) -> Path:
     """In the format of its suffix. The file appears only when it is whole."""
     check_target(output, bids=False)
     with _scratch(output.parent) as folder:
-        WRITERS[output.suffix][0](grid, folder / output.name)
-        for path in sorted(folder.iterdir(), key=lambda path: path.name == output.name):
-            path.rename(output.with_name(path.name))
+        draft = folder / output.with_suffix(kind := output.suffix.lower()).name
+        WRITERS[kind][0](grid, draft)
+        for companion in [each for each in folder.iterdir() if each != draft]:
+            move_into_place(companion, output.with_name(companion.name))
+        move_into_place(draft, output)
     return output
 
 
@@ -52,12 +64,10 @@ def write_into_bids(grid: Grid, root: Path, task: str) -> Path:
 @contextmanager
 def _scratch(parent: Path) -> Iterator[Path]:
     try:
-        parent.mkdir(parents=True, exist_ok=True)
         # The libraries warn of things that are meant here, such as channels without a unit.
-        with (
-            tempfile.TemporaryDirectory(dir=parent, prefix=".writing-") as folder,
-            warnings.catch_warnings(action="ignore"),
-        ):
-            yield Path(folder)
+        with scratch_folder(parent) as folder, warnings.catch_warnings(action="ignore"):
+            yield folder
     except OSError as error:
-        raise UserError(f"Cannot write to {parent}: {error.strerror or error}.") from None
+        # When a disk fills up, NumPy says only how many bytes it wrote.
+        cause = error.strerror or (f"the disk seems to be full ({error})" if type(error) is OSError else error)
+        raise UserError(f"Cannot write to {parent}: {cause}. Nothing was exported.") from None

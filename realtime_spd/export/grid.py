@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 BAD_SIGNAL_NOTE = "BAD_signal"
 _JITTER_SECONDS = 3.0
 _LONGEST_GAP_SECONDS = 600.0
+_USUAL_MICROVOLTS = (0.2, 1e5)  # With room for a quiet cap, and for the drift of a DC amplifier.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 _VOLTAGES = ("eeg", "eog", "ecg", "emg")
 
@@ -63,9 +64,7 @@ def on_a_grid(recording: Recording, bad_spans: Sequence[tuple[float, float]] = (
         raise UserError(f"{source.name} has more than one channel named {listing(doubled)}. Rename them with --names.")
     places = _places(recording.times, source.rate)
     size = int(places[-1]) + 1
-    limits.require_at_most(
-        size * len(picks), limits.EXPORT_VALUES, "Values to export", "Leave channels out with --names."
-    )
+    require_exportable(size * len(picks))
 
     scales = [
         microvolts_per_unit(source.channels[at]) if kind in _VOLTAGES else 1.0
@@ -89,8 +88,25 @@ def on_a_grid(recording: Recording, bad_spans: Sequence[tuple[float, float]] = (
         notes += [Annotation(first, min(last + 1, size) - first, BAD_SIGNAL_NOTE)] if first < size else []
     for row in values:
         _hold_last_value(row)
+    _warn_of_unit([row for row, kind in zip(values, kinds, strict=True) if kind == "eeg"], source.name)
     notes.sort(key=lambda note: note.start)
     return Grid(names, kinds, source.rate, values, notes, recording.started, recording.participant)
+
+
+def require_exportable(values: int) -> None:
+    limits.require_at_most(values, limits.EXPORT_VALUES, "Values to export", "Leave channels out with --names.")
+
+
+def _warn_of_unit(eeg: list[Array], name: str) -> None:
+    """A wrong unit does no harm to decoding, so it may not have been noticed before."""
+    spreads = [spread for row in eeg if (spread := np.subtract(*np.percentile(row[:: 1 + len(row) // 5000], [75, 25])))]
+    if spreads and not _USUAL_MICROVOLTS[0] < (usual := float(np.median(spreads))) < _USUAL_MICROVOLTS[1]:
+        guess = "volts" if usual < 1e-3 else "millivolts" if usual < 1 else "microvolts"
+        log.warning(
+            "The EEG in %s swings by about %.2g µV, so it probably declares the wrong unit, and the export would be "
+            "wrong by as much. Give the true one, as in --unit %s.",
+            *(name, usual, guess),
+        )
 
 
 def _kind(channel: Channel) -> str:
