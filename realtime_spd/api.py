@@ -15,7 +15,7 @@ from .io.files.model_file import load_model
 from .io.files.toml_file import read_changes
 from .io.files.writing import check_output, checked_name
 from .model import Model
-from .paradigms import settings_from, with_overrides
+from .paradigms import settings_from, untrained_model, with_overrides
 
 log = logging.getLogger(__name__)
 
@@ -76,13 +76,17 @@ def evaluate(
     *,
     model: Model | PathLike | None = None,
     classifier: Any = None,
-    adapt: str | None = None,
+    adapt: str | Sequence[str] | None = None,
+    in_order: bool = False,
     start_from: Model | PathLike | None = None,
     report: PathLike | None = None,
     config: PathLike | None = None,
     **settings: Any,
 ) -> Scores:
     """Cross-validate through the live pipeline or, given a `model`, score that as it is. The rest is as in `train`.
+
+    With `in_order`, all that the model learns from one recording is carried to the next. SSVEP then needs only its
+    `targets`. Several `adapt` modes are compared with the first.
 
     >>> scores = evaluate(["run1_raw.fif"], model="model.npz")
     >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
@@ -91,12 +95,18 @@ def evaluate(
     from .evaluation.assessment import assess
     from .training.reading import with_recorded_task
 
-    changes = merged(_changes(config, settings, classes, classifier), {"adaptation": {"mode": adapt}} if adapt else {})
+    named = [adapt] if isinstance(adapt, str) else adapt or []
+    modes = [settings_from({"adaptation": {"mode": mode}}).adaptation.mode for mode in named]
+    changes, given = _changes(config, settings, classes, classifier), _listed(recordings)
     fixed = _model(model, classifier)
+    chosen = settings_from(changes if fixed else with_recorded_task(given, changes))
     result = assess(
-        given := _listed(recordings),
-        settings_from(changes if fixed else with_recorded_task(given, changes)),
-        model=fixed and with_overrides(fixed, changes),
+        given,
+        chosen,
+        model=with_overrides(fixed, changes) if fixed else untrained_model(chosen) if in_order else None,
+        model_name=Path(model).stem if isinstance(model, str | os.PathLike) else None,
+        in_order=in_order,
+        modes=modes,
         estimator=classifier,
         start_from=_model(start_from, classifier),
         report=_output(report, ".html"),

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from edfio import Edf, EdfSignal
+from simulated_lab import Amplifier, MarkerProgram, Person
 
 from realtime_spd import UserError
 from realtime_spd.eeg.channels import eeg_names
@@ -135,3 +136,23 @@ def test_numeric_codes_are_rows_and_columns_only_by_the_setting():
     assert translated(given, (5, "attend:c"), (7, "3")) == ["attend:c", "flash:c,f"]
     with pytest.raises(UserError, match="2 rows and 3 columns"):
         SpellerTranslator(grid, [1, 2, 3], [4, 5])
+
+
+def test_the_service_translates_states_and_markers_and_records_the_translation(bench):
+    states, marks = run([*GRID, *GRID.T], "HB")
+    columns, person, start = np.array(list(states.values())).T, Person(), bench.lab.now + 4
+
+    def with_states(times, channels):
+        rows = np.clip(np.rint((times - start) * RATE).astype(int), 0, len(columns) - 1)
+        return np.c_[Person.samples(person, times, channels[:2]), columns[rows]].astype("f4")
+
+    person.samples = with_states
+    bench.amplifier.kill()
+    Amplifier(bench.lab, person, "BCI2000", channels=(*EEG, *states), rate=RATE)
+    program, service = MarkerProgram(bench.lab), bench.serve(record=True)
+    service.run(start + 16 - bench.lab.now)
+    program.send("p300,m,4,-1,0,1")
+    service.run(1)
+    service.close()
+    recorded = texts(read_recording(next(bench.folder.rglob("*.xdf"))).markers)
+    assert recorded == [marks[0], *marks[2:], "select", "flash:0,1"]

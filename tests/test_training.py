@@ -218,3 +218,9 @@ def test_physionet_run_14_from_runs_6_and_10(data):
     (scores,) = evaluate_model(model, runs[2:], {})
     assert scores.accuracy >= 0.9
     assert scores.abstention < 0.02
+
+
+def test_a_calibration_that_ended_early_is_told_that_it_has_too_few_trials(run):
+    with pytest.raises(UserError, match="too few trials: 0 of left, 2 of right"):
+        early = [marker for marker in run.markers if marker.text == "right"][:2]
+        dataset_of(replace(run, markers=early), classes={"left": "left", "right": "right"})

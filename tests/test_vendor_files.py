@@ -201,3 +201,21 @@ def test_a_long_recording_is_read_from_disk_and_leaves_nothing_behind(tmp_path, 
     del recording
     gc.collect()
     assert not kept.parent.exists()
+
+
+def test_an_events_file_may_be_named_in_capitals(tmp_path):
+    (tmp_path / "cues.TSV").write_text("onset\tvalue\n2\tleft\n")
+    assert read_recording(write_edf(tmp_path / "a.edf", SIGNALS), markers="cues.TSV").markers[0].text == "left"
+
+
+@pytest.mark.parametrize("first_row", [5, 1000])
+def test_a_marker_column_without_a_name_is_pointed_out_wherever_it_starts(tmp_path, first_row):
+    codes = [[] if row < first_row else [row // 500 % 3] for row in range(len(TIMES))]
+    rows = [["time", *NAMES], *([time, *row, *code] for time, row, code in zip(TIMES, EEG, codes, strict=True))]
+    (path := tmp_path / "a.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+    if first_row > 200:
+        with pytest.raises(UserError, match=r"line 1002.*add the name marker"):
+            read_recording(path)
+    else:
+        assert '--markers "#5"' in read_recording(path).marker_hints[0]
+        assert [marker.text for marker in read_recording(path, markers="#5").markers] == ["1", "2", "1", "2"]

@@ -24,6 +24,9 @@ def evaluate(
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
     untrained: Annotated[bool, Option("--no-calibration", help="Score SSVEP as it is served with no model.")] = False,
+    in_order: Annotated[
+        bool, Option("--in-order", help="Stream the files in the order given, and carry all adaptation along.")
+    ] = False,
     decoder: Annotated[
         list[str] | None, Option(metavar="NAME", help="tslda, mdrm, fgmdrm or rjdrdl; repeat to compare.")
     ] = None,
@@ -49,8 +52,9 @@ def evaluate(
 
     if report:
         check_output(report, ".html")
-    if (model or untrained) and (report or decoder or start_from):
-        raise UserError("--report, --decoder and --start-from are for training, and this scores a model as it is.")
+    untrained = untrained or (in_order and not model)
+    if (model or untrained) and (decoder or start_from):
+        raise UserError("--decoder and --start-from are for training, and this scores a model as it is.")
     decoders = [o.settings_from(None, decoder=name).decoder for name in _split(decoder)] + ["custom"] * bool(classifier)
     modes = [o.settings_from(None, adaptation={"mode": mode}).adaptation.mode for mode in _split(adapt)]
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
@@ -65,12 +69,15 @@ def evaluate(
     estimator, changes = o.classifier_from(classifier), changes if model else with_recorded_task(files, changes)
     fixed = o.given_model(model, changes, estimator) if model or untrained else None
     if untrained and fixed is None:
-        raise UserError("Only SSVEP works with no calibration. Give its targets with --target.")
+        needs = "--in-order needs a model to start from: give --model. " * in_order
+        raise UserError(f"{needs}Only SSVEP works with no calibration. Give its targets with --target.")
     with progress("Scoring" if fixed else "Cross-validating") as advance:
         result = assess(
             files,
             settings_from({name: value for name, value in changes.items() if not (model and name == "paradigm")}),
             model=fixed,
+            model_name=model.stem if model else None,
+            in_order=in_order,
             decoders=decoders,
             modes=modes,
             estimator=estimator,
@@ -94,7 +101,8 @@ def _split(values: list[str] | None) -> list[str]:
 
 
 def _show(result: "Evaluation", kind: str) -> None:
-    from ..evaluation.summary import score_rows
+    from ..evaluation.comparison import in_words
+    from ..evaluation.summary import file_rows, score_rows
 
     for file, live in result.live.items():
         say(f"Live score of {file}, as the participant got it: {live.text}")
@@ -103,13 +111,15 @@ def _show(result: "Evaluation", kind: str) -> None:
     if result.live:
         say()
         say(f"{kind}, which is not what the participant got:")
-    first, rows = result.results[0], score_rows(result.results)
-    say_table(
-        ["", *(f"{each.decoder}, {each.adapt}" for each in result.results)], ([name, *rows[name]] for name in rows)
-    )
-    say()
+    first, columns = result.results[0], [f"{each.decoder}, {each.adapt}" for each in result.results]
+    for title, rows in ("", score_rows(result.results)), ("Accuracy in each file", file_rows(result.results)):
+        if rows:
+            say_table([title, *columns], ([name, *rows[name]] for name in rows))
+            say()
     confusion = zip(first.classes, first.confusion, strict=True)
     say_table(["Cued \\ decoded", *first.classes, "no decision"], ([name, *counts] for name, counts in confusion))
     say()
+    for comparison in result.comparisons:
+        say(in_words(comparison, first))
     if first.verdict:
         say(f"{first.decoder}, {first.adapt}: {first.verdict.text}" if len(result.results) > 1 else first.verdict.text)

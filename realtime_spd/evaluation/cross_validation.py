@@ -16,11 +16,13 @@ from ..eeg.trials import class_markers
 from ..errors import UserError
 from ..messages.feed import AdaptMode
 from ..model import Model
-from ..paradigms import fitted_to, paradigm_of
+from ..paradigms import fitted_to
 from ..training.dataset import Dataset, Progress, Span, describe_missing, find_runs
 from ..training.fitting import fit_model
 from ..training.observations import KeptObservations, collect
 from ..training.screening import screen
+from . import streaming
+from .course import Moment
 from .scoring import SCORINGS
 from .scoring.scores import Scores
 from .scoring.verdicts import qualified
@@ -79,8 +81,18 @@ def evaluate_model(
     classes: MarkerTable,
     modes: Sequence[AdaptMode] = (),
     channels: str | list[str] = "auto",
+    in_order: bool = False,
 ) -> list[Scores]:
     """Scores for a model as it is. `classes` replace the markers that it was trained with, by class name."""
+    model, dataset = model_dataset(model, recordings, classes, channels)
+    modes = list(dict.fromkeys(modes or [model.settings.adaptation.mode]))
+    return [score_model(model, dataset, mode, channels, in_order)[0] for mode in modes]
+
+
+def model_dataset(
+    model: Model, recordings: Sequence[Recording], classes: MarkerTable, channels: str | list[str]
+) -> tuple[Model, Dataset]:
+    """The model with these recordings' markers for its classes, and their trials."""
     given = {name: tuple(map(str, own)) if isinstance(own, list) else (str(own),) for name, own in classes.items()}
     if unknown := [name for name in given if name not in model.classes]:
         raise UserError(f"The model has no class {', '.join(unknown)}. It has {', '.join(model.classes)}.")
@@ -89,17 +101,19 @@ def evaluate_model(
         for name, own in model.info.class_markers.items()
     }
     model = model.with_info(class_markers=class_markers({name: list(own) for name, own in markers.items()}))
-    runs, _ = find_runs(recordings, model.info.class_markers, model.settings)
+    runs, notes = find_runs(recordings, model.info.class_markers, model.settings)
     if not any(run.trials for run in runs):
         raise UserError(describe_missing(recordings, markers))
-    paradigm = paradigm_of(model.settings)
-    scoring = SCORINGS[paradigm.scoring]
-    results = [
-        scoring.score([[scoring.trace(fitted_to(model, run.recording.source, channels), run, mode) for run in runs]])
-        for mode in dict.fromkeys(modes or [model.settings.adaptation.mode])
-    ]
-    montage = paradigm.montage_warning(fitted_to(model, recordings[0].source, channels).channels)
-    return [_qualified(scores, None, montage) for scores in results]
+    fitted = fitted_to(model, recordings[0].source, channels)
+    return model, Dataset(model.settings, runs, fitted.channels, fitted.rate, model.info.class_markers, {}, notes)
+
+
+def score_model(
+    model: Model, dataset: Dataset, mode: AdaptMode, channels: str | list[str], in_order: bool
+) -> tuple[Scores, list[Moment]]:
+    traced, moments = streaming.traces(model, dataset.runs, mode, in_order, channels)
+    scores = SCORINGS[dataset.paradigm.scoring].score([traced])
+    return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels)), moments
 
 
 def _qualified(scores: Scores, doubt: str | None, montage: str | None) -> Scores:
@@ -133,6 +147,6 @@ def _run_fold(
             model = fit_model(replace(dataset, settings=settings), screened)
             for variant in (variant for variant in variants if variant[0] == decoder):
                 traces[variant] = [
-                    trace(model.with_info(rate=span.recording.source.rate), span, variant[1]) for span in held_out
+                    trace(model.with_info(rate=span.recording.source.rate), span, variant[1], None) for span in held_out
                 ]
     return traces

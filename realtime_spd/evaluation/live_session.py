@@ -22,6 +22,7 @@ from ..io.xdf import journal
 from ..io.xdf.container import XdfFile
 from ..messages.feed import Command, Decision, Score
 from ..model import ModelInfo
+from .course import Moment
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Stretch:
 class LiveSession:
     """`calibrations` are (first, last) sample counts, and `trainings` those at which one's trials were over.
 
-    `scores` are the feedback trials' results, with their times.
+    `scores` are the feedback trials' results, with their times. `course` is that of the adaptation.
     """
 
     participant: str | None
@@ -61,6 +62,7 @@ class LiveSession:
     scores: list[tuple[float, Score]]
     calibrations: list[tuple[float, float]]
     trainings: list[int]
+    course: list[Moment]
 
 
 def read_live_session(path: Path) -> LiveSession | None:
@@ -98,6 +100,7 @@ def read_live_session(path: Path) -> LiveSession | None:
         _scores(file, timeline),
         _calibrations(statuses),
         [each.sample for each in statuses if each.calibration and each.calibration.state == "training"],
+        [],
     )
 
 

@@ -48,6 +48,12 @@ def score_rows(results: Sequence[Scores]) -> dict[str, list[str]]:
     return {name: cells for name, cells in rows.items() if set(cells) != {"-"}}
 
 
+def file_rows(results: Sequence[Scores]) -> dict[str, list[str]]:
+    """Each file's accuracy, with a cell for each result. Nothing if there is only one file."""
+    accuracies = [{row.file: f"{row.accuracy:.3f}" for row in scores.by_file} for scores in results]
+    return {file: [each.get(file, "-") for each in accuracies] for file in accuracies[0] if len(accuracies[0]) > 1}
+
+
 def mixed_participants(recordings: Iterable[Recording]) -> str | None:
     names = sorted({each.participant for each in recordings if each.participant})
     if len(names) < 2:

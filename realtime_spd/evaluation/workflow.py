@@ -84,7 +84,7 @@ def train_and_score(
         if report:
             from ..report.page import render_report
 
-            write_atomically(report, render_report(dataset, scored, screened, results))
+            write_atomically(report, render_report(dataset, scored, screened, results, name=path and path.stem))
     except Exception as error:
         return Trained(scored, scored.info.verdict, [*notes, f"The report could not be written. {_why(error)}"])
     return Trained(scored, scored.info.verdict, notes, report)

@@ -3,13 +3,14 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from . import score_figures, signal_figures
+from ..evaluation.course import Moment
+from . import learning_figures, score_figures, signal_figures
 from .subject import Subject
 
 # Names are the user's text, so a dollar sign must not start a formula. Text stays text in the SVG, so the
@@ -75,6 +76,21 @@ KINDS = {
         wide=True,
     ),
 }
+_RUNNING_ACCURACY = Kind(
+    lambda subject: learning_figures.running_accuracy(subject.results),
+    "Accuracy as the recordings go on",
+    "By the cues, for each adaptation mode. The mode off is the frozen model. A grey line marks each new file.",
+    wide=True,
+)
+
+
+def _course(title: str, moments: Sequence[Moment]) -> Kind:
+    note = (
+        "The reference follows the signal as a whole, and the centroids follow the classes. Scores are those of the "
+        "learning model and of the model as it was loaded, on the same signal before it was learned. Without cues "
+        "they are estimates."
+    )
+    return Kind(lambda subject: learning_figures.course(moments), title, note, wide=True)
 
 
 def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
@@ -82,6 +98,9 @@ def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
         kinds = [KINDS[name] for name in subject.dataset.paradigm.figures]
+        if subject.screened is None:
+            kinds.append(_RUNNING_ACCURACY)
+        kinds += [_course(title, moments) for title, moments in subject.courses.items()]
         return [(kind, _svg(figure)) for kind in kinds if (figure := kind.draw(subject))]
 
 

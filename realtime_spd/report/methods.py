@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ..model import Model
-from ..training.dataset import Dataset
+from ..version import __version__
+from .subject import Subject
 
 _CLASSIFIERS = {
     "tslda": "shrunk linear discriminant analysis in the tangent space (Barachant et al. 2012)",
@@ -38,20 +38,29 @@ _REFERENCES = {
 }
 
 
-def methods_paragraph(dataset: Dataset, model: Model) -> tuple[str, list[str]]:
+def methods_paragraph(subject: Subject) -> tuple[str, list[str]]:
+    dataset, model = subject.dataset, subject.model
     settings, signal = model.settings, model.settings.signal
     trials = Counter(dataset.classes[trial.label] for run in dataset.runs for trial in run.trials)
     bands = [f"{low:g}-{high:g}" for low, high in (signal.band, *(signal.bank or ()))]
-    held_out = "Whole participants" if model.info.people > 1 else "Whole runs, or blocks of whole trials,"
+    channels = model.channels if model.info.people else dataset.channels
     paragraph = (
-        f"EEG from {len(model.channels)} channels ({', '.join(model.channels)}), sampled at {model.rate:g} Hz, was "
-        f"decoded with realtime-spd {model.info.versions['realtime-spd']}. It was filtered causally (Butterworth, "
+        f"EEG from {len(channels)} channels ({', '.join(channels)}), sampled at {dataset.rate:g} Hz, was "
+        f"decoded with realtime-spd {__version__}. It was filtered causally (Butterworth, "
         f"{', '.join(bands)} Hz) and cut into stretches of {signal.window:g} s, from {settings.training.start:g} s "
         f"after each cue. There were {', '.join(f'{count} trials of {name}' for name, count in trials.items())}. "
         f"{dataset.paradigm.method}. Stretches far from the recording's Riemannian mean were rejected as artifacts, "
         "and faulty channels were rebuilt from the others by regression. The signal was recentered on that mean "
-        f"(Zanini et al. 2018), which was {_ADAPTATION[settings.adaptation.mode]}. Covariances were classified by "
-        f"{_CLASSIFIERS[settings.decoder]}. {held_out} were held out in turn and streamed through the same causal "
+        f"(Zanini et al. 2018), which was {_ADAPTATION[subject.scores.adapt]}. Covariances were classified by "
+        f"{_CLASSIFIERS[settings.decoder]}. {_what_was_scored(subject)} streamed through the same causal "
         "code as runs live; rejected stretches counted as errors."
     )
     return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]
+
+
+def _what_was_scored(subject: Subject) -> str:
+    if subject.screened is None:
+        how = "in order, with all adaptation carried over," if subject.in_order else "each from the same model,"
+        return f"The model was fixed beforehand. The recordings, {how} were"
+    units = "Whole participants" if subject.model.info.people > 1 else "Whole runs, or blocks of whole trials,"
+    return f"{units} were held out in turn and"

@@ -2,12 +2,15 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..evaluation.comparison import compare, in_words
 from ..evaluation.scoring.scores import Scores
-from ..evaluation.summary import left_out_lines, score_rows
+from ..evaluation.summary import file_rows, left_out_lines, score_rows
 from ..model import Model
 from ..training.dataset import Dataset
 from ..training.screening import Screened
@@ -16,17 +19,26 @@ from .methods import methods_paragraph
 from .subject import Subject
 
 
-def render_report(dataset: Dataset, model: Model, screened: Screened, results: Sequence[Scores]) -> bytes:
-    """The verdict and the figures are those of the first result."""
-    paragraph, references = methods_paragraph(dataset, model)
+def render_report(
+    dataset: Dataset, model: Model, screened: Screened | None, results: Sequence[Scores], **details: Any
+) -> bytes:
+    """The arguments are the fields of `Subject`."""
+    subject = Subject(dataset, model, screened, results, **details)
+    paragraph, references = methods_paragraph(subject)
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     page = environment.get_template("report.html").render(
         verdict=results[0].verdict,
         results=results,
         rows=score_rows(results),
-        figures=draw_figures(Subject(dataset, model, screened, results[0])),
-        left_out=left_out_lines(dataset, screened, pooled=model.info.people > 1),
+        comparisons=[in_words(each, results[0]) for each in compare(results)],
+        by_file=file_rows(results),
+        figures=draw_figures(subject),
+        left_out=left_out_lines(dataset, screened, pooled=model.info.people > 1) if screened else dataset.notes,
+        calibration=screened is not None,
+        name=subject.name or model.id,
+        trained=(model.info.created or "")[:16].replace("T", " "),
+        written=f"{datetime.now():%Y-%m-%d %H:%M}",
         files=[run.recording.source.name for run in dataset.runs],
         model=model,
         paragraph=paragraph,

@@ -21,7 +21,9 @@ _SHAPES = "os^Dv<>P"
 _WAVEFORM_CHANNELS = 4
 
 
-def tangent_view(subject: Subject) -> Figure:
+def tangent_view(subject: Subject) -> Figure | None:
+    if subject.screened is None:
+        return None
     figure, axes = panel()
     model, examples = subject.model, subject.screened.examples
     vectors = upper(examples.logarithms[:, 0])
@@ -46,7 +48,9 @@ def power_changes(model: Model, screened: Screened) -> Array:
     return means - (means[resting] if any(resting) else means).mean(axis=0)
 
 
-def power_maps(subject: Subject) -> Figure:
+def power_maps(subject: Subject) -> Figure | None:
+    if subject.screened is None:
+        return None
     model, changes = subject.model, power_changes(subject.model, subject.screened)
     limit = max(0.5, float(np.abs(changes).max()))
     positions = positions_of(model.channels)
@@ -84,7 +88,9 @@ def _scalp_map(axes: Axes, positions: dict[str, tuple[float, float]], change: Ar
     axes.axis("off")
 
 
-def spectra(subject: Subject) -> Figure:
+def spectra(subject: Subject) -> Figure | None:
+    if subject.screened is None:
+        return None
     model, (low, high) = subject.model, subject.model.settings.signal.band
     frequencies = np.arange(low, high, 0.25)
     by_class = _class_spectra(subject, frequencies)
@@ -121,7 +127,9 @@ def _class_spectra(subject: Subject, frequencies: Array) -> dict[str, Array]:
     return {name: np.median(own, axis=0) for name, own in decibels.items()}
 
 
-def waveforms(subject: Subject) -> Figure:
+def waveforms(subject: Subject) -> Figure | None:
+    if subject.screened is None:
+        return None
     model, examples = subject.model, subject.screened.examples
     assert examples.samples is not None
     means = np.array([examples.samples[examples.labels == label].mean(axis=0) for label in (0, 1)]) @ sqrtm(

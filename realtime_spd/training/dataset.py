@@ -152,6 +152,9 @@ def _require_trials(
         if found[label] >= 2 or not markers:
             continue
         cues = sum(count for text, count in counts.items() if labels.get(marker_key(text)) == label) or found[label]
+        if cues == found[label] and (cues or 0 < found.total() < 2 * len(classes)):
+            counted = listing(f"{found[at]} of {each}" for at, each in enumerate(classes) if classes[each])
+            raise UserError(f"There are too few trials: {counted}. Each class needs two or more, so record more.")
         if not cues:
             raise UserError(
                 f"Class {name} has no trials: there is no marker {listing(map(repr, markers))}. "

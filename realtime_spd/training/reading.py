@@ -5,9 +5,12 @@ import io
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from ..config.settings import DecodingSettings, Settings
 from ..eeg.recording import Recording
@@ -27,6 +30,11 @@ _FOR_TRIALS = (
 
 def paths_among(given: Sequence[Any]) -> list[Path]:
     return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+
+
+def name_among(path: Path, given: Sequence[Any]) -> str:
+    """A file goes by its name, unless another of those given has the same."""
+    return path.name if [each.name for each in paths_among(given)].count(path.name) == 1 else path.as_posix()
 
 
 def recorded_settings(path: Path) -> Iterator[DecodingSettings]:
@@ -65,10 +73,14 @@ def read_all(
     """Each is a path or an `mne.io.Raw`. Files without samples are left out, unless there are no others."""
     if not given:
         raise UserError("Give one or more recordings.")
-    recordings, used = [], []
+    recordings: list[Recording] = []
+    used = []
     for done, each in enumerate(given, 1):
         try:
-            recordings.append(_read(each, settings))
+            recording = _read(each, settings)
+            name = next((name_among(path, given) for path in paths_among([each])), recording.source.name)
+            name += f" ({done})" * any(name == other.source.name for other in recordings)
+            recordings.append(replace(recording, source=msgspec.structs.replace(recording.source, name=name)))
             used += paths_among([each])
         except EmptyRecording as error:
             if done == len(given) and not recordings:
@@ -84,7 +96,8 @@ def read_all(
 
 
 def _read(given: Any, settings: Settings) -> Recording:
-    markers, names, translator = settings.markers, settings.names, SpellerTranslator(settings.selection.grid)
+    markers, names = settings.markers, settings.names
+    translator = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
     if isinstance(given, str | os.PathLike):
         where = Path(given), settings.stream, markers, settings.rate, names, settings.encoding
         return read_recording(*where, unit=settings.unit, translator=translator)

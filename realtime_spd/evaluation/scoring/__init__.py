@@ -6,6 +6,7 @@ from typing import Any
 
 from ...messages.feed import AdaptMode
 from ...model import Model
+from ...pipeline import LivePipeline
 from ...training.dataset import Span
 from . import flashes, windows
 from .scores import Scores
@@ -13,9 +14,12 @@ from .scores import Scores
 
 @dataclass(frozen=True)
 class Scoring:
-    """`trace` streams one span; `score` sums up the traces, which come in a list for each fold."""
+    """`trace` streams one span, through a new pipeline unless it is given one.
 
-    trace: Callable[[Model, Span, AdaptMode | None], Any]
+    `score` sums up the traces, which come in a list for each fold.
+    """
+
+    trace: Callable[[Model, Span, AdaptMode | None, LivePipeline | None], Any]
     score: Callable[[Sequence[Sequence[Any]]], Scores]
 
 
