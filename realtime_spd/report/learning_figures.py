@@ -104,5 +104,6 @@ def running_accuracy(results: Sequence[Scores]) -> Figure | None:
         if before.file != after.file:
             axes.axvline(count + 0.5, color="0.85", linewidth=1, zorder=0)
     axes.set(xlabel="Trial", ylabel=f"Accuracy of the last {_RUNNING_TRIALS}", ylim=(0, 1.02))
+    axes.locator_params("x", integer=True)
     axes.legend(title="Adaptation", loc="lower right", framealpha=1)
     return figure

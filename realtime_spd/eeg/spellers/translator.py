@@ -40,9 +40,9 @@ class SpellerTranslator:
         key, time = marker_key(marker.text), marker.time
         if key in _ESSENTIALS_BOUNDARIES:
             self._trials += 1
-            self._selections.announced &= key == _ESSENTIALS_BOUNDARIES[0]
-        elif key == SELECT or key.startswith(ATTEND):
-            self._selections.announced = True
+        elif key == SELECT or key.startswith((ATTEND, FLASH)):
+            # A program that names its flashes as we do is not announcing those of a dialect.
+            self._selections.announced = not key.startswith(FLASH)
         elif found := _ESSENTIALS.fullmatch(key.replace(" ", "")):
             count, target, items = int(found[1]), int(found[2]), [str(int(each)) for each in found[3][1:].split(",")]
             begun = self._selections.flash(time, self._trials or None, str(target) if 0 <= target <= count else None)
