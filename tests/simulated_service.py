@@ -75,7 +75,7 @@ class _AtOnce(Executor):
 
 class _Training:
     def __init__(self, work):
-        self.result = _AtOnce().submit(work)
+        self.result = _AtOnce().submit(work) if work else Future()
 
     def cancel(self):
         pass
@@ -89,6 +89,7 @@ class SimulatedService:
 
     def __init__(self, lab, folder, model=None, person=None, player=None, **changes):
         self.lab, self.folder, self.person, self.verdict = lab, folder, person, GOOD
+        self.training_ends = True
         self.messages, self.trained, self.lsl_cues = defaultdict(list), [], []
         self.numbering, self._requests, self._replies = Numbering(), deque(), []
         folder.mkdir(exist_ok=True)
@@ -143,7 +144,7 @@ class SimulatedService:
                 outcome = TrainingResult(self.verdict)
             return load_model(job.model_path), outcome
 
-        return _Training(work)
+        return _Training(work if self.training_ends else None)
 
     def trials(self):
         """Each trial that the latest training was given, with its class's name."""

@@ -2,8 +2,10 @@
 
 import asyncio
 import threading
+import uuid
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,14 @@ _REQUEST_SECONDS = 3.0
 _MOST_UNANSWERED = 64  # For each tab. Past this its socket is not read, so requests wait and none is dropped.
 
 
+@dataclass
+class _Screen:
+    """A tab's last `display` request. When the tab goes, the service is told that its stimulus has stopped."""
+
+    page: str
+    report: dict[str, Any] | None = None
+
+
 class Console:
     def __init__(self, fanout: Fanout, service: Requester, origins: set[str]) -> None:
         self._fanout, self._service = fanout, service
@@ -36,13 +46,14 @@ class Console:
         socket = web.WebSocketResponse(max_msg_size=limits.REQUEST_BYTES, timeout=0.2, compress=False)
         await socket.prepare(incoming)
         self._fanout.add(tab := Tab(socket, paced=not guest or "paced" in incoming.query))
+        screen = _Screen(uuid.uuid4().hex)
         delivery, relays = asyncio.create_task(tab.deliver()), set[asyncio.Task[None]]()
         try:
             async for message in socket:
                 if message.type == WSMsgType.TEXT and message.data == "more":
                     tab.wants_more.set()
                 elif message.type == WSMsgType.TEXT:
-                    relays.add(relay := asyncio.create_task(self._relay(socket, message.data, guest)))
+                    relays.add(relay := asyncio.create_task(self._relay(socket, message.data, guest, screen)))
                     relay.add_done_callback(relays.discard)
                     if len(relays) >= _MOST_UNANSWERED:
                         await asyncio.wait(relays, return_when=asyncio.FIRST_COMPLETED)
@@ -50,15 +61,20 @@ class Console:
             self._fanout.remove(tab)
             delivery.cancel()
             await asyncio.gather(delivery, *relays, return_exceptions=True)  # A closing tab's last marks still count.
+            if screen.report:
+                with suppress(TimeoutError):
+                    await self._service.ask(screen.report | {"stimulating": False})
         return socket
 
-    async def _relay(self, socket: web.WebSocketResponse, text: str, guest: bool) -> None:
+    async def _relay(self, socket: web.WebSocketResponse, text: str, guest: bool, screen: _Screen) -> None:
         identifier = None
         try:
             fields = msgspec.json.decode(text, type=dict[str, Any])
             identifier = fields.pop("id", None)
             if guest:
                 check_guest_request(fields)
+            if fields.get("cmd") == "display":
+                fields = screen.report = fields | {"page": screen.page}
             reply = await self._answer(fields)
         except (msgspec.DecodeError, RecursionError, TimeoutError, UserError) as error:
             reply = {"ok": False, "error": str(error)}

@@ -12,6 +12,7 @@ DEFAULT_CONTROL = "tcp://127.0.0.1:5557"
 AdaptMode = Literal["off", "recenter", "supervised", "self"]
 DecisionState = Literal["ok", "degraded", "warming_up", "bad_signal"]
 ServiceState = Literal["waiting", "idle", "calibrating", "running", "paused"]
+Hold = Literal["signal", "screen", "resume"]
 CuePhase = Literal["ready", "fixation", "cue", "imagery", "pause", "break", "end"]
 
 
@@ -223,7 +224,7 @@ class CalibrationStatus(Struct):
     awaits_start: bool = False
     held_back: bool = False
     name: str | None = None
-    waits_for: Literal["signal", "screen", "resume"] | None = None
+    waits_for: Hold | None = None
     awaits_choice: bool = False
     cued: list[str] = []
     score: Score | None = None

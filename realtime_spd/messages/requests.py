@@ -49,11 +49,15 @@ class Clock(_Request):
 
 
 class Display(_Request):
-    """The participant's screen reports on itself. `stimulating` is false while flicker and flashes are stopped."""
+    """The participant's screen reports on itself. `stimulating` is false while flicker and flashes are stopped.
+
+    `page` tells several screens apart. The console fills it in for each browser tab.
+    """
 
     refresh_hz: Annotated[float, Meta(ge=0, le=2000)]
     dropped_share: Annotated[float, Meta(ge=0, le=1)]
     stimulating: bool
+    page: Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)] = ""
 
 
 class Participant(_Request):
@@ -66,7 +70,8 @@ class Calibrate(_Request):
     """Start a calibration. With `follow`, cues come from the marker stream or `mark`.
 
     `start_from` names a model to begin with. With `wait`, the cues begin at a `start` request. With
-    `keep_better`, a new model at chance does not replace the one in use.
+    `keep_better`, a new model at chance does not replace the one in use. With `needs_screen`, the cues of a
+    flicker calibration wait until a `display` request says that the targets are flickering.
     """
 
     protocol: str = "default"
@@ -78,16 +83,27 @@ class Calibrate(_Request):
     start_from: str | None = None
     wait: bool = False
     keep_better: bool = False
+    needs_screen: bool = False
 
 
 class Start(_Request):
-    """Let a calibration that waits begin."""
+    """Let a calibration that waits begin. With `own_stimulus`, it no longer waits for a page to show the stimulus."""
+
+    own_stimulus: bool = False
+
+
+class Keep(_Request):
+    """Keep the model in use, and close the question that a new model at chance has raised."""
 
 
 class Recover(_Request):
-    """Train on the trials of the calibration that a crash cut short, or with `discard` stop offering it."""
+    """Train on the trials of the calibration that a crash cut short, or with `discard` stop offering it.
+
+    `recording` is that of the status's `unfinished`. With it, a request that is sent twice cannot take a second one.
+    """
 
     discard: bool = False
+    recording: str | None = None
 
 
 class Amplifier(_Request):
@@ -148,7 +164,7 @@ class Player(_Request):
 
 Request = (
     (Status | List | Clock | Display | Mark | Marks | Participant | Amplifier)
-    | (Calibrate | Start | Finish | Cancel | Recover)
+    | (Calibrate | Start | Finish | Cancel | Recover | Keep)
     | (Load | Save | Adapt | Reset | Pause | Resume | Intend | Player)
 )
 COMMANDS = {kind.__name__.lower(): kind for kind in get_args(Request)}

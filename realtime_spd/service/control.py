@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import msgspec
 
 from ..errors import UserError
 from ..io.files.model_file import save_model
-from ..io.files.writing import require_writable
+from ..io.files.writing import require_writable, write_atomically
 from ..io.xdf import journal
 from ..messages import requests
 from ..messages.feed import DisplayStatus, Status
@@ -21,7 +22,7 @@ from .calibration.protocols import named_protocol, protocol_names
 from .dependencies import Dependencies, Envelope, PlayerControls
 from .models import StoredModel
 from .service import Service
-from .workspace import Workspace
+from .workspace import Workspace, report_of
 
 _MOST_REQUESTS_PER_TURN = 16
 _MOST_MARKERS_PER_TURN = 512
@@ -94,7 +95,8 @@ class Controller:
             case requests.Clock():
                 return {"time": self._world.clock()}
             case requests.Display():
-                service.screen.hear(DisplayStatus(request.refresh_hz, request.dropped_share, request.stimulating))
+                report = DisplayStatus(request.refresh_hz, request.dropped_share, request.stimulating)
+                service.screen.hear(request.page, report)
             case requests.Mark(marker, time):
                 service.mark([(str(marker), time)])
             case requests.Marks(markers):
@@ -105,16 +107,18 @@ class Controller:
                 return {"stream": service.take_other_amplifier()}
             case requests.Calibrate():
                 return self._calibrate(request, Workspace(workspace.root, request.participant or workspace.participant))
-            case requests.Start():
-                self._calibrations.let_begin()
+            case requests.Start(own_stimulus):
+                self._calibrations.let_begin(own_stimulus)
+            case requests.Keep():
+                self._calibrations.close_question()
             case requests.Finish():
                 self._calibrations.finish()
             case requests.Cancel():
                 self._calibrations.cancel()
             case requests.Recover(discard=True):
-                service.discard_unfinished()
+                self._calibrations.discard(request.recording)
             case requests.Recover():
-                service.recover()
+                service.recover(request.recording)
             case requests.Load(stored):
                 return _Later(lambda: self._read(workspace, stored), lambda model: self._load(model, workspace))
             case requests.Save(name):
@@ -155,6 +159,10 @@ class Controller:
 
         def write() -> Path:
             save_model(model, path := workspace.new_model(name))
+            if in_use and in_use.path and (report := report_of(in_use.path)).is_file():
+                # The saved model carries the same verdict, so the same report explains it.
+                with suppress(UserError, OSError):
+                    write_atomically(report_of(path), report.read_bytes())
             return path
 
         def rename(path: Path) -> Reply:
@@ -165,7 +173,7 @@ class Controller:
         return _Later(write, rename)
 
     def _calibrate(self, request: requests.Calibrate, workspace: Workspace) -> _Later:
-        options = Options(request.follow, request.force, request.wait, request.keep_better)
+        options = Options(request.follow, request.force, request.wait, request.keep_better, request.needs_screen)
         current, changes = self._visit.workspace, self._service.changes
         in_use = self._models.in_use
 

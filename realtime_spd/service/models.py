@@ -36,7 +36,7 @@ def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
 
 
 class Models:
-    """The operator's adaptation mode outlasts every model. `status` describes the one `in_use`."""
+    """The operator's adaptation mode outlasts a model, but not a participant. `status` describes the model `in_use`."""
 
     def __init__(
         self, changes: Mapping[str, Any], settings: Settings, visit: Visit, acquisition: Acquisition, outlets: Outlets
@@ -45,6 +45,8 @@ class Models:
         self.status: ModelStatus | None = None
         self._changes, self._channels = changes, settings.channels
         self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
+        self.needs_flicker = False
+        self._loaded: StoredModel | None = None
         self._mode: AdaptMode | None = None
         self._teaching = False
         self._unfit: str | None = None
@@ -65,6 +67,8 @@ class Models:
             if checked and self._acquisition.flowing and (eeg := self._acquisition.eeg):
                 map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
         self._describe(stored)
+        self._loaded = stored
+        self.needs_flicker = stored is not None and _stimulus(stored.model).kind == "flicker"
         self._acquisition.prefer_rate(stored.model.rate if stored and stored.model.info.people else None)
         self.fit(afresh=True)
 
@@ -84,7 +88,7 @@ class Models:
             self._outlets.describe(eeg.listing.name, _labels(model) if model else [])
 
     def saved_as(self, path: Path) -> None:
-        """From now on the model in use goes by this name."""
+        """Until a reset, the model in use goes by this name."""
         if self.in_use:
             self._describe(replace(self.in_use, path=path))
 
@@ -93,9 +97,13 @@ class Models:
         self._mode, self._teaching = mode, False
         self._visit.recorded.apply(Adapting(mode))
 
+    def forget_mode(self) -> None:
+        self._mode = None
+
     def reset(self) -> None:
         self.pipeline()
         self._visit.recorded.apply(Reset())
+        self._describe(self._loaded)
 
     def teach(self, stored: StoredModel, cues: Mapping[str, tuple[str, ...]]) -> None:
         """Decode with this model, and let it learn from each class's `cues` until `stop_teaching`."""
@@ -144,10 +152,13 @@ class Models:
             self.status = ModelStatus(name, stored.model.info.created, stored.model.info.verdict, has_report)
 
 
+def _stimulus(model: Model) -> Stimulus:
+    return paradigm_of(model.settings).stimulus(model.settings) or Stimulus()
+
+
 def _labels(model: Model) -> list[str]:
     """All that a decision may be about: the items of the model's grid, if it has one, and its classes."""
-    stimulus = paradigm_of(model.settings).stimulus(model.settings) or Stimulus()
-    return list(dict.fromkeys([*(item for row in stimulus.grid for item in row), *model.classes]))
+    return list(dict.fromkeys([*(item for row in _stimulus(model).grid for item in row), *model.classes]))
 
 
 def _allows(model: Model, mode: AdaptMode) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ..eeg.stream import Marker
 from ..io.xdf import journal
 from ..messages.feed import Command, Cue, Decision, Latency, Score
+from ..pipeline import LivePipeline
 from .dependencies import Dependencies
 from .visit import Visit
 
@@ -17,10 +18,12 @@ class Output:
         self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
         self._visit, self._on_message = visit, on_message
         self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
+        self._timed: LivePipeline | None = None
 
     @property
     def latency(self) -> Latency | None:
-        ordered = sorted(self._latencies)
+        """That of the model in use."""
+        ordered = sorted(self._latencies) if self._timed is self._visit.session.pipeline else []
         return Latency(*(round(1000 * ordered[int(q * len(ordered))], 2) for q in (0.5, 0.99))) if ordered else None
 
     def decided(self, decisions: list[Decision], commands: list[Command], on_our_clock: bool) -> None:
@@ -28,8 +31,12 @@ class Output:
         bodies = [self._feed.send("decision", decision) for decision in decisions]
         now, recorded = self._clock(), self._visit.recorded
         for command in commands:
+            command.player = self._visit.player
             recorded.record(journal.COMMANDS, command.time, self._feed.send("command", command))
             self._outlets.command(command)
+        if self._timed is not self._visit.session.pipeline:
+            self._timed = self._visit.session.pipeline
+            self._latencies.clear()
         for decision, body in zip(decisions, bodies, strict=True):
             self._outlets.decision(decision)
             recorded.record(journal.DECISIONS, decision.time, body)

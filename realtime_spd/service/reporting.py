@@ -4,12 +4,11 @@ import logging
 import math
 
 from ..io.xdf import journal
-from ..messages.feed import ServiceState, Status
+from ..messages.feed import Monitor, ServiceState, Status
 from ..paradigms import paradigm_of
 from .acquisition import Acquisition
 from .dependencies import Dependencies
 from .models import NO_MODEL
-from .monitor import MonitorView
 from .service import Service
 
 log = logging.getLogger(__name__)
@@ -24,7 +23,6 @@ class Reporter:
     def __init__(self, world: Dependencies, acquisition: Acquisition, service: Service) -> None:
         self._world, self._acquisition, self._service = world, acquisition, service
         self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
-        self._monitor = MonitorView()
         self._next_status = self._next_monitor = -math.inf
         self._published: tuple[object, ...] = ()
         self._recorded: tuple[object, ...] = ()
@@ -36,7 +34,9 @@ class Reporter:
         if now >= self._next_monitor:
             self._next_monitor = now + _MONITOR_SECONDS
             if feed.is_wanted("monitor"):
-                feed.send("monitor", self._monitor.message(now, self._acquisition, self._visit.session.pipeline))
+                electrodes, pipeline = self._service.signal.electrodes(), self._visit.session.pipeline
+                window, centroids = self._service.plane.place(pipeline if electrodes else None)
+                feed.send("monitor", Monitor(time=now, electrodes=electrodes, window=window, centroids=centroids))
         if (essence := self._essence()) == self._published and now < self._next_status:
             return
         self._published, self._next_status = essence, now + _STATUS_SECONDS
@@ -56,7 +56,7 @@ class Reporter:
         plan = progress.plan if progress and progress.active else None
         shown = plan.settings if plan else model.settings if model else None
         stimulus = paradigm_of(shown).stimulus(shown) if shown else None
-        unfinished = service.offers[-1].status if service.offers else None
+        unfinished = self._calibrations.offers.newest
         notices = [
             *self._models.notices(),
             *acquisition.notices(),
@@ -89,6 +89,8 @@ class Reporter:
             unfinished=unfinished,
             other_amplifier=str(acquisition.other) if acquisition.other else None,
             player=self._world.player.status() if self._world.player else None,
+            player_name=visit.player,
+            signal=service.signal.status(pipeline.model.channels if pipeline and not plan else ()),
         )
 
     def _condition(self) -> tuple[ServiceState, str | None]:
@@ -111,6 +113,6 @@ class Reporter:
             self._models.status,
             (visit.recording, visit.participant, visit.paused),
             progress and progress.status,
-            (len(self._acquisition.markers.open), len(self._service.offers), self._service.screen.is_stopped),
+            (len(self._acquisition.markers.open), self._calibrations.offers.newest, self._service.screen.is_awaited),
             self._world.player and self._world.player.status(),
         )

@@ -1,50 +1,86 @@
 """What the participant's screen says about itself."""
 
-import math
-
 from ..errors import listing
 from ..messages.feed import DisplayStatus, Stimulus
 from .dependencies import Clock
 
 _LAPSE_SECONDS = 5.0
+_MOST_PAGES = 64
 _NOTABLE_DROPPED_SHARE = 0.05
+_THROTTLED_HZ = (20, 40)  # Browsers halve their frame rate to save power.
+_SAME_REFRESH_SHARE = 0.03
 
 
 class Screen:
+    """Several pages may report. One that shows the stimulus is the screen, whatever the others say."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._report: DisplayStatus | None = None
-        self._heard = -math.inf
+        self._reports: dict[str, tuple[DisplayStatus, float]] = {}
+        self._required = self._left_stopped = False
 
     @property
     def status(self) -> DisplayStatus | None:
-        return self._report if self._clock() - self._heard < _LAPSE_SECONDS else None
+        live = self._live().values()
+        return max(live, key=lambda each: (each[0].stimulating, each[1]))[0] if live else None
 
     @property
     def is_stopped(self) -> bool:
-        """A page that stops and is then closed stays stopped, until `forget_if_gone`."""
-        return self._report is not None and not self._report.stimulating
+        """Whether a page is there, and says that it shows no stimulus."""
+        return (status := self.status) is not None and not status.stimulating
 
-    def hear(self, report: DisplayStatus) -> None:
-        self._report, self._heard = report, self._clock()
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a calibration must wait. A page that stops and is then closed stays stopped, until `expect`."""
+        return not status.stimulating if (status := self.status) else self._required or self._left_stopped
 
-    def forget_if_gone(self) -> None:
-        self._report = self.status
+    def hear(self, page: str, report: DisplayStatus) -> None:
+        others = list(self._live().items())[-_MOST_PAGES:]
+        self._reports = {**dict(others), page: (report, self._clock())}
+        self._left_stopped = self.is_stopped
+
+    def expect(self, page: bool) -> None:
+        """Say whether a page must show the stimulus. If not, pages that have gone are no longer waited for."""
+        self._required, self._left_stopped = page, self.is_stopped
 
     def notices(self, stimulus: Stimulus | None, calibrating: bool) -> list[str]:
-        if stimulus is None or self._report is None:
+        if stimulus is None:
             return []
-        notices = []
-        if calibrating and self.is_stopped:
-            notices.append("The participant's screen is not stimulating, so the calibration waits for it.")
-        if (report := self.status) is None:
-            gone = "The participant's screen has stopped reporting. Check that its page is open."
-            return [*notices, gone] if calibrating else notices
+        report, notices = self.status, []
+        if calibrating and self.is_awaited:
+            notices.append(
+                "The participant's screen is not stimulating, so the calibration waits for it. "
+                "Open the participant's page, keep it in view, and accept its warning."
+            )
+        elif calibrating and report is None and self._reports:
+            notices.append("The participant's screen has stopped reporting. Check that its page is open.")
+        if report is None:
+            return notices
         if report.stimulating and report.dropped_share > _NOTABLE_DROPPED_SHARE:
             notices.append("The participant's screen is dropping frames. Close other tabs and programs.")
-        if too_fast := [name for name, hertz in stimulus.targets.items() if 0 < report.refresh_hz <= 2 * hertz]:
+        if throttled := _THROTTLED_HZ[0] <= report.refresh_hz <= _THROTTLED_HZ[1]:
             notices.append(
-                f"The screen cannot show {listing(too_fast)}: a target must be under half its refresh rate. "
-                "Choose lower frequencies, or a faster screen."
+                "The participant's screen draws only about 30 frames a second, as a laptop does on battery. "
+                "Plug it in, and switch off the energy saver of the browser and of the system."
+            )
+        if too_fast := [name for name, hertz in stimulus.targets.items() if 0 < report.refresh_hz <= 2 * hertz]:
+            remedy = "" if throttled else " Choose lower frequencies, or a faster screen."
+            notices.append(
+                f"The screen cannot show {listing(too_fast)}: a target must be under half its refresh rate.{remedy}"
             )
         return notices
+
+    def _live(self) -> dict[str, tuple[DisplayStatus, float]]:
+        now = self._clock()
+        return {page: each for page, each in self._reports.items() if now - each[1] < _LAPSE_SECONDS}
+
+
+def differs(first: DisplayStatus | None, second: DisplayStatus | None) -> bool:
+    """Whether two reports differ by more than a page's measurements jitter."""
+    if first is None or second is None:
+        return first is not second
+    return (
+        first.stimulating != second.stimulating
+        or abs(first.refresh_hz - second.refresh_hz) > _SAME_REFRESH_SHARE * first.refresh_hz
+        or abs(first.dropped_share - second.dropped_share) > _NOTABLE_DROPPED_SHARE
+    )

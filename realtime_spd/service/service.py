@@ -14,18 +14,19 @@ from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..messages.feed import Cue, Score
 from ..paradigms import paradigm_of, untrained_model
-from ..session import Held, Interrupted
+from ..session import Held, Interrupted, Shown
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager
 from .calibration.plan import Options, make_plan
 from .calibration.progress import CalibrationProgress
 from .calibration.protocol import Protocol
-from .calibration.unfinished import Offer, read_offers, remove_note
 from .dependencies import Dependencies
 from .models import Models, StoredModel, prepared
 from .output import Output
-from .screen import Screen
+from .plane import TangentPlane
+from .screen import Screen, differs
+from .signal_watch import SignalWatch
 from .visit import Visit
 from .workspace import Workspace
 
@@ -54,10 +55,13 @@ class Service:
         self.visit = Visit(world, settings.service, model.model.info.participant if model else None)
         self.models = Models(changes, settings, self.visit, acquisition, world.outlets)
         self.output = Output(world, self.visit, on_message)
-        self.calibrations = CalibrationManager(world, acquisition, self.visit, self.models, self.output)
         self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
         self.screen = Screen(world.clock)
-        self.offers: list[Offer] = read_offers(self.visit.workspace.notes())
+        self.plane = TangentPlane()
+        self.signal = SignalWatch(acquisition, world.clock)
+        self.calibrations = CalibrationManager(
+            world, acquisition, self.visit, self.models, self.output, self.screen, self.signal
+        )
         self.models.use(first)
 
     def close(self) -> None:
@@ -106,6 +110,7 @@ class Service:
         decisions, commands = session.push(samples, stamps)
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
         self.visit.recorded.record_samples(samples, stamps)
+        self.signal.hear(decisions)
         if session.pipeline:
             session.pipeline.catch_up()
         if self.calibrations.plan and not session.paused:
@@ -113,13 +118,16 @@ class Service:
 
     def _hold_late_commands(self, oldest: float) -> None:
         """Decided before the samples are, and journalled, so that a policy never commits to a command in vain."""
-        before = math.inf if self.calibrations.active else self._acquisition.late_before()
+        unwanted = self.calibrations.active or (self.screen.is_stopped and self.models.needs_flicker)
+        before = math.inf if unwanted else self._acquisition.late_before()
         held = Held(everything=True) if before == math.inf else Held() if oldest >= before else Held(before)
         if held != self.visit.session.held:
             self.visit.recorded.apply(held)
 
     def step(self) -> None:
-        self.calibrations.step(self.screen.is_stopped)
+        if differs(self.visit.session.screen, screen := self.screen.status):
+            self.visit.recorded.apply(Shown(screen))
+        self.calibrations.step()
 
     def is_cue(self, text: str) -> bool:
         if plan := self.calibrations.plan:
@@ -164,6 +172,8 @@ class Service:
                 self.visit.recorded.connect_markers(stream.inlet)
             if same and kept and pipeline and kept.path:
                 kept = StoredModel(pipeline.adapted_model(), kept.path)
+            if not same:
+                self.models.forget_mode()
             self.models.use(kept if same else self._untrained, checked=False)
             self.calibrations.progress = self.calibrations.progress if same else None
         self.visit.named = True
@@ -172,6 +182,7 @@ class Service:
         if (plan := self.calibrations.plan) and plan.start:
             raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
         self.models.use(stored)
+        self.calibrations.note_loaded(stored.path)
 
     def calibrate(
         self, participant: str, protocol: Protocol, path: Path, options: Options, start: StoredModel | None
@@ -183,19 +194,15 @@ class Service:
         plan = make_plan(protocol, self.changes, path, options, start)
         if participant != self.visit.participant:
             self.change_participant(participant)
-        self.screen.forget_if_gone()
         return self.calibrations.start(plan)
 
-    def recover(self) -> CalibrationProgress:
+    def recover(self, recording: str | None = None) -> CalibrationProgress:
         """If no one has said who is in the chair, it is taken to be whose calibration this was."""
         self.calibrations.refuse_if_active()
-        offer = self._take_offer()
+        offer = self.calibrations.offers.find(recording)
         if not self.visit.named:
             self.change_participant(offer.status.participant)
         return self.calibrations.recover(offer)
-
-    def discard_unfinished(self) -> None:
-        self._world.disk.submit(remove_note, self._take_offer().path)
 
     def take_other_amplifier(self) -> str:
         return str(self._acquisition.take_other())
@@ -204,9 +211,3 @@ class Service:
         """While a protocol runs, its own cues are the truth. Only the screen knows when it flashed."""
         plan = self.calibrations.plan
         return plan is None or plan.options.follow or plan.paradigm.is_stimulus(text)
-
-    def _take_offer(self) -> Offer:
-        self.offers = [offer for offer in self.offers if offer.is_abandoned]
-        if not self.offers:
-            raise UserError(f"There is no unfinished calibration in {self.visit.workspace.root}.")
-        return self.offers.pop()

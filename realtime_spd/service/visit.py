@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from ..config.settings import ServiceSettings
+from ..io.files.writing import checked_name
 from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
 from ..messages.feed import Decision, RecordingStatus
@@ -20,7 +21,10 @@ class Visit:
 
     def __init__(self, world: Dependencies, settings: ServiceSettings, owner: str | None) -> None:
         self._world, self._records = world, bool(settings.record)
-        self.workspace = Workspace(Path(settings.data_dir), settings.participant or owner or DEFAULT_PARTICIPANT)
+        self.player = settings.player and checked_name(settings.player, "player")
+        # Two players who were both anonymous would share a folder.
+        known = settings.participant or (owner if owner != DEFAULT_PARTICIPANT else None) or self.player
+        self.workspace = Workspace(Path(settings.data_dir), known or DEFAULT_PARTICIPANT)
         self.named = bool(settings.participant) or self.participant != DEFAULT_PARTICIPANT
         self._last_participant = None if self.named else self.workspace.latest_participant()
         self._closing: list[Recorder] = []

@@ -9,6 +9,13 @@ from ..io.files.writing import checked_name, unused_path
 
 DEFAULT_PARTICIPANT = "anonymous"
 
+_LEARNED = ".learned"
+
+
+def report_of(model: Path) -> Path:
+    """What was learned from a model shares that model's report."""
+    return model.with_name(f"{model.stem.removesuffix(_LEARNED)}.html")
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -61,7 +68,7 @@ class Workspace:
     def reports(self) -> dict[str, str]:
         """The full path of each model's report."""
         folder = self._inside(self.participant).resolve()
-        paths = {name: folder / f"{name}.html" for name in self.models()}
+        paths = {name: report_of(folder / f"{name}.npz") for name in self.models()}
         return {name: str(path) for name, path in paths.items() if path.is_file() and not path.is_symlink()}
 
     def describe(self, model: Path) -> tuple[str | None, bool]:
@@ -69,7 +76,7 @@ class Workspace:
         own = self.root / self.participant / model.name
         if own.resolve() != model.resolve():
             return None if own.exists() else model.stem, False
-        return model.stem, own.with_suffix(".html").is_file()
+        return model.stem, report_of(own).is_file()
 
     def latest_participant(self) -> str | None:
         """Who, with a name, was recorded last."""

@@ -106,7 +106,7 @@ def check_signal(
         warnings.append(loss)
     faulty = [f"{each.name} {each.fault}" for each in electrodes if each.fault]
     dead = [each for each in electrodes if each.fault not in (None, "mains", "bridged")]
-    if len(electrodes) - len(dead) < max(2, 2 * len(electrodes) / 3):
+    if too_few_work(len(electrodes), len(dead)):
         problems.append(
             f"Only {len(electrodes) - len(dead)} of {len(electrodes)} EEG channels work: {listing(faulty)}."
             + ("" if any(each.name for each in source.channels) else " If some are not EEG, say so with --names.")
@@ -119,6 +119,20 @@ def check_signal(
     if abs(age) > CLOCK_TOLERANCE_SECONDS:
         warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock.")
     return SignalCheck(electrodes, not_eeg, measured, problems, warnings)
+
+
+def too_few_work(electrodes: int, dead: int) -> bool:
+    return electrodes - dead < max(2, 2 * electrodes / 3)
+
+
+def lost_seconds(times: Array, rate: float) -> float:
+    """How much EEG is missing between the first and the last of the newest three seconds.
+
+    Each of the two seconds is placed by its earliest timestamp, so bursts and jitter do not look like a loss.
+    """
+    second = max(1, round(rate))
+    leads = (times - np.arange(len(times)) / rate)[-3 * second :]
+    return float(leads[-second:].min() - leads[:second].min()) if np.isfinite(leads).all() else 0.0
 
 
 def loss_warning(lost_share: float) -> str | None:

@@ -52,14 +52,14 @@ class Cueing:
             return
         if self._lacks_flashes(time):
             self._warn(_NO_FLASHES)
-            self._interrupt(wording.SCREEN_STOPPED)
+            self._interrupt(wording.WAITING_FOR["screen"])
         for phase in self._sequence.step(time):
             self._flashed &= phase.phase != "cue"
             self._begin(phase, None)
 
     def _lacks_flashes(self, time: float) -> bool:
         phase = self._sequence.current
-        if not self._plan.flashes or self._flashed or phase is None or phase.phase != "imagery":
+        if not self._plan.selects or self._flashed or phase is None or phase.phase != "imagery":
             return False
         return self._sequence.elapsed(time) >= min(_FLASHES_DUE_SECONDS, phase.duration)
 

@@ -1,4 +1,4 @@
-"""FeedbackScorer feedback trials from the live decisions, which come before the trial has taught anything."""
+"""Scoring feedback trials from the live decisions, which come before the trial has taught anything."""
 
 import math
 from collections import defaultdict
@@ -31,7 +31,7 @@ class FeedbackScorer:
 
     def begin(self, number: int, label: str, time: float) -> None:
         settings = self._plan.settings
-        if self._plan.flashes:
+        if self._plan.selects:
             self._trial = _Trial(number, label, time, math.inf)
         else:
             self._trial = _Trial(number, label, time + shortest_trial(settings), time + settings.training.end)
@@ -39,10 +39,14 @@ class FeedbackScorer:
     def is_over(self, time: float) -> bool:
         return self._trial is not None and time >= self._trial.last
 
+    def was_blank(self, time: float) -> bool:
+        """Whether the open trial is over, and none of its windows could be decoded."""
+        return self._trial is not None and self.is_over(time) and not self._trial.windows
+
     def add(self, decision: Decision) -> None:
         if not ((trial := self._trial) and decision.probabilities and trial.first <= decision.time < trial.last):
             return
-        if self._plan.flashes:
+        if self._plan.selects:
             trial.evidence.clear()  # Each of these decisions holds the evidence of all before it.
         for label, probability in decision.probabilities.items():
             trial.evidence[label] += probability
@@ -53,9 +57,9 @@ class FeedbackScorer:
         self._trial = None
 
     def end(self, time: float) -> list[Score]:
-        """The open trial's score, if there is one. With no usable window it is a miss."""
+        """The open trial's score, if there is one. A trial with no usable window says nothing, and gets none."""
         trial, self._trial = self._trial, None
-        if trial is None:
+        if trial is None or not trial.windows:
             return []
         total = self._plan.protocol.total
         length = self._plan.protocol.break_every or max(total, trial.number)
@@ -68,7 +72,7 @@ class FeedbackScorer:
             total=total,
             label=trial.label,
             hit=self._hits[-1],
-            accuracy=round(trial.right / max(1, trial.windows), 3),
+            accuracy=round(trial.right / trial.windows, 3),
             block=block,
             block_trials=len(self._hits),
             block_hits=sum(self._hits),

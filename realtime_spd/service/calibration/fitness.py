@@ -7,9 +7,9 @@ from ...errors import UserError, listing
 from ...paradigms import fitted_to
 from ...session import map_to_model
 from ...signal.framing import Framing
-from ...signal.inspection import inspect_electrodes
 from ...training.head_start import prior_from
 from ..acquisition import Acquisition
+from ..signal_watch import SignalWatch
 from .plan import Plan
 
 CHECK_SECONDS = 3.0
@@ -20,7 +20,7 @@ _LASTING_INSPECTIONS = 3
 class Fitness:
     """Judges only the channels that will be used. Raises `UserError` if the calibration must not start."""
 
-    def __init__(self, plan: Plan, acquisition: Acquisition) -> None:
+    def __init__(self, plan: Plan, acquisition: Acquisition, signal: SignalWatch) -> None:
         assert acquisition.eeg is not None
         source, settings = acquisition.eeg.source, plan.settings
         Framing.of(settings.signal, source.rate)
@@ -43,18 +43,21 @@ class Fitness:
         self.warnings = [*problems, *check.warnings, plan.paradigm.montage_warning(self._used)]
         if plan.start and not plan.head_start and not plan.protocol.feedback:
             self.warnings.append("The start model gives the feedback, but training will use the new trials alone.")
-        self._acquisition = acquisition
+        self._signal = signal
         self._reported = {each.name for each in check.electrodes if each.fault}
         self._faulty_for: dict[str, int] = {}
         self._inspected = -math.inf
 
+    def is_lost(self) -> bool:
+        """Whether so many electrodes have died that a trial would be worthless."""
+        return self._signal.too_many_dead(self._used)
+
     def watch(self, now: float) -> str | None:
         """A warning for electrodes that have newly failed, and for longer than a blink or a swallow lasts."""
-        eeg, recent = self._acquisition.eeg, self._acquisition.recent
-        if eeg is None or recent.seconds < _INSPECT_SECONDS or now - self._inspected < _INSPECT_SECONDS:
+        if now - self._inspected < _INSPECT_SECONDS:
             return None
         self._inspected = now
-        faulty = [e for e in inspect_electrodes(eeg.source, recent.arrays(_INSPECT_SECONDS)[0], self._used) if e.fault]
+        faulty = [each for each in self._signal.electrodes(self._used) if each.fault]
         self._faulty_for = {each.name: self._faulty_for.get(each.name, 0) + 1 for each in faulty}
         failed = [
             e for e in faulty if self._faulty_for[e.name] >= _LASTING_INSPECTIONS and e.name not in self._reported

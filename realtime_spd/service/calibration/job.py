@@ -1,16 +1,19 @@
 """Training on a calibration's trials, whether they are still in memory or only in its recording."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...config.settings import Settings
-from ...eeg.stream import Source
-from ...errors import UserError
+from ...eeg.stream import Marker, Source
+from ...eeg.trials import class_markers, labels_by_marker
+from ...errors import UserError, listing
 from ...io.files.model_file import load_model
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
 from ...messages.feed import Verdict
+from ...paradigms import paradigm_of
 from ...session import ClockOffset, Connected, Marked, Paused
 from .buffer import SampleBuffer
 
@@ -47,16 +50,34 @@ def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult
         assert job.excerpt is not None
         collection = read_excerpt(job.excerpt)
     path = Path(job.model_path)
-    trained = train_and_save(
-        [collection.recording()],
-        job.settings,
-        path,
-        participant=job.participant,
-        report=path.with_suffix(".html"),
-        start_from=load_model(job.start_from) if job.start_from else None,
-        jobs=1,
-    )
+    recording = collection.recording()
+    try:
+        trained = train_and_save(
+            [recording],
+            job.settings,
+            path,
+            participant=job.participant,
+            report=path.with_suffix(".html"),
+            start_from=load_model(job.start_from) if job.start_from else None,
+            jobs=1,
+        )
+    except UserError as error:
+        raise UserError(_too_few_trials(recording.markers, job.settings) or str(error)) from None
     return TrainingResult(trained.verdict, trained.notes, str(trained.report) if trained.report else None)
+
+
+def _too_few_trials(markers: Sequence[Marker], settings: Settings) -> str | None:
+    """None if there were enough, or if no cue was recognised, which training explains better."""
+    if not settings.classes:
+        return None
+    classes = class_markers(settings.classes)
+    trials = len(paradigm_of(settings).find_trials(markers, labels_by_marker(classes), settings))
+    if not 0 < trials < 2 * len(classes):
+        return None
+    return (
+        f"The calibration ended with too few trials to train on: {trials} in all, where each of {listing(classes)} "
+        "needs two or more. Calibrate again, and let it run for longer."
+    )
 
 
 def read_excerpt(excerpt: Excerpt) -> SampleBuffer:

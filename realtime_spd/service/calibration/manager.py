@@ -9,12 +9,14 @@ from ...eeg.stream import Marker, Source
 from ...errors import UserError
 from ...geometry import Array
 from ...io.files.writing import unused_path
-from ...messages.feed import CalibrationStatus, Cue, Decision, Score
+from ...messages.feed import CalibrationStatus, Cue, Decision, Hold, Score
 from ...model import Model
 from ..acquisition import Acquisition
 from ..dependencies import Dependencies
 from ..models import Models, StoredModel
 from ..output import Output
+from ..screen import Screen
+from ..signal_watch import SignalWatch
 from ..visit import Visit
 from . import wording
 from .job import Excerpt, TrainingJob, TrainingResult
@@ -22,18 +24,28 @@ from .plan import Plan
 from .progress import CalibrationProgress
 from .run import CalibrationRun
 from .trainer import Training
-from .unfinished import Offer, RecoveryNote, remove_note, write_note
+from .unfinished import Offer, Offers, RecoveryNote, remove_note, write_note
 
 
 class CalibrationManager:
     """`progress` is that of the latest calibration. A failure ends the calibration, never the service."""
 
     def __init__(
-        self, world: Dependencies, acquisition: Acquisition, visit: Visit, models: Models, output: Output
+        self,
+        world: Dependencies,
+        acquisition: Acquisition,
+        visit: Visit,
+        models: Models,
+        output: Output,
+        screen: Screen,
+        signal: SignalWatch,
     ) -> None:
         self.progress: CalibrationProgress | None = None
         self._world, self._acquisition = world, acquisition
         self._visit, self._models, self._output = visit, models, output
+        self._screen, self._signal = screen, signal
+        self.offers = Offers(visit.workspace)
+        self._recovering: Offer | None = None
         self._run: CalibrationRun | None = None
         self._training: Training | None = None
         self._job: TrainingJob | None = None
@@ -59,27 +71,55 @@ class CalibrationManager:
             raise UserError(f"{self._visit.stopped_notice} Or force the calibration, and do without a recording.")
         if plan.start:
             self._models.teach(plan.start, plan.protocol.class_markers())
-        status = CalibrationStatus("checking", total=plan.protocol.total, awaits_start=plan.options.wait)
+        status = CalibrationStatus(
+            "checking", total=plan.protocol.total, awaits_start=plan.options.wait, name=plan.model_path.stem
+        )
         self.progress = CalibrationProgress(status, plan)
-        self._run = CalibrationRun(plan, self.progress, self._acquisition)
+        self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
+        # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
+        self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
         self._job = TrainingJob(plan.training_settings(), self._visit.participant, str(plan.model_path), start)
         self._noted_trials = 0
         self._acquisition.markers.forget_cue_givers()
         self._visit.set_paused(False)
-        self.step(screen_stopped=False)
+        self.step()
         return self.progress
 
     def recover(self, offer: Offer) -> CalibrationProgress:
-        self._job = replace(offer.note.job, model_path=str(unused_path(Path(offer.note.job.model_path))))
-        self.progress = CalibrationProgress(CalibrationStatus("training", offer.note.trials, offer.note.total), None)
+        self.offers.remove(offer)
+        path = unused_path(Path(offer.note.job.model_path))
+        self._job = replace(offer.note.job, model_path=str(path))
+        status = CalibrationStatus("training", offer.note.trials, offer.note.total, name=path.stem)
+        self.progress, self._recovering = CalibrationProgress(status, None), offer
         self._training, self._note = self._world.start_training(self._job, None), offer.path
         return self.progress
 
-    def let_begin(self) -> None:
-        if not (progress := self._running()).status.awaits_start:
+    def discard(self, recording: str | None) -> None:
+        """Stop offering an unfinished calibration. Its recording stays."""
+        self.offers.remove(offer := self.offers.find(recording))
+        self._world.disk.submit(remove_note, offer.path)
+
+    def let_begin(self, own_stimulus: bool) -> None:
+        progress = self._running()
+        if own_stimulus:
+            self._screen.expect(False)
+        elif not progress.status.awaits_start:
             raise UserError("The calibration has started already.")
         progress.update(awaits_start=False)
+
+    def close_question(self) -> None:
+        if self.progress:
+            self.progress.update(awaits_choice=False)
+
+    def note_loaded(self, path: Path | None) -> None:
+        """The operator has chosen a model. The last calibration's scores say nothing about another one."""
+        if (progress := self.progress) is None or progress.active:
+            return
+        if path and progress.status.model and path.resolve() == Path(progress.status.model).resolve():
+            progress.update(awaits_choice=False, held_back=False)
+        else:
+            progress.update(awaits_choice=False, score=None, blocks=[])
 
     def finish(self) -> None:
         """Stop cueing and train on the trials so far."""
@@ -93,6 +133,9 @@ class CalibrationManager:
 
     def cancel(self) -> None:
         self._running()
+        if self._recovering:
+            self.offers.put_back(self._recovering)
+            self._note = None
         self._conclude(state="cancelled")
 
     def close(self) -> None:
@@ -107,11 +150,12 @@ class CalibrationManager:
     def add_marker(self, marker: Marker) -> None:
         self._tell(lambda run: run.add_marker(marker))
 
-    def step(self, screen_stopped: bool) -> None:
+    def step(self) -> None:
         if (run := self._run) and (progress := self.progress):
-            hold = wording.SCREEN_STOPPED if screen_stopped and run.plan.stimulus else None
+            no_screen = run.plan.stimulus and self._screen.is_awaited
+            hold: Hold | None = "resume" if self._visit.paused else "screen" if no_screen else None
             progress.warn(self._visit.stopped_notice)
-            self._tell(lambda run: run.step(self._world.clock(), wording.PAUSED if self._visit.paused else hold))
+            self._tell(lambda run: run.step(self._world.clock(), hold))
             if self._run and run.complete:
                 self._tell(lambda _: self.finish())
             elif self._run and progress.status.trial != self._noted_trials:
@@ -147,6 +191,7 @@ class CalibrationManager:
                     self._output.cue(item)
                 case Score():
                     self._output.score(item)
+                    run.progress.add_score(item)
                 case Marker():
                     self._output.marker(item, self._world.clock())
         run.outbox.clear()
@@ -166,14 +211,16 @@ class CalibrationManager:
         plan, path, verdict = self.progress.plan, Path(self._job.model_path), outcome.verdict
         self.progress.update(verdict=verdict, model=str(path), report=outcome.report)
         self.progress.warn(*outcome.notes)
-        worse = bool(plan and plan.options.keep_better and self._models.in_use and verdict and not verdict.above_chance)
-        held_back = worse or self._job.participant != self._visit.participant
+        careful = plan is None or plan.options.keep_better  # A recovery has no plan, and always asks.
+        worse = bool(careful and self._models.in_use and verdict and not verdict.above_chance)
+        foreign = self._job.participant != self._visit.participant
+        held_back = worse or foreign
         if not held_back:
             try:
                 self._models.use(StoredModel(model, path))
             except UserError as error:
                 raise UserError(f"The new model was saved as {path}, but cannot be used. {error}") from None
-        self._conclude(state="done", held_back=held_back)
+        self._conclude(state="done", held_back=held_back, awaits_choice=worse and not foreign)
 
     def _end_run(self, instruction: str | None) -> None:
         if run := self._run:
@@ -189,5 +236,5 @@ class CalibrationManager:
             self._training.cancel()
         if self._note:
             self._world.disk.submit(remove_note, self._note)
-        self._training = self._job = self._note = None
+        self._training = self._job = self._note = self._recovering = None
         self.progress.update(awaits_start=False, **changes)

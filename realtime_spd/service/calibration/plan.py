@@ -18,6 +18,7 @@ from ..models import StoredModel
 from .protocol import Phase, Protocol
 
 _OWN_CLASSIFIER = "custom"
+_SELECTION_STIMULI = ("flashes", "codes")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Options:
     force: bool = False
     wait: bool = False
     keep_better: bool = False
+    needs_screen: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,9 @@ class Plan:
         return self.paradigm.stimulus(self.settings)
 
     @property
-    def flashes(self) -> bool:
-        return bool(self.stimulus and self.stimulus.grid)
+    def selects(self) -> bool:
+        """Whether a trial is the selection of an item, and not a state to hold."""
+        return _selects(self.stimulus)
 
     @cached_property
     def _labels(self) -> dict[str, str]:
@@ -104,7 +107,7 @@ def make_plan(
     if settings.decoder == _OWN_CLASSIFIER:
         raise UserError("Calibrate with a built-in decoder, then use `train --classifier` on the recording.")
     stimulus = paradigm_of(settings).stimulus(settings) or Stimulus()
-    if stimulus.grid:
+    if _selects(stimulus):
         protocol = protocol.spelling(stimulus.grid, stimulus.flash + stimulus.gap)
     elif protocol.text or protocol.grid:
         raise UserError('The protocol has a text or a grid, but nothing flashes. Add paradigm = "p300" to it.')
@@ -113,7 +116,7 @@ def make_plan(
     if not options.follow:
         protocol.check_fits(settings)
     if start:
-        _check_start(start.model, settings, () if stimulus.grid else protocol.class_names)
+        _check_start(start.model, settings, () if _selects(stimulus) else protocol.class_names)
     return Plan(protocol, settings, model_path, options, start)
 
 
@@ -127,6 +130,10 @@ def paradigm_in(changes: Mapping[str, Any]) -> str:
     if "paradigm" in changes:
         return override(Settings(), {"paradigm": changes["paradigm"]}).paradigm
     return settings_from({"targets": changes.get("targets")}).paradigm
+
+
+def _selects(stimulus: Stimulus | None) -> bool:
+    return stimulus is not None and stimulus.kind in _SELECTION_STIMULI
 
 
 def _with_classes(protocol: Protocol, targets: dict[str, float], start: Model | None) -> Protocol:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...messages.feed import CalibrationStatus
+from ...messages.feed import Block, CalibrationStatus, Score
 from .plan import Plan
 
 
@@ -19,6 +19,11 @@ class CalibrationProgress:
 
     def update(self, **changes: object) -> None:
         self.status = msgspec.structs.replace(self.status, **changes)
+
+    def add_score(self, score: Score) -> None:
+        earlier = [each for each in self.status.blocks if each.block != score.block]
+        hits = [hit for each in self.status.blocks if each.block == score.block for hit in each.hits]
+        self.update(score=score, blocks=[*earlier, Block(score.block, [*hits, score.hit], score.block_done)])
 
     def warn(self, *warnings: str | None) -> None:
         """Each warning is given once."""

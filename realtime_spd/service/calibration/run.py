@@ -6,8 +6,9 @@ from ...eeg.stream import Marker, Source
 from ...eeg.trials import VOID
 from ...errors import UserError
 from ...geometry import Array
-from ...messages.feed import Cue, Decision, Score
+from ...messages.feed import Cue, Decision, Hold, Score
 from ..acquisition import Acquisition
+from ..signal_watch import SignalWatch
 from . import wording
 from .buffer import SampleBuffer
 from .cueing import Cueing
@@ -29,12 +30,14 @@ class CalibrationRun:
     `UserError` if the calibration cannot go on.
     """
 
-    def __init__(self, plan: Plan, progress: CalibrationProgress, acquisition: Acquisition) -> None:
+    def __init__(
+        self, plan: Plan, progress: CalibrationProgress, acquisition: Acquisition, signal: SignalWatch
+    ) -> None:
         self.plan = plan
         self.outbox: list[Cue | Marker | Score] = []
         self.collection: SampleBuffer | None = None
         self.complete = False
-        self._progress, self._acquisition = progress, acquisition
+        self.progress, self._acquisition, self._signal = progress, acquisition, signal
         self._fitness: Fitness | None = None
         self._counter = TrialCounter(plan)
         self._following = Following(plan, self._counter) if plan.options.follow else None
@@ -45,32 +48,36 @@ class CalibrationRun:
         self._breaks = 0
         self._had_cue_giver = False
 
-    def step(self, now: float, hold: str | None) -> None:
-        """Do what is due. `hold` tells the participant why our cues must wait, if they must."""
+    def step(self, now: float, hold: Hold | None) -> None:
+        """Do what is due. `hold` is what our cues must wait for, if anything."""
         acquisition, newest, self._newest = self._acquisition, self._newest, None
         if self._fitness is None and acquisition.recent.seconds >= CHECK_SECONDS:
-            self._fitness = Fitness(self.plan, acquisition)
-            self._progress.update(state="cueing")
-            self._progress.warn(*self._fitness.warnings)
+            self._fitness = Fitness(self.plan, acquisition, self._signal)
+            self.progress.update(state="cueing")
+            self.progress.warn(*self._fitness.warnings)
         if self.collection is None:
-            if self._fitness and self._progress.status.awaits_start:
+            if self._fitness and self.progress.status.awaits_start:
                 self._invite(now)
             # Another program's cues do not wait for the check, so they are kept while it runs.
             may_begin = self._following or (self._fitness and now - acquisition.connected_at >= _LISTENERS_SECONDS)
-            if self._progress.status.awaits_start or not may_begin or not acquisition.eeg:
+            if self.progress.status.awaits_start or not may_begin or not acquisition.eeg:
                 return
             self.collection, self._breaks = SampleBuffer(acquisition.eeg.source), acquisition.breaks
             newest = acquisition.signal_time() if acquisition.flowing else None
         if self._cueing:
             broken, self._breaks = acquisition.breaks != self._breaks, acquisition.breaks
-            if not acquisition.flowing or (acquisition.signal_clock.is_behind and not self.plan.options.force):
-                hold = hold or wording.NO_SIGNAL
-            self._cueing.step(now, None if newest is None else acquisition.signal_time(), hold, broken)
+            hold = hold or ("signal" if self._lacks_signal() else None)
+            if hold != self.progress.status.waits_for:
+                self.progress.update(waits_for=hold)
+            if self._scoring and newest is not None and not self.plan.options.force:
+                broken |= self._scoring.was_blank(newest)
+            time = None if newest is None else acquisition.signal_time()
+            self._cueing.step(now, time, hold and wording.WAITING_FOR[hold], broken)
             self.complete = self._cueing.finished
         if self._following:
             self._follow(self._following, newest)
         self.complete |= self.collection.is_full
-        self._progress.warn(self._fitness.watch(now) if self._fitness else None)
+        self.progress.warn(self._fitness.watch(now) if self._fitness else None)
 
     def add_samples(self, source: Source, samples: Array, times: Array, decisions: list[Decision]) -> None:
         if self.collection is None:
@@ -100,15 +107,30 @@ class CalibrationRun:
             self._following.add(marker, began_trial=label is not None)
             if label:
                 self._show(Phase("cue", label, self.plan.settings.training.end, self._counter.counts.total()), None)
+        if label and self.plan.selects:
+            self.progress.update(cued=[*self.progress.status.cued[: self.progress.status.trial - 1], label])
         if self._scoring and label:
-            self._scoring.begin(self._progress.status.trial, label, marker.time)
+            self._scoring.begin(self.progress.status.trial, label, marker.time)
 
     def end(self, instruction: str | None = None) -> None:
-        """Tell the participant that it is over."""
+        """Tell the participant that it is over. A trial that this cuts short gets no score."""
+        self.progress.update(waits_for=None)
+        if self._scoring and not self.complete:
+            self._scoring.drop()
         if self._fitness or self.collection:
-            self._show(Phase("end", None, 0.0, self._progress.status.trial), instruction)
+            self._show(Phase("end", None, 0.0, self.progress.status.trial), instruction)
             if self._cueing:
                 self._mark("end")
+
+    def _lacks_signal(self) -> bool:
+        if not self._acquisition.flowing:
+            return True
+        if self.plan.options.force:
+            return False
+        if self._acquisition.signal_clock.is_behind or (self._fitness and self._fitness.is_lost()):
+            return True
+        # One artifact spoils a window's length of decisions, and is no reason to stop.
+        return bool(self._scoring) and self._signal.undecodable_seconds() > self.plan.settings.signal.window + 1
 
     def _follow(self, following: Following, newest: float | None) -> None:
         has_cue_giver = self._acquisition.markers.has_cue_giver
@@ -116,7 +138,7 @@ class CalibrationRun:
             following.stream_closed()
         self._had_cue_giver = has_cue_giver
         if newest is not None:
-            self._progress.warn(following.warning(newest))
+            self.progress.warn(following.warning(newest))
             self.complete = newest >= following.deadline
         elif not self._acquisition.flowing:
             self.complete = following.deadline < math.inf
@@ -128,13 +150,13 @@ class CalibrationRun:
             self._show(Phase("ready", None, 0.0, 0), None)
 
     def _show(self, phase: Phase, instruction: str | None) -> None:
-        self._progress.update(trial=phase.trial)
+        self.progress.update(trial=phase.trial)
         cue = Cue(
             phase=phase.phase,
             label=phase.label,
             duration=phase.duration,
             trial=phase.trial,
-            total=self._progress.status.total,
+            total=self.progress.status.total,
             instruction=instruction or wording.instruction(self.plan, phase),
             feedback=self.plan.start is not None and not phase.free,
         )

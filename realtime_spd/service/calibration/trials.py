@@ -71,7 +71,7 @@ class Following:
         elif began_trial or plan.paradigm.is_stimulus(marker.text):
             if self._has_enough():
                 self._complete = True
-                self.deadline = marker.time + (_LAST_FLASH_SECONDS if plan.flashes else plan.settings.training.end)
+                self.deadline = marker.time + (_LAST_FLASH_SECONDS if plan.selects else plan.settings.training.end)
         elif not trials and self._unknown.total() < _MARKERS_BEFORE_DOUBT:
             self._unknown[marker.text] += 1
 
@@ -93,4 +93,4 @@ class Following:
         return all(counts[name] >= protocol.trials for name in protocol.class_names)
 
     def _end_at(self, time: float) -> None:
-        self.deadline = time + (self._plan.settings.signal.window if self._plan.flashes else 0.0)
+        self.deadline = time + (self._plan.settings.signal.window if self._plan.selects else 0.0)

@@ -11,7 +11,9 @@ from msgspec import Struct
 
 from ... import limits
 from ...errors import UserError
+from ...io.files.writing import replace_file
 from ...messages.feed import Unfinished
+from ..workspace import Workspace
 from .job import TrainingJob
 
 log = logging.getLogger(__name__)
@@ -45,12 +47,34 @@ class Offer:
         return self.path.exists() and self.recording.exists() and self.recording.stat().st_size == self.size
 
 
+class Offers:
+    """The unfinished calibrations that were in the data folder at the start. The newest is offered first."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._root, self._offers = workspace.root, _read_offers(workspace.notes())
+
+    @property
+    def newest(self) -> Unfinished | None:
+        return self._offers[-1].status if self._offers else None
+
+    def find(self, recording: str | None) -> Offer:
+        """The one in this recording, or with None the newest."""
+        self._offers = [offer for offer in self._offers if offer.is_abandoned]
+        if not (found := [offer for offer in self._offers if recording in (None, offer.status.recording)]):
+            raise UserError(f"There is no unfinished calibration in {recording or self._root}.")
+        return found[-1]
+
+    def remove(self, offer: Offer) -> None:
+        self._offers.remove(offer)
+
+    def put_back(self, offer: Offer) -> None:
+        self._offers.append(offer)
+
+
 def write_note(path: Path, note: RecoveryNote) -> None:
     """A failure costs only the offer, and the recording will report the same disk."""
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (draft := path.with_suffix(".draft")).write_bytes(msgspec.json.encode(note))
-        draft.replace(path)
+    with suppress(UserError):
+        replace_file(path, msgspec.json.encode(note))
 
 
 def remove_note(path: Path) -> None:
@@ -58,7 +82,7 @@ def remove_note(path: Path) -> None:
         path.unlink()
 
 
-def read_offers(paths: list[Path]) -> list[Offer]:
+def _read_offers(paths: list[Path]) -> list[Offer]:
     offers = []
     for path in paths:
         try:

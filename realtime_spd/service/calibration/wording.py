@@ -3,9 +3,11 @@
 from .plan import Plan
 from .protocol import Phase
 
-PAUSED = "Paused. Relax until the cues go on."
-NO_SIGNAL = "Waiting for the signal. Relax until the cues go on."
-SCREEN_STOPPED = "Waiting for the flicker or the flashes to be switched on."
+WAITING_FOR = {
+    "resume": "Paused. Relax until the cues go on.",
+    "signal": "Waiting for the signal. Relax until the cues go on.",
+    "screen": "Waiting for the flicker or the flashes to be switched on.",
+}
 ONCE_MORE = "One moment. The last cue will come again."
 STOPPED = "The calibration was stopped."
 

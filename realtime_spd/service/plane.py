@@ -1,16 +1,12 @@
-"""The low-rate `monitor` message, for displays."""
+"""A fixed plane of the tangent space, in which displays draw the newest window and the centroids."""
 
 import numpy as np
 
 from ..geometry import Array
-from ..messages.feed import Electrode, Monitor
 from ..model import Model
 from ..pipeline import LivePipeline
-from ..signal.inspection import inspect_electrodes
-from .acquisition import Acquisition
 
-_INSPECT_SECONDS = 2.0
-_INSPECT_EVERY = 1.0
+Point = tuple[float, float]
 
 
 def _plane(patterns: Array) -> Array:
@@ -25,32 +21,23 @@ def _plane(patterns: Array) -> Array:
     return axes
 
 
-class MonitorView:
-    """Keeps what changes slowly, so that a message costs the live loop little."""
+class TangentPlane:
+    """The plane is that of the model as it was loaded, so it stands still while the centroids move."""
 
     def __init__(self) -> None:
-        self._electrodes: list[Electrode] = []
-        self._inspected = -np.inf
         self._model: Model | None = None
         self._axes = np.empty(0)
 
-    def message(self, now: float, acquisition: Acquisition, pipeline: LivePipeline | None) -> Monitor:
-        if acquisition.eeg is None or acquisition.recent.seconds < _INSPECT_SECONDS / 2:
-            return Monitor(time=now, electrodes=[], window=None, centroids={})
-        if now - self._inspected >= _INSPECT_EVERY:
-            self._electrodes = inspect_electrodes(
-                acquisition.eeg.source, acquisition.recent.arrays(_INSPECT_SECONDS)[0]
-            )
-            self._inspected = now
+    def place(self, pipeline: LivePipeline | None) -> tuple[Point | None, dict[str, Point]]:
+        """The newest window, if it was usable, and each class's centroid."""
         if pipeline is None or not pipeline.model.patterns.any():
-            return Monitor(time=now, electrodes=self._electrodes, window=None, centroids={})
+            return None, {}
         if pipeline.model is not self._model:
             self._model, self._axes = pipeline.model, _plane(pipeline.model.patterns)
         logarithms, patterns = pipeline.tangent_state
         centroids = dict(zip(pipeline.model.classes, map(self._point, patterns), strict=True))
-        window = None if logarithms is None else self._point(logarithms)
-        return Monitor(time=now, electrodes=self._electrodes, window=window, centroids=centroids)
+        return None if logarithms is None else self._point(logarithms), centroids
 
-    def _point(self, logarithms: Array) -> tuple[float, float]:
+    def _point(self, logarithms: Array) -> Point:
         x, y = (self._axes @ logarithms.ravel()).round(4).tolist()
         return x, y

@@ -1,0 +1,84 @@
+"""How the EEG looks right now, whether or not a model is decoding it."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from ..eeg.channels import canonical
+from ..errors import listing
+from ..messages.feed import Decision, Electrode, SignalStatus
+from ..signal.inspection import inspect_electrodes, lost_seconds, too_few_work
+from .acquisition import Acquisition
+from .dependencies import Clock
+from .recent import RecentSignal
+
+_INSPECTED_SECONDS = 2.0
+_INSPECT_EVERY_SECONDS = 0.6
+_FRESH_DECISION_SECONDS = 1.0
+_NOTABLE_HOLE_SECONDS = 0.25
+_DEAD = ("missing", "flat", "railed")
+_canonical = lru_cache(maxsize=4096)(canonical)  # A calibration asks on every turn.
+
+
+class SignalWatch:
+    """The electrodes are inspected only when someone asks, and one inspection serves all who ask."""
+
+    def __init__(self, acquisition: Acquisition, clock: Clock) -> None:
+        self._acquisition, self._clock = acquisition, clock
+        self._electrodes: list[Electrode] = []
+        self._inspected: tuple[RecentSignal | None, float] = (None, -math.inf)
+        self._decision: Decision | None = None
+        self._decided = self._undecodable_since = -math.inf
+
+    def hear(self, decisions: Sequence[Decision]) -> None:
+        if decisions:
+            now, before = self._clock(), self._fresh_decision()
+            if before is None or before.state != "bad_signal":
+                self._undecodable_since = now
+            self._decision, self._decided = decisions[-1], now
+
+    def undecodable_seconds(self) -> float:
+        """For how long the model has called every window a bad signal."""
+        decision = self._fresh_decision()
+        return self._clock() - self._undecodable_since if decision and decision.state == "bad_signal" else 0.0
+
+    def electrodes(self, used: Collection[str] = ()) -> list[Electrode]:
+        """Those that are `used`, or all if none has one of those names. None until a second of EEG has come."""
+        eeg, recent, now = self._acquisition.eeg, self._acquisition.recent, self._clock()
+        if eeg is None or recent.seconds < _INSPECTED_SECONDS / 2:
+            return []
+        if recent is not self._inspected[0] or now - self._inspected[1] >= _INSPECT_EVERY_SECONDS:
+            self._electrodes = inspect_electrodes(eeg.source, recent.arrays(_INSPECTED_SECONDS)[0])
+            self._inspected = recent, now
+        wanted = set(map(_canonical, used))
+        return [each for each in self._electrodes if _canonical(each.name) in wanted] or self._electrodes
+
+    def status(self, used: Collection[str]) -> SignalStatus | None:
+        """While decisions are being made, the newest one says it. Otherwise the raw signal is judged."""
+        if not self._acquisition.flowing:
+            return None
+        decision = self._fresh_decision()
+        if decision and decision.state != "warming_up":
+            return SignalStatus(decision.state, decision.reason, decision.bad_channels)
+        raw = self._raw_status(used)
+        return SignalStatus("warming_up", decision.reason) if decision and raw.state == "ok" else raw
+
+    def too_many_dead(self, used: Collection[str]) -> bool:
+        """A noisy electrode does not count, since a blink makes one for a moment."""
+        electrodes = self.electrodes(used)
+        return bool(electrodes) and too_few_work(len(electrodes), sum(each.fault in _DEAD for each in electrodes))
+
+    def _raw_status(self, used: Collection[str]) -> SignalStatus:
+        eeg, electrodes = self._acquisition.eeg, self.electrodes(used)
+        if eeg is None or not electrodes:
+            return SignalStatus("warming_up")
+        faulty = [each for each in electrodes if each.fault in (*_DEAD, "noisy")]
+        names, faults = [each.name for each in faulty], listing(f"{each.name} {each.fault}" for each in faulty)
+        if self.too_many_dead(used):
+            return SignalStatus("bad_signal", f"Too few electrodes work: {faults}.", names)
+        if lost_seconds(self._acquisition.recent.arrays()[1], eeg.source.rate) > _NOTABLE_HOLE_SECONDS:
+            return SignalStatus("warming_up", "Samples are being lost.", names)
+        return SignalStatus("degraded", f"Check these electrodes: {faults}.", names) if faulty else SignalStatus("ok")
+
+    def _fresh_decision(self) -> Decision | None:
+        return self._decision if self._clock() - self._decided < _FRESH_DECISION_SECONDS else None
