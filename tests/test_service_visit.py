@@ -1,5 +1,7 @@
 """The right person, the right model and no late command, in simulated time."""
 
+from itertools import pairwise
+
 import msgspec
 import pytest
 from simulated_lab import CAP, Amplifier, MarkerProgram, Person
@@ -118,8 +120,11 @@ def test_a_backlog_is_recorded_but_gives_no_late_command(bench, stall):
     service.close()
     commands, recording = service.since("command", resumed), next(bench.folder.glob("p1/*.xdf"))
     assert commands and all(command["sent"] - command["time"] < 1 for command in commands)
-    assert sum(command["sent"] < resumed + 0.05 for command in commands) <= 1
-    assert sum(len(each) for _, each in replay_session(XdfFile(recording))) > len(service.messages["command"]) + 5
+    # The backlog's last second is still current, and holds one change of class at most.
+    assert sum(command["sent"] < resumed + 0.05 for command in commands) <= 2
+    late = [each["label"] for each in service.messages["decision"] if each["label"] and each["time"] < resumed - 1]
+    assert stall.endswith("late") or sum(first != second for first, second in pairwise(late)) > 5
+    assert sum(len(each) for _, each in replay_session(XdfFile(recording))) == len(service.messages["command"])
     assert len(read_recording(recording).times) == len(amplifier.sent)
 
 
