@@ -67,9 +67,10 @@ def test_bci2000s_states_give_the_flashes_and_the_attended_items(tmp_path, kind,
     assert eeg_names(recording.source) == list(EEG)
 
 
-def test_without_current_target_or_phases_the_truth_and_the_selections_are_still_found():
+def test_without_current_target_or_phases_the_truth_and_the_selections_are_still_found(caplog):
     states, marks = run([*GRID, *GRID.T], "HBB")
     assert texts(recording_from_raw(raw_of(only(states, "StimulusType"))).markers) == marks
+    assert caplog.text.count("rows are taken to come first") == 1
     free = texts(recording_from_raw(raw_of(only(states, "StimulusBegin"))).markers)
     assert free == ["select" if text.startswith("attend:") else text for text in marks]
 

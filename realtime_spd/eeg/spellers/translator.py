@@ -1,5 +1,6 @@
 """The one translator, which works the same on a file and live."""
 
+import logging
 import math
 import re
 from collections import Counter
@@ -12,6 +13,12 @@ from ..trials import VOID, marker_key
 from .layouts import Grid, Layout, Truth, coded_grid, likely_layouts
 from .states import StateFlash, StateReader
 
+log = logging.getLogger(__name__)
+
+_ORDER_UNKNOWN = (
+    "Without CurrentTarget, BCI2000's states do not say which codes are rows, so the rows are taken to come first. "
+    "If this speller numbers its columns first, the items will be wrong: set codes.rows and codes.columns."
+)
 # BCI-Essentials sends p300,<s or m>,<how many items>,<the attended item or -1>,<the lit items>.
 _ESSENTIALS = re.compile(r"p300,[sm],(\d{1,9}),(-?\d{1,9})((?:,\d{1,9})+),?")
 _ESSENTIALS_BOUNDARIES = ("trial started", "trial ends")
@@ -101,7 +108,7 @@ class _CodedFlashes:
         self._grid, self._given, self._items = grid, given, items
         self._truths: set[Truth] = set()
         self._highest_code, self._round_seen, self._is_speller = 0, False, bool(items or given)
-        self._layout = given
+        self._layout, self._warned = given, False
         self.rewind()
 
     def rewind(self) -> None:
@@ -123,6 +130,9 @@ class _CodedFlashes:
             return []
         if not self._items and self._layout is None:
             return [Marker(flash.time, TARGET if flash.is_target else NONTARGET)]
+        if self._round_seen and not (self._warned or flash.target or any(each.target for each in self._truths)):
+            self._warned = True
+            log.warning(_ORDER_UNKNOWN)
         if self._begun and self._layout != before:  # The flashes so far were misread, so the selection begins again.
             self._begun, self._selections.began = False, flash.time - _BEFORE_FIRST_FLASH
             markers.append(Marker(self._selections.began - _BEFORE_FIRST_FLASH, VOID))
