@@ -71,7 +71,7 @@ def test_evaluate_with_a_model_scores_it_and_trains_nothing(model_path, run, tmp
 
 @pytest.mark.parametrize("classifier", [MDM(), LinearSVC()], ids=["on matrices", "on vectors"])
 def test_a_classifier_of_one_s_own_is_never_in_the_file(small, tmp_path, classifier):
-    model = realtime_spd.train(as_raw(small), classifier=classifier, output=tmp_path / "m.npz", signal={"hop": 0.2})
+    model = realtime_spd.train(as_raw(small), classifier=classifier, output=tmp_path / "m.npz", signal={"hop": 0.5})
     assert model.info.verdict.accuracy > 0.55
     assert type(classifier).__name__.encode("utf-32-le") not in (tmp_path / "m.npz").read_bytes()
     with pytest.raises(UserError, match="--classifier"):
@@ -84,7 +84,10 @@ def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, mo
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "my_lab.py").write_text("from pyriemann.classification import MDM\n\ndef make():\n    return MDM()\n")
     saved(small, tmp_path / "a_raw.fif")
-    assert "custom model" in cli("train", "a_raw.fif", "--classifier", "my_lab:make", "-o", "m.npz")
+    (tmp_path / "coarse.toml").write_text("signal.hop = 0.5")
+    assert "custom model" in cli(
+        "train", "a_raw.fif", "--config", "coarse.toml", "--classifier", "my_lab:make", "-o", "m.npz"
+    )
     assert '"state":"ok"' in cli("replay", "a_raw.fif", "--model", "m.npz", "--classifier", "my_lab:make")
 
 
@@ -92,7 +95,8 @@ def test_the_service_s_own_recording_gets_its_live_score_first(tmp_path):
     (path := tmp_path / "session.xdf").write_bytes(
         gzip.decompress((FIXTURES / "release-1/session.xdf.gz").read_bytes())
     )
-    first, *rest = cli("evaluate", path).splitlines()
+    (coarse := tmp_path / "coarse.toml").write_text("signal.hop = 0.25")
+    first, *rest = cli("evaluate", path, "--config", coarse).splitlines()
     assert first.startswith("Live score of session.xdf") and "Retrained and cross-validated" in rest[1]
     scores = realtime_spd.evaluate(path, classes={"a": "no such marker", "b": "left"})
     assert scores["live"][0]["trials"] > 10 and "only the live score" in scores["notes"][0]

@@ -164,7 +164,7 @@ def test_no_sample_is_on_both_sides_of_a_split(run):
 
 
 def test_evaluation_compares_variants_the_same_in_parallel():
-    dataset = simulated_dataset(trials=16, electrodes=8)
+    dataset = simulated_dataset(trials=16, electrodes=8, signal={"hop": 0.25})
     results = evaluate(dataset, ["tslda", "mdrm"], ["off", "supervised"], jobs=1)
     assert [(each.decoder, each.adapt) for each in results[1:3]] == [("tslda", "supervised"), ("mdrm", "off")]
     assert evaluate(dataset, ["tslda"], ["supervised"], jobs=2) == results[1:2]
@@ -176,7 +176,7 @@ def test_shuffled_labels_score_at_chance():
     cues = [marker for marker in recording.markers if marker.text != "pause"]
     texts = np.random.default_rng(0).permutation([cue.text for cue in cues]).tolist()
     shuffled = replace(recording, markers=[Marker(cue.time, text) for cue, text in zip(cues, texts, strict=True)])
-    for scores in evaluate(dataset_of(shuffled), modes=["recenter", "supervised"], jobs=1):
+    for scores in evaluate(dataset_of(shuffled, signal={"hop": 0.25}), modes=["recenter", "supervised"], jobs=1):
         assert scores.accuracy == pytest.approx(0.5, abs=0.1)
         assert "no better than chance" in scores.verdict.text
 
@@ -200,7 +200,7 @@ def test_scores_worked_by_hand():
 
 
 def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(run, recwarn):
-    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_右\x1b": "right"})
+    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_右\x1b": "right"}, signal={"hop": 0.25})
     model, screened = train(dataset)
     page = render_report(dataset, model, screened, evaluate(dataset, jobs=1)).decode()
     assert "&lt;b&gt;$x^$" in page and "<b>" not in page
