@@ -61,6 +61,11 @@ class Client:
         """The newest decision, or None if decisions have stopped coming."""
         return self._fresh("decision", _STALE_AFTER_SECONDS)
 
+    def axis(self) -> float:
+        """Continuous control from -1 (left) to 1 (right). It is 0 at rest, and whenever nothing is being decoded."""
+        decision = self.decision()
+        return (decision and decision.axis) or 0.0
+
     def cue(self) -> Cue | None:
         """The newest cue, or None if no calibration is running."""
         status = self.status()

@@ -91,7 +91,7 @@ class MarkerProgram(Outlet):
 
 
 class Inlet:
-    clock_offset, overflowed, most = 0.0, 0, 2048
+    clock_offset, overflowed = 0.0, 0
 
     def __init__(self, outlet):
         if not outlet.answers:
@@ -107,7 +107,7 @@ class Inlet:
         if not self._outlet.alive:
             raise RuntimeError("lost")
         blocks = []
-        while self.waiting and sum(len(stamps) for _, stamps in blocks) < self.most:
+        while self.waiting and sum(len(stamps) for _, stamps in blocks) < wanted + self.source.rate:
             blocks.append(self.waiting.popleft())
         if not blocks:
             return np.empty((0, len(self.source.channels))), np.empty(0)

@@ -55,7 +55,7 @@ def test_a_whole_visit(bench):
     service.close()
     (recording,) = bench.folder.glob("p1/*.xdf")
     assert len(build_dataset([read_recording(recording)], settings_from({})).runs[0].trials) == 28
-    assert len(list(bench.folder.glob("p2/*.xdf"))) == 1 and not list(bench.folder.glob("*/*.json"))
+    assert len(list(bench.folder.glob("p2/*.xdf"))) == 1 and not list(bench.folder.glob("*/unfinished-*"))
 
 
 @pytest.mark.parametrize("phase", ["fixation", "cue", "imagery"])
@@ -139,7 +139,7 @@ def test_a_cancelled_calibration_says_so_and_trains_nothing(bench):
     service.do("cancel")
     assert service.messages["cue"][-1]["instruction"] == "The calibration was stopped."
     assert service.calibration["state"] == "cancelled" and not service.trained
-    assert not list(bench.folder.glob("*/*.json"))
+    assert not list(bench.folder.glob("*/unfinished-*"))
 
 
 @pytest.mark.parametrize("keep_better", [True, False])
@@ -219,7 +219,7 @@ def test_a_recovered_model_is_not_given_to_someone_else_and_an_offer_can_be_disc
     service.do("recover", discard=True)
     service.do("recover")
     assert service.outcome()["held_back"] and service.status["model"] is None
-    assert "no unfinished" in service.refusal("recover") and not list(bench.folder.glob("*/*.json"))
+    assert "no unfinished" in service.refusal("recover") and not list(bench.folder.glob("*/unfinished-*"))
 
 
 def follow(bench, trials=20):

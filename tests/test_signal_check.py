@@ -30,3 +30,19 @@ def test_a_wrong_rate_a_dead_cap_a_wrong_unit_and_a_wrong_clock_are_reported(run
     assert "Only 0 of 22" in check_signal(run.source, samples * 0, times, RATE, 0).problems[0]
     assert "unit" in check_signal(run.source, samples * 1e-6, times, RATE, 0).warnings[0]
     assert "900 s off" in check_signal(run.source, samples, times, RATE, 900).warnings[0]
+
+
+def test_mains_are_warned_of_well_before_they_swamp_the_signal(run):
+    samples, times = run.samples[:1250].astype(float), run.times[:1250]
+    samples[:, 0] += 50 * np.sin(2 * np.pi * 50 * times)
+    check = check_signal(run.source, samples, times, RATE, 0)
+    (warning,) = check.warnings
+    assert check.electrodes[0].fault is None and f"stronger than the EEG at {check.electrodes[0].name} 3" in warning
+
+
+def test_stamping_on_arrival_is_told_from_jitter_and_from_lost_samples(run):
+    samples, times = run.samples[:1250], run.times[:1250]
+    bursts = np.repeat(times[49::50], 50)
+    assert "in bursts of about 200 ms" in check_signal(run.source, samples, bursts, RATE, 0).notes[0]
+    jitter, holes = np.random.default_rng(0).normal(0, 0.001, 1250), np.arange(1250) // 200 * 0.05
+    assert not any(check_signal(run.source, samples, times + each, RATE, 0).notes for each in (jitter, holes))

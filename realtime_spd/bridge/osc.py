@@ -42,6 +42,8 @@ class Osc:
             # What is no longer known goes to zero, so that a fader does not stay up through a fault.
             for label, share in (dict.fromkeys(_shares(self._decision), 0.0) | _shares(decision)).items():
                 self._send(f"/bci/probability/{quote(label, safe='')}", share)
+            if any(each and each.axis is not None for each in (self._decision, decision)):
+                self._send("/bci/axis", (decision and decision.axis) or 0.0)
             self._decision = decision
 
     def _send(self, address: str, *values: str | float) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import __version__
-from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, sandbox, serving, study
+from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, sandbox, serving, start, study
 
 app = typer.Typer(
     add_completion=False,
@@ -28,11 +28,12 @@ def _program(
 ) -> None:
     """A real-time Riemannian BCI decoder: EEG in over LSL, labels out over ZeroMQ.
 
-    Start with `realtime-spd demo`.
+    Begin with `realtime-spd start`, or with no amplifier `realtime-spd start --simulate`.
     """
 
 
 for _command in (
+    start.start,
     demo.demo,
     sandbox.sandbox,
     checking.streams,

@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Exit, Option
 
 from ..errors import listing
+from ..messages.feed import Electrode
 from . import options as o
+from .running import Board
 from .terminal import progress, say, say_table
 
 
@@ -36,8 +38,15 @@ def streams() -> None:
     )
 
 
+def _state(electrode: Electrode) -> str:
+    return electrode.fault or ("hum" if electrode.hums else "ok")
+
+
 def check(
+    board: o.Board = None,
+    board_option: o.BoardOptions = None,
     stream: o.Stream = None,
+    unit: o.Unit = None,
     markers: o.Markers = None,
     names: o.Names = None,
     channels: Annotated[str | None, Option(metavar="C3,Cz,C4", help="Judge only these. Default: all EEG.")] = None,
@@ -50,14 +59,16 @@ def check(
     from ..service.checkup import run_checkup
     from ..service.launch import searching
 
-    settings = override(Settings(), o.changes(config, stream=stream, markers=markers, names=names, channels=channels))
+    changes = o.changes(config, stream=stream, markers=markers, names=names, channels=channels, unit=unit)
     use_config()
-    with progress("Listening"), searching(settings) as supervisor:
-        checkup = run_checkup(supervisor, clock, time.sleep, settings, seconds)
+    with Board(board, board_option).connected(changes) as (changes, _):
+        settings = override(Settings(), changes)
+        with progress("Listening"), searching(settings) as supervisor:
+            checkup = run_checkup(supervisor, clock, time.sleep, settings, seconds)
     signal = checkup.signal
     say_table(
         ["Channel", "1-40 Hz (µV)", "Mains (µV)", "State"],
-        ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", each.fault or "ok"] for each in signal.electrodes),
+        ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", _state(each)] for each in signal.electrodes),
     )
     say()
     for line in (*checkup.facts, *signal.warnings, *signal.problems):

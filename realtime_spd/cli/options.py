@@ -34,6 +34,11 @@ Rate = Annotated[float | None, Option(metavar="HZ", help="The sampling rate of a
 Pub = Annotated[str | None, Option(metavar="ADDRESS", help=f"The feed. Default: {DEFAULT_FEED}.")]
 Control = Annotated[str | None, Option(metavar="ADDRESS", help=f"The control socket. Default: {DEFAULT_CONTROL}.")]
 Participant = Annotated[str | None, Option(metavar="NAME", help="Whose EEG this is.")]
+Player = Annotated[str | None, Option(metavar="NAME", help="Name the commands, and take the next free ports.")]
+Board = Annotated[str | None, Option(metavar="NAME", help="Read a BrainFlow board, such as cyton or synthetic.")]
+BoardOptions = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="How to reach the board, such as serial_port=COM3; repeat.")
+]
 DataDir = Annotated[Path | None, Option(metavar="FOLDER", help="Protocols and participants. Default: calibration.")]
 Record = Annotated[Path | None, Option(metavar="FILE.xdf", help="Default: a new file in the participant's folder.")]
 NoRecord = Annotated[bool, Option("--no-record", help="Record nothing.")]

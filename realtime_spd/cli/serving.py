@@ -1,7 +1,5 @@
 """Commands that run the service."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,57 +8,27 @@ from typer import Argument, Exit, Option
 
 from ..errors import UserError
 from . import options as o
-from .detached import detached_output
-from .narration import Narrator, show_message
-from .terminal import log, say, stop_on_signal
+from .narration import show_message
+from .running import Board, run, service_flags
+from .terminal import log, say
 
 if TYPE_CHECKING:
     from ..model import Model
     from ..service.calibration.protocol import Protocol
-    from ..service.launch import Launched
 
 _STREAM_WAIT_SECONDS = 10.0
 
 
-def _service_flags(record: Path | None, no_record: bool, **flags: object) -> dict[str, Any]:
-    if record and no_record:
-        raise UserError("Give --record or --no-record, not both.")
-    given = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items() if value}
-    return given | {"record": str(record) if record else False if no_record else None}
-
-
-class _Running:
-    """A launched service that narrates its calibrations, and stops at a signal."""
-
-    def __init__(self, launched: "Launched") -> None:
-        self.launched, self.service = launched, launched.loop.service
-        self.stop = stop_on_signal()
-        self.narrator = Narrator(self.service)
-
-    def until(self, finished: Callable[[], bool] = lambda: False) -> None:
-        while not (self.stop.is_set() or finished()):
-            self.launched.loop.turn()
-            self.narrator.catch_up()
-
-
-@contextmanager
-def _running(changes: dict[str, Any], model: Path | None, **options: Any) -> Iterator[_Running]:
-    from ..io.lsl.library import use_config
-    from ..service.launch import launch
-
-    use_config()
-    with detached_output():
-        with launch(changes, model, **options) as launched:
-            yield (running := _Running(launched))
-        running.narrator.catch_up()
-
-
 def serve(
     model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="Without one, give --target or calibrate through the console.")
+        Path | None,
+        Argument(metavar="[MODEL]", help="Default: the participant's last model, with what it has learned."),
     ] = None,
     target: o.Targets = None,
+    board: o.Board = None,
+    board_option: o.BoardOptions = None,
     stream: o.Stream = None,
+    unit: o.Unit = None,
     markers: o.Markers = None,
     names: o.Names = None,
     channels: o.Channels = None,
@@ -70,6 +38,7 @@ def serve(
     pub: o.Pub = None,
     control: o.Control = None,
     participant: o.Participant = None,
+    player: o.Player = None,
     data_dir: o.DataDir = None,
     record: o.Record = None,
     no_record: o.NoRecord = False,
@@ -81,11 +50,11 @@ def serve(
     if model and target:
         raise UserError("A model knows its own targets. Give a model or --target, not both.")
     sockets = {"pub": pub, "control": control, "keys": keys, "plain_feed": plain_feed, "lsl_out": lsl_out}
-    flags = _service_flags(record, no_record, participant=participant, data_dir=data_dir, **sockets)
-    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels}
+    flags = service_flags(record, no_record, participant=participant, player=player, data_dir=data_dir, **sockets)
+    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels, "unit": unit}
     changes = o.changes(config, **signal, targets=o.target_table(target), adaptation={"mode": adapt}, service=flags)
-    with _running(changes, model, classifier=o.classifier_from(classifier)) as running:
-        say(f"Feed on {running.launched.feed_address} and control on {running.launched.control_address}")
+    with run(changes, model, Board(board, board_option), classifier=o.classifier_from(classifier)) as running:
+        say(running.greeting)
         running.until()
 
 
@@ -112,7 +81,10 @@ def calibrate(
     channels: o.Channels = None,
     names: o.Names = None,
     config: o.Config = None,
+    board: o.Board = None,
+    board_option: o.BoardOptions = None,
     stream: o.Stream = None,
+    unit: o.Unit = None,
     markers: o.Markers = None,
     pub: o.Pub = None,
     control: o.Control = None,
@@ -133,8 +105,8 @@ def calibrate(
     no_record |= recover and not (then_serve or record)
     if output:
         check_output(output, ".npz")
-    flags = _service_flags(record, no_record, pub=pub, control=control, participant=participant, data_dir=data_dir)
-    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels}
+    flags = service_flags(record, no_record, pub=pub, control=control, participant=participant, data_dir=data_dir)
+    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels, "unit": unit}
     changes = o.changes(config, **signal, decoder=decoder, service=flags)
     table, given = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
     start = StoredModel(load_model(start_from), start_from) if start_from else None
@@ -142,7 +114,8 @@ def calibrate(
     chosen = override(chosen, {**given, "classes": table and list(table), "markers": table})
     plan = make_plan(chosen, changes, Path(), Options(follow, force), start)
 
-    with _running(merged(changes, stimulus_changes(plan.settings)), None, on_message=show_message) as running:
+    changes = merged(changes, stimulus_changes(plan.settings))
+    with run(changes, None, Board(board, board_option), on_message=show_message, resume=False) as running:
         service, deadline = running.service, clock() + _STREAM_WAIT_SECONDS
         if recover:
             progress = service.recover()

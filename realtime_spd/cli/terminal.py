@@ -98,7 +98,8 @@ def stop_on_signal() -> threading.Event:
         # From another thread, as this one may have been interrupted while it held the event's lock.
         threading.Thread(target=stop.set).start()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    # Windows cannot send SIGTERM for a program to handle. Its polite request is Ctrl-Break.
+    for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)):
         signal.signal(number, handle)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
         signal.signal(signal.SIGHUP, handle)

@@ -260,12 +260,16 @@ class Status(Message, kw_only=True):
 
 
 class Electrode(Struct):
-    """`amplitude` is the RMS in µV between 1 and 40 Hz; `mains` that at 50 or 60 Hz."""
+    """`amplitude` is the RMS in µV between 1 and 40 Hz; `mains` that at 50 or 60 Hz.
+
+    It `hums` if the mains are stronger than the EEG, which comes well before the fault `mains`.
+    """
 
     name: str
     amplitude: float
     mains: float
     fault: str | None
+    hums: bool = False
 
 
 class Monitor(Message, kw_only=True):

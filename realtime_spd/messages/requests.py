@@ -24,6 +24,18 @@ class List(_Request):
     """Reply with the names of the participants, the protocols and this participant's models."""
 
 
+class Paradigms(_Request):
+    """Reply with the `paradigms`, each with its usual protocol and whether these electrodes can serve it."""
+
+
+class Traces(_Request):
+    """Reply with the last seconds of each electrode, and their spectra, for a display."""
+
+
+class Learning(_Request):
+    """Reply with the `points` of the path that learning has taken since the model was loaded."""
+
+
 class Mark(_Request):
     """Give a marker, as if from the marker stream. `time` is when it was shown, on the service's clock."""
 
@@ -61,9 +73,13 @@ class Display(_Request):
 
 
 class Participant(_Request):
-    """Switch to another participant: unload the model and start a new recording."""
+    """Switch to another participant: unload the model and start a new recording.
+
+    With `resume`, their last model is then loaded, with all that it has learned.
+    """
 
     name: str
+    resume: bool = False
 
 
 class Calibrate(_Request):
@@ -110,6 +126,10 @@ class Amplifier(_Request):
     """Take the other amplifier that the status offers."""
 
 
+class Simulate(_Request):
+    """Let a service of `start` that has found no amplifier use a simulated one."""
+
+
 class Finish(_Request):
     """End the calibration early and train on the trials so far."""
 
@@ -122,6 +142,12 @@ class Load(_Request):
     """Swap in one of this participant's models."""
 
     name: str
+
+
+class Flicker(_Request):
+    """Decode SSVEP with no calibration. With no `targets`, three are chosen that suit the person and the screen."""
+
+    targets: dict[str, float] = {}
 
 
 class Save(_Request):
@@ -163,9 +189,10 @@ class Player(_Request):
 
 
 Request = (
-    (Status | List | Clock | Display | Mark | Marks | Participant | Amplifier)
+    (Status | List | Paradigms | Traces | Learning | Clock)
+    | (Display | Mark | Marks | Participant | Amplifier | Simulate)
     | (Calibrate | Start | Finish | Cancel | Recover | Keep)
-    | (Load | Save | Adapt | Reset | Pause | Resume | Intend | Player)
+    | (Load | Flicker | Save | Adapt | Reset | Pause | Resume | Intend | Player)
 )
 COMMANDS = {kind.__name__.lower(): kind for kind in get_args(Request)}
 
@@ -181,6 +208,6 @@ def _remedy(frame: bytes) -> str:
     try:
         kind = COMMANDS[cmd := msgspec.json.decode(frame)["cmd"]]
     except (ValueError, msgspec.DecodeError, RecursionError, KeyError, TypeError):
-        return f'Send JSON such as {{"cmd":"status"}}; the commands are {listing(COMMANDS, 30)}.'
+        return f'Send JSON such as {{"cmd":"status"}}; the commands are {listing(COMMANDS, len(COMMANDS))}.'
     modes = f" The modes are {listing(get_args(AdaptMode))}." if kind is Adapt else ""
     return f"The fields of {cmd} are: {listing(kind.__struct_fields__)}.{modes}"

@@ -4,14 +4,13 @@ import logging
 import math
 from collections.abc import Collection
 
-from .. import limits
 from ..eeg.stream import CLOCK_RESET_SECONDS
 from ..eeg.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
-from ..signal.inspection import CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
+from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
 from .dependencies import Clock
 from .marker_streams import MarkerStreams
 from .recent import LossMeter, RecentSignal, SignalClock
@@ -24,6 +23,12 @@ _STALE_SECONDS = 1.0
 _SLOW_RATE = 0.8
 _JUDGED_AFTER_SECONDS = 3.0
 _WARY_SECONDS = 5.0
+_SLOW_TURN_SECONDS = 0.5
+_SLOW_TURNS_OF_OVERLOAD = 2
+_OVERLOADED = (
+    "This machine is overloaded: the service cannot keep up with the EEG, so commands are held back. "
+    "Close other programs, plug in a laptop, or use fewer channels or a longer signal.hop."
+)
 
 
 class Acquisition:
@@ -48,6 +53,9 @@ class Acquisition:
         self._wary_until = -math.inf
         self._caught_up = False
         self._trouble: str | None = None
+        self._pulled = math.inf
+        self._slow_turns = 0
+        self._overloaded_until = -math.inf
 
     @property
     def problem(self) -> str | None:
@@ -68,6 +76,11 @@ class Acquisition:
     @property
     def is_slow(self) -> bool:
         return self.eeg is not None and self.recent.arrival_rate < _SLOW_RATE * self.eeg.source.rate
+
+    @property
+    def is_overloaded(self) -> bool:
+        """Whether this process, and not the amplifier, is why samples are read too slowly."""
+        return self._clock() < self._overloaded_until
 
     def take_other(self) -> StreamListing:
         return self._supervisor.take_other()
@@ -92,6 +105,7 @@ class Acquisition:
 
     def pull(self, wanted: int, timeout: float = PULL_SECONDS) -> tuple[Array, Array] | None:
         assert self.eeg is not None
+        self._note_turn()
         try:
             samples, stamps = self.eeg.pull(wanted, timeout)
         except LslError:
@@ -100,7 +114,10 @@ class Acquisition:
             self.eeg = None
             self._fall_silent()
             return None
+        self._pulled = self._clock()
         if len(stamps):
+            # An inlet buffers while the service starts, and until that is read, no sample shows the usual age.
+            self._caught_up |= len(stamps) < wanted + self.eeg.source.rate
             self._note_arrival(self.eeg, samples, stamps)
             return samples, stamps
         # Counted in empty pulls, so that a stall of this process is not blamed on the amplifier.
@@ -125,13 +142,19 @@ class Acquisition:
     def check(self, used: Collection[str] | None = None) -> SignalCheck:
         assert self.eeg is not None
         age = self.signal_clock.usual_age
-        return check_signal(self.eeg.source, *self.recent.arrays(), self.recent.arrival_rate, age, used)
+        arrival_rate = self.eeg.source.rate if self.is_overloaded else self.recent.arrival_rate
+        check = check_signal(self.eeg.source, *self.recent.arrays(), arrival_rate, age, used)
+        if self.is_overloaded:
+            check.problems.append(_OVERLOADED)
+        return check
 
     def notices(self) -> list[str | None]:
         notices = self.markers.notices()
         if self.eeg is None or self.recent.seconds <= _JUDGED_AFTER_SECONDS:
             return notices
-        if self.is_slow:
+        if self.is_overloaded:
+            notices.append(_OVERLOADED)
+        elif self.is_slow:
             notices.append(
                 f"Far fewer samples arrive than the declared {self.eeg.source.rate:g} Hz: "
                 f"about {float(f'{self.recent.arrival_rate:.1g}'):g} a second. Commands are held back."
@@ -139,10 +162,20 @@ class Acquisition:
         else:
             notices.append(loss_warning(self._loss.share))
         if abs(self.signal_clock.usual_age) > CLOCK_TOLERANCE_SECONDS:
-            notices.append("The EEG's timestamps are not on this machine's LSL clock, so latency is unknown.")
+            notices.append(
+                f"The EEG's timestamps are not on this machine's LSL clock, so latency is unknown. {CLOCK_REMEDY}"
+            )
         if self.markers.clock_problem():
             notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
         return notices
+
+    def _note_turn(self) -> None:
+        """One slow turn is a stall, which passes. Several in a row mean that the backlog is not shrinking fast."""
+        now = self._clock()
+        self._slow_turns = self._slow_turns + 1 if now - self._pulled > _SLOW_TURN_SECONDS else 0
+        if self._slow_turns >= _SLOW_TURNS_OF_OVERLOAD and self.eeg:
+            self._overloaded_until = now + _WARY_SECONDS + (now - self._pulled)
+            self._loss = LossMeter(self.eeg.source.rate)  # Samples that wait are not lost.
 
     def _note_arrival(self, eeg: Inlet, samples: Array, stamps: Array) -> None:
         now, newest = self._clock(), float(stamps[-1]) + eeg.clock_offset
@@ -155,8 +188,6 @@ class Acquisition:
         if self._silent_seconds >= _STALE_SECONDS:
             self._wary_until = now + _WARY_SECONDS
         self.flowing, self._silent_seconds, self._newest = True, 0.0, newest
-        # An inlet buffers while the service starts, and until that is read, no sample shows the usual age.
-        self._caught_up |= len(stamps) < max(limits.HOP_SAMPLES, eeg.source.rate)
         self._supervisor.heard = now
         self.recent.add(samples, stamps, now)
         self.signal_clock.add(newest, now)

@@ -1,6 +1,6 @@
 """Listening to an amplifier for a few seconds, and judging what came."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..config.settings import Settings
@@ -43,17 +43,22 @@ def run_checkup(
     facts = [f"Rate of {source.name}: {signal.measured_rate:.1f} Hz measured, {source.rate:g} Hz declared."]
     if signal.not_eeg:
         facts.append(f"Not EEG, so left out: {listing(signal.not_eeg, 30)}.")
+    facts += signal.notes
     markers = acquisition.markers
     signal.warnings.extend(filter(None, markers.notices()))
     signal.problems.extend(filter(None, [markers.clock_problem()]))
     facts += [_marker_fact(stream, seconds) for stream in markers.in_use]
     if not markers.in_use and not settings.markers:
         facts.append("Markers: no stream. `calibrate` needs none, as it gives its own cues.")
-    facts += montage_advice(used) or ["The channels' names do not say where they are. For advice, give --names."]
+    facts += advice_on(used)
     serves = [each.title for each in PARADIGMS.values() if not each.montage_warning(used)]
     if not serves:
         signal.warnings.append("These electrodes are fit for no paradigm.")
     return Checkup(signal, facts, None if len(serves) == len(PARADIGMS) else serves)
+
+
+def advice_on(channels: Sequence[str]) -> list[str]:
+    return montage_advice(channels) or ["The channels' names do not say where they are. For advice, give --names."]
 
 
 def _marker_fact(stream: MarkerStream, seconds: float) -> str:

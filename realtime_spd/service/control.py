@@ -20,14 +20,24 @@ from .calibration.plan import Options
 from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
 from .dependencies import Dependencies, Envelope, PlayerControls
+from .memory import with_earlier_learning
 from .models import StoredModel
+from .offers import paradigm_offers
 from .service import Service
 from .workspace import Workspace, report_of
 
 _MOST_REQUESTS_PER_TURN = 16
 _MOST_MARKERS_PER_TURN = 512
 _MOST_WAITING = 16
-_ONLY_ASK = (requests.Status, requests.List, requests.Clock, requests.Display)
+_ONLY_ASK = (
+    requests.Status,
+    requests.List,
+    requests.Paradigms,
+    requests.Traces,
+    requests.Learning,
+    requests.Clock,
+    requests.Display,
+)
 
 Reply = dict[str, Any]
 
@@ -92,6 +102,12 @@ class Controller:
                 return msgspec.to_builtins(self._status())
             case requests.List():
                 return _Later(lambda: _contents(workspace))
+            case requests.Paradigms():
+                return _Later(lambda: {"paradigms": paradigm_offers(service.channels, workspace)})
+            case requests.Traces():
+                return _Later(service.traces())
+            case requests.Learning():
+                return {"points": service.path.points}
             case requests.Clock():
                 return {"time": self._world.clock()}
             case requests.Display():
@@ -101,10 +117,14 @@ class Controller:
                 service.mark([(str(marker), time)])
             case requests.Marks(markers):
                 service.mark([(str(each.marker), each.time) for each in markers])
-            case requests.Participant(name):
+            case requests.Participant(name, resume):
                 service.change_participant(name)
+                if resume and (self._visit.workspace != workspace or not self._models.in_use):
+                    return self._load_later(lambda own: service.last_model(own, self._read_model), checked=False)
             case requests.Amplifier():
                 return {"stream": service.take_other_amplifier()}
+            case requests.Simulate():
+                service.simulate()
             case requests.Calibrate():
                 return self._calibrate(request, Workspace(workspace.root, request.participant or workspace.participant))
             case requests.Start(own_stimulus):
@@ -120,13 +140,16 @@ class Controller:
             case requests.Recover():
                 service.recover(request.recording)
             case requests.Load(stored):
-                return _Later(lambda: self._read(workspace, stored), lambda model: self._load(model, workspace))
+                return self._load_later(lambda own: self._read(own, stored))
+            case requests.Flicker(targets):
+                untrained = service.uncalibrated(targets)
+                return self._load_later(lambda own: with_earlier_learning(untrained, own, self._read_model))
             case requests.Save(name):
                 return self._save(workspace, name)
             case requests.Adapt(mode):
                 self._models.adapt(mode)
             case requests.Reset():
-                self._models.reset()
+                service.reset()
             case requests.Pause() | requests.Resume():
                 self._visit.set_paused(isinstance(request, requests.Pause))
             case requests.Intend(label):
@@ -147,11 +170,18 @@ class Controller:
     def _read(self, workspace: Workspace, name: str) -> StoredModel:
         return StoredModel(self._read_model(path := workspace.existing_model(name)), path)
 
-    def _load(self, stored: StoredModel, workspace: Workspace) -> Reply:
-        if workspace != self._visit.workspace:
-            raise UserError("The participant changed while the model was being read.")
-        self._service.load(stored)
-        return {"model": stored.model.id}
+    def _load_later(self, find: Callable[[Workspace], StoredModel | None], checked: bool = True) -> _Later:
+        workspace = self._visit.workspace
+
+        def load(stored: StoredModel | None) -> Reply:
+            if workspace != self._visit.workspace:
+                raise UserError("The participant changed while the model was being read.")
+            if stored:
+                self._service.load(stored, checked)
+            return {"model": stored and stored.model.id}
+
+        self._service.memory.save()  # The file that is asked for may be the one that is being learned into.
+        return _Later(lambda: find(workspace), load)
 
     def _save(self, workspace: Workspace, name: str | None) -> _Later:
         model, in_use = self._models.pipeline().adapted_model(), self._models.in_use

@@ -42,12 +42,15 @@ class PlayerControls(Protocol):
     def intend(self, label: str) -> None: ...
     def set_skill(self, skill: float) -> None: ...
     def set_fault(self, kind: str, on: bool) -> None: ...
-    def status(self) -> PlayerStatus: ...
+    def status(self) -> PlayerStatus | None: ...
 
 
 @dataclass(frozen=True)
 class Dependencies:
-    """`disk` runs, in order, the work that must not make the live loop wait."""
+    """`disk` runs, in order, the work that must not make the live loop wait.
+
+    `source_problem` says what is wrong with an amplifier that this process reads itself, if anything is.
+    """
 
     clock: Clock
     streams: StreamSupervisor
@@ -57,3 +60,5 @@ class Dependencies:
     disk: Executor
     start_training: "StartTraining"
     player: PlayerControls | None = None
+    source_problem: Callable[[], str | None] = lambda: None
+    start_simulator: Callable[[], None] | None = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ..config.settings import ServiceSettings
 from ..errors import UserError
 from ..io.zmq.keys import ALLOWED, read_key
 from ..io.zmq.publisher import Publisher
-from ..io.zmq.sockets import bind, is_loopback
+from ..io.zmq.sockets import AddressInUse, bind, is_loopback
 from .dependencies import Envelope
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,10 @@ class _Doorkeeper:
                 asyncio.run(self._authenticator.handle_zap_message(socket.recv_multipart()))
 
 
+def _moved(address: str, seat: int) -> str:
+    return re.sub(r"(?:^|(?<=:))\d+$", lambda port: str(int(port[0]) + 2 * seat), address)
+
+
 class Endpoints:
     def __init__(self, settings: ServiceSettings) -> None:
         keys = Path(settings.keys) if settings.keys else None
@@ -67,14 +72,25 @@ class Endpoints:
         try:
             if keys:
                 self._doorkeeper = _Doorkeeper(self._context, keys / ALLOWED)
-            self.feed = Publisher(self._context, settings.pub, feed_keys)
             self._control = self._context.socket(zmq.ROUTER)
             self._control.maxmsgsize = limits.REQUEST_BYTES
             self._control.rcvhwm = _MOST_QUEUED_REQUESTS
-            self.control_address = bind(self._control, settings.control, "--control", keys)
+            self.seat = self._bind_feed(settings, feed_keys)
+            self.control_address = bind(self._control, _moved(settings.control, self.seat), "--control", keys)
         except UserError:
             self.close()
             raise
+
+    def _bind_feed(self, settings: ServiceSettings, keys: Path | None) -> int:
+        """A named player takes the first seat whose feed is free. Each seat has the next two ports."""
+        seat = 0
+        while True:
+            try:
+                self.feed = Publisher(self._context, _moved(settings.pub, seat), keys)
+                return seat
+            except AddressInUse:
+                if not settings.player or (seat := seat + 1) == limits.PLAYERS:
+                    raise
 
     def wait_for_request(self, seconds: float) -> None:
         self._control.poll(round(seconds * 1000))

@@ -22,9 +22,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Launched:
+    """`seat` counts from 0. It is higher if other players had taken the ports before it."""
+
     loop: "LiveLoop"
     feed_address: str
     control_address: str
+    seat: int
 
 
 @contextmanager
@@ -43,6 +46,9 @@ def launch(
     classifier: object = None,
     model_path: Path | None = None,
     on_message: Callable[[Cue | Score], None] = lambda message: None,
+    resume: bool = True,
+    source_problem: Callable[[], str | None] = lambda: None,
+    start_simulator: Callable[[], None] | None = None,
 ) -> Iterator[Launched]:
     """A service that is ready to turn. `classifier` is for the model files that need one."""
     with ExitStack() as stack:
@@ -72,9 +78,20 @@ def launch(
         endpoints = stack.enter_context(closing(Endpoints(settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
         outlets = stack.enter_context(closing(LslOutput(settings.service.lsl_out)))
-        world = Dependencies(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, player)
-        loop = stack.enter_context(closing(LiveLoop(world, changes, stored, on_message, read_model)))
-        yield Launched(loop, endpoints.feed.address, endpoints.control_address)
+        world = Dependencies(
+            clock,
+            supervisor,
+            endpoints.feed,
+            endpoints,
+            outlets,
+            disk,
+            Trainer,
+            player,
+            source_problem,
+            start_simulator,
+        )
+        loop = stack.enter_context(closing(LiveLoop(world, changes, stored, on_message, read_model, resume)))
+        yield Launched(loop, endpoints.feed.address, endpoints.control_address, endpoints.seat)
 
 
 def run_service(

@@ -19,11 +19,15 @@ from .service import Service
 
 _CLOCK_OFFSET_SECONDS = 5.0
 _IDLE_PULL_SECONDS = 0.025
-_MOST_CLOSING_PULLS = 200
+_MOST_CLOSING_PULLS = 1000
+_CLOSING_DECODE_SECONDS = 0.3
 
 
 class LiveLoop:
-    """The only thread that touches the pipeline. It moves inputs to the `service`, and decides nothing itself."""
+    """The only thread that touches the pipeline. It moves inputs to the `service`, and decides nothing itself.
+
+    With `resume` and no `model`, a named participant goes on with their last one.
+    """
 
     def __init__(
         self,
@@ -32,11 +36,12 @@ class LiveLoop:
         model: StoredModel | None,
         on_message: Callable[[Cue | Score], None] = lambda message: None,
         read_model: Callable[[Path], Model] = load_model,
+        resume: bool = True,
     ) -> None:
         settings = settings_from(changes)
         self._world = world
         self._acquisition = acquisition = Acquisition(world.streams, world.clock, settings.markers)
-        self.service = Service(world, acquisition, changes, settings, model, on_message)
+        self.service = Service(world, acquisition, changes, settings, model, on_message, read_model if resume else None)
         self._reporter = Reporter(world, acquisition, self.service)
         self._controller = Controller(world, self.service, self._reporter.status, read_model)
         self._next_clock_offset = world.clock() + _CLOCK_OFFSET_SECONDS
@@ -56,10 +61,13 @@ class LiveLoop:
         self._measure_clocks()
 
     def close(self) -> None:
-        """What has arrived but was not yet read still goes into the recording."""
+        """What has arrived but was not yet read still goes into the recording. A long backlog is not decoded."""
+        deadline = self._world.clock() + _CLOSING_DECODE_SECONDS
         for _ in range(_MOST_CLOSING_PULLS):
             if not ((eeg := self._acquisition.eeg) and (pulled := self._acquisition.pull(1, timeout=0.0))):
                 break
+            if self._acquisition.is_overloaded or self._world.clock() > deadline:
+                self.service.visit.set_paused(True)
             self.service.push(eeg, *pulled)
         self._take_markers()
         self.service.close()

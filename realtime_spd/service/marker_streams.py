@@ -11,7 +11,7 @@ from ..errors import listing
 from ..io.lsl.inlet import MarkerInlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
-from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
+from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS
 from .dependencies import Clock
 
 log = logging.getLogger(__name__)
@@ -36,8 +36,7 @@ class MarkerStream:
         """Cues are placed by timestamp, so markers must look as old on arrival as the EEG does."""
         if self.skew is None or self.skew <= CLOCK_TOLERANCE_SECONDS:
             return None
-        remedy = "Stamp both with LSL's local_clock()."
-        return f"The markers and the EEG are on different clocks, {self.skew:,.0f} s apart. {remedy}"
+        return f"The markers and the EEG are on different clocks, {self.skew:,.0f} s apart. {CLOCK_REMEDY}"
 
 
 class MarkerStreams:

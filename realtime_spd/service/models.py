@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import DecodingSettings, Settings
 from ..errors import UserError
 from ..messages.feed import AdaptMode, ModelStatus, Stimulus
 from ..model import Model
@@ -22,10 +22,15 @@ NO_MODEL = "No model is loaded. Calibrate, or load one."
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A model with the file that holds it, if one does."""
+    """A model with the file that holds it, if one does. `stored_settings` are its own, if the user's replaced them."""
 
     model: Model
     path: Path | None = None
+    stored_settings: DecodingSettings | None = None
+
+    @property
+    def own_settings(self) -> DecodingSettings:
+        return self.stored_settings or self.model.settings
 
 
 def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
@@ -36,7 +41,10 @@ def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
 
 
 class Models:
-    """The operator's adaptation mode outlasts a model, but not a participant. `status` describes the model `in_use`."""
+    """The operator's adaptation mode outlasts a model, but not a participant. `status` describes the model `in_use`.
+
+    That is the one which was `loaded`, but under the name that it was last saved as.
+    """
 
     def __init__(
         self, changes: Mapping[str, Any], settings: Settings, visit: Visit, acquisition: Acquisition, outlets: Outlets
@@ -46,10 +54,11 @@ class Models:
         self._changes, self._channels = changes, settings.channels
         self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
         self.needs_flicker = False
-        self._loaded: StoredModel | None = None
+        self.loaded: StoredModel | None = None
         self._mode: AdaptMode | None = None
         self._teaching = False
         self._unfit: str | None = None
+        self._montage_warning: str | None = None
 
     @property
     def mismatch(self) -> str | None:
@@ -63,11 +72,11 @@ class Models:
     def use(self, stored: StoredModel | None, checked: bool = True) -> None:
         """If `checked`, a model that does not fit the amplifier is refused, and nothing changes."""
         if stored:
-            stored = replace(stored, model=prepared(stored.model, self._changes))
+            stored = replace(stored, model=prepared(stored.model, self._changes), stored_settings=stored.own_settings)
             if checked and self._acquisition.flowing and (eeg := self._acquisition.eeg):
                 map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
         self._describe(stored)
-        self._loaded = stored
+        self.loaded = stored
         self.needs_flicker = stored is not None and _stimulus(stored.model).kind == "flicker"
         self._acquisition.prefer_rate(stored.model.rate if stored and stored.model.info.people else None)
         self.fit(afresh=True)
@@ -83,6 +92,7 @@ class Models:
         has_channels = model and ((eeg and not self._unfit) or model.info.people)
         if model and has_channels and (afresh or running is None or running.model.id != model.id):
             self._visit.recorded.load(model)
+            self._montage_warning = paradigm_of(model.settings).montage_warning(model.channels)
             self._apply_mode()
         if eeg:
             self._outlets.describe(eeg.listing.name, _labels(model) if model else [])
@@ -103,7 +113,7 @@ class Models:
     def reset(self) -> None:
         self.pipeline()
         self._visit.recorded.apply(Reset())
-        self._describe(self._loaded)
+        self._describe(self.loaded)
 
     def teach(self, stored: StoredModel, cues: Mapping[str, tuple[str, ...]]) -> None:
         """Decode with this model, and let it learn from each class's `cues` until `stop_teaching`."""
@@ -126,6 +136,8 @@ class Models:
             return []
         info, session, participant = self.in_use.model.info, self._visit.session, self._visit.participant
         notices = [part.notice for part in (session.channel_map, session.pipeline) if part]
+        if session.pipeline:
+            notices.append(self._montage_warning)
         if info.participant not in (None, DEFAULT_PARTICIPANT, participant):
             notices.append(f"This model was trained on {info.participant}, not on {participant}.")
         if info.verdict and not info.verdict.above_chance:

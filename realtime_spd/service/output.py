@@ -18,6 +18,7 @@ class Output:
         self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
         self._visit, self._on_message = visit, on_message
         self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
+        self.commands = 0
         self._timed: LivePipeline | None = None
 
     @property
@@ -31,6 +32,7 @@ class Output:
         bodies = [self._feed.send("decision", decision) for decision in decisions]
         now, recorded = self._clock(), self._visit.recorded
         for command in commands:
+            self.commands += 1
             command.player = self._visit.player
             recorded.record(journal.COMMANDS, command.time, self._feed.send("command", command))
             self._outlets.command(command)

@@ -53,14 +53,15 @@ class Reporter:
         service, acquisition, visit = self._service, self._acquisition, self._visit
         (state, reason), pipeline, progress = self._condition(), visit.session.pipeline, self._calibrations.progress
         model = self._models.in_use.model if self._models.in_use else None
-        plan = progress.plan if progress and progress.active else None
-        shown = plan.settings if plan else model.settings if model else None
+        shown = service.shown_settings
         stimulus = paradigm_of(shown).stimulus(shown) if shown else None
         unfinished = self._calibrations.offers.newest
         notices = [
             *self._models.notices(),
             *acquisition.notices(),
             *visit.notices(),
+            service.memory.problem,
+            self._world.source_problem(),
             *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
             unfinished
             and f"A calibration of {unfinished.participant} was cut short at trial {unfinished.trials} "
@@ -90,7 +91,7 @@ class Reporter:
             other_amplifier=str(acquisition.other) if acquisition.other else None,
             player=self._world.player.status() if self._world.player else None,
             player_name=visit.player,
-            signal=service.signal.status(pipeline.model.channels if pipeline and not plan else ()),
+            signal=service.signal.status(pipeline.model.channels if pipeline and not self._calibrations.plan else ()),
         )
 
     def _condition(self) -> tuple[ServiceState, str | None]:

@@ -1,11 +1,15 @@
 """What the service does with each input and each request. Only the live loop's thread calls it."""
 
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.settings import DecodingSettings, Settings
+from ..eeg.channels import eeg_names
 from ..eeg.spellers import SpellerTranslator
 from ..eeg.stream import Marker
 from ..eeg.trials import labels_by_marker, marker_key
@@ -13,7 +17,8 @@ from ..errors import UserError
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..messages.feed import Cue, Score
-from ..paradigms import paradigm_of, untrained_model
+from ..model import Model
+from ..paradigms import paradigm_of, settings_from, untrained_model
 from ..session import Held, Interrupted, Shown
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
@@ -21,14 +26,21 @@ from .calibration.manager import CalibrationManager
 from .calibration.plan import Options, make_plan
 from .calibration.progress import CalibrationProgress
 from .calibration.protocol import Protocol
+from .checkup import advice_on
 from .dependencies import Dependencies
+from .learning_path import LearningPath
+from .memory import Memory, ReadModel, last_model, with_earlier_learning
 from .models import Models, StoredModel, prepared
+from .offers import usual_targets
 from .output import Output
 from .plane import TangentPlane
 from .screen import Screen, differs
 from .signal_watch import SignalWatch
+from .traces import traces
 from .visit import Visit
-from .workspace import Workspace
+from .workspace import SIMULATED_PARTICIPANT, Workspace
+
+log = logging.getLogger(__name__)
 
 _OLDEST_MARK_SECONDS, _EARLIEST_MARK_SECONDS = 60.0, 5.0
 
@@ -36,7 +48,8 @@ _OLDEST_MARK_SECONDS, _EARLIEST_MARK_SECONDS = 60.0, 5.0
 class Service:
     """Joins the parts, and holds every action that needs more than one of them.
 
-    `changes` are the settings that the user gave, and `settings` what they come to.
+    `changes` are the settings that the user gave, and `settings` what they come to. With no `model`, the
+    participant's last one is read with `read_last_model`, if that is given.
     """
 
     def __init__(
@@ -47,6 +60,7 @@ class Service:
         settings: Settings,
         model: StoredModel | None,
         on_message: Callable[[Cue | Score], None],
+        read_last_model: ReadModel | None,
     ) -> None:
         self._world, self._acquisition, self.changes = world, acquisition, changes
         self._untrained = StoredModel(untrained) if not model and (untrained := untrained_model(settings)) else None
@@ -57,16 +71,29 @@ class Service:
         self.output = Output(world, self.visit, on_message)
         self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
         self.screen = Screen(world.clock)
+        self.channels: list[str] = []
         self.plane = TangentPlane()
         self.signal = SignalWatch(acquisition, world.clock)
         self.calibrations = CalibrationManager(
             world, acquisition, self.visit, self.models, self.output, self.screen, self.signal
         )
+        self.memory, self.path = Memory(world), LearningPath(world.clock, self.visit, self.plane)
+        if model is None and read_last_model:
+            first = self.last_model(self.visit.workspace, read_last_model)
+            if first and first.path:
+                log.info("%s goes on with %s.", self.visit.participant, first.path)
         self.models.use(first)
 
     def close(self) -> None:
         self.calibrations.close()
+        self.memory.save()
         self.visit.close()
+
+    def last_model(self, workspace: Workspace, read: ReadModel) -> StoredModel | None:
+        """What this participant goes on with. It reads files and changes nothing, so any thread may ask."""
+        if self._untrained:
+            return with_earlier_learning(self._untrained.model, workspace, read)
+        return last_model(workspace, self.changes, read)
 
     @property
     def amplifier_fits(self) -> bool:
@@ -76,6 +103,13 @@ class Service:
     @property
     def signal_problem(self) -> str | None:
         return self._acquisition.problem
+
+    @property
+    def shown_settings(self) -> DecodingSettings | None:
+        """Those that say what the participant is shown: the running calibration's, or else the model's."""
+        if (progress := self.calibrations.progress) and progress.active and progress.plan:
+            return progress.plan.settings
+        return self.models.in_use.model.settings if self.models.in_use else None
 
     @property
     def samples_needed(self) -> int | None:
@@ -97,6 +131,10 @@ class Service:
     def connect(self, inlet: Inlet) -> None:
         self.visit.recorded.connect(inlet)
         self.models.fit()
+        if (channels := eeg_names(inlet.source)) != self.channels:
+            self.channels = channels
+            for line in advice_on(channels):
+                log.info("%s", line)
 
     def interrupt(self) -> None:
         self.visit.recorded.apply(Interrupted())
@@ -113,6 +151,10 @@ class Service:
         self.signal.hear(decisions)
         if session.pipeline:
             session.pipeline.catch_up()
+            if any(each.label for each in decisions):
+                self.path.note(session.pipeline, decisions[-1].time)
+                if session.pipeline.mode != "off":
+                    self.memory.note_change()
         if self.calibrations.plan and not session.paused:
             self.calibrations.add_samples(inlet.source, samples, stamps + session.clock_offset, decisions)
 
@@ -128,6 +170,12 @@ class Service:
         if differs(self.visit.session.screen, screen := self.screen.status):
             self.visit.recorded.apply(Shown(screen))
         self.calibrations.step()
+        self.memory.follow(self.visit.session.pipeline, self.models.loaded, self.visit.workspace)
+
+    def reset(self) -> None:
+        self.models.reset()
+        self.path.clear()
+        self.memory.note_reset()
 
     def is_cue(self, text: str) -> bool:
         if plan := self.calibrations.plan:
@@ -171,18 +219,32 @@ class Service:
             for stream in self._acquisition.markers.open:
                 self.visit.recorded.connect_markers(stream.inlet)
             if same and kept and pipeline and kept.path:
-                kept = StoredModel(pipeline.adapted_model(), kept.path)
+                kept = replace(kept, model=pipeline.adapted_model())
             if not same:
                 self.models.forget_mode()
             self.models.use(kept if same else self._untrained, checked=False)
             self.calibrations.progress = self.calibrations.progress if same else None
         self.visit.named = True
 
-    def load(self, stored: StoredModel) -> None:
+    def load(self, stored: StoredModel, checked: bool = True) -> None:
         if (plan := self.calibrations.plan) and plan.start:
             raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
-        self.models.use(stored)
+        self.models.use(stored, checked)
         self.calibrations.note_loaded(stored.path)
+
+    def uncalibrated(self, targets: Mapping[str, float]) -> Model:
+        own = {name: value for name, value in self.changes.items() if name != "paradigm"}
+        targets = targets or own.get("targets") or usual_targets()
+        if (model := untrained_model(settings_from({**own, "targets": targets}))) is None:
+            raise UserError("These settings need a calibration.")
+        return model
+
+    def traces(self) -> Callable[[], dict[str, Any]]:
+        """Copies the recent EEG now, and leaves the work on it to another thread."""
+        eeg, electrodes = self._acquisition.eeg, self.signal.electrodes()
+        if eeg is None or not electrodes:
+            raise UserError(f"There is no signal to show. {self.signal_problem or ''}".strip())
+        return partial(traces, eeg.source, self._acquisition.recent.arrays()[0], electrodes)
 
     def calibrate(
         self, participant: str, protocol: Protocol, path: Path, options: Options, start: StoredModel | None
@@ -203,6 +265,15 @@ class Service:
         if not self.visit.named:
             self.change_participant(offer.status.participant)
         return self.calibrations.recover(offer)
+
+    def simulate(self) -> None:
+        """Simulated EEG is filed under a name of its own, so that no real person's model learns from it."""
+        if self._world.start_simulator is None:
+            raise UserError("This service has no simulator. Run `realtime-spd start --simulate`.")
+        if self.channels:
+            raise UserError("This service has had an amplifier. Stop it, and run `realtime-spd start --simulate`.")
+        self.change_participant(SIMULATED_PARTICIPANT)
+        self._world.start_simulator()
 
     def take_other_amplifier(self) -> str:
         return str(self._acquisition.take_other())

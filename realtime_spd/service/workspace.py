@@ -1,15 +1,17 @@
 """The data folder. Requests name things; only this module turns names into paths."""
 
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import limits
 from ..errors import UserError, listing
 from ..io.files.writing import checked_name, unused_path
 
-DEFAULT_PARTICIPANT = "anonymous"
+DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT = "anonymous", "simulated"
 
-_LEARNED = ".learned"
+_LEARNED, _UNCALIBRATED = ".learned", "uncalibrated"
 
 
 def report_of(model: Path) -> Path:
@@ -37,7 +39,9 @@ class Workspace:
     def new_model(self, name: str | None) -> Path:
         if name is None:
             return unused_path(self._model(f"model-{_timestamp()}"))
-        if (path := self._model(name)).exists():
+        if (path := self._model(name)).stem.endswith(_LEARNED):
+            raise UserError(f"Names that end in {_LEARNED} are for what the decoder learns in use. Choose another.")
+        if path.exists():
             raise UserError(f"{self.participant} already has a model named {name}. Choose another name.")
         return path
 
@@ -48,6 +52,19 @@ class Workspace:
                 return path
         known = listing([*self.models(), *self.shared_models()])
         raise UserError(f"{self.participant} has no model named {name}. Models: {known}.")
+
+    def learned_model(self, origin: Path | None) -> Path:
+        """Where to keep what is learned from the model in this file, or with None from an uncalibrated one."""
+        name = re.sub(r"^\W|[^\w .-]", "_", origin.stem.removesuffix(_LEARNED)) if origin else _UNCALIBRATED
+        return self.root / self.participant / f"{name[: limits.NAME_CHARACTERS - len(_LEARNED)]}{_LEARNED}.npz"
+
+    def origin_of(self, model: Path) -> Path | None:
+        """The file that a learned model began as, if it is still beside it. Any other model is its own origin."""
+        return origin if (origin := model.with_stem(model.stem.removesuffix(_LEARNED))).exists() else None
+
+    @property
+    def last_used(self) -> Path:
+        return self.root / self.participant / "last-used.json"
 
     def new_note(self) -> Path:
         return unused_path(self.root / self.participant / f"unfinished-{_timestamp()}.json")

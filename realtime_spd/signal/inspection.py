@@ -16,36 +16,47 @@ from .faults import LARGEST_SAMPLE, power_faults, still_fault
 _EEG_BAND = (1.0, 40.0)
 _PLAUSIBLE_MICROVOLTS = (0.5, 1000.0)
 _MAINS_MULTIPLE = 5.0
+_HARMLESS_MAINS_MICROVOLTS = 20.0
+_BURST_SECONDS = 0.015
+_LEAST_BURSTS = 4
 _BRIDGED_SHARE = 1e-3
 _RATE_TOLERANCE = 0.1
 _NOTABLE_LOSS = 0.025  # Amplifiers' own clocks are off by up to about one percent.
 CLOCK_TOLERANCE_SECONDS = 2.0
+CLOCK_REMEDY = (
+    "Make every program stamp with LSL's local_clock(). For a Muse, run `muselsl stream --lsltime`, "
+    "or choose the timestamp format LSL Local Clock in BlueMuse."
+)
 
 
 @dataclass(frozen=True)
 class SignalCheck:
-    """`problems` make a calibration pointless; `warnings` are worth the operator's attention."""
+    """`problems` make a calibration pointless; `warnings` deserve attention; `notes` need no action."""
 
     electrodes: list[Electrode]
     not_eeg: list[str]
     measured_rate: float
     problems: list[str]
     warnings: list[str]
+    notes: list[str]
 
 
-def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None = None) -> list[Electrode]:
-    """The channels in `used`, or else all that are declared as EEG."""
-    wanted = set(eeg_names(source) if used is None else used)
-    picks = [index for index, name in enumerate(names_of(source)) if name in wanted]
-    if not picks:
-        return []
-    names = np.array(names_of(source))[picks].tolist()
+def centred_electrodes(source: Source, raw: Array, wanted: Collection[str]) -> tuple[list[str], Array, Array, Array]:
+    """The names, the samples in µV less their mean, where they are missing (and so zero), and the samples in µV."""
+    names, wanted = names_of(source), set(wanted)
+    picks = [index for index, name in enumerate(names) if name in wanted]
     samples = raw[:, picks] * np.array([microvolts_per_unit(source.channels[index]) for index in picks])
     missing = ~(np.abs(samples) < LARGEST_SAMPLE)
     samples[missing] = 0.0
     level = samples.sum(axis=0) / np.maximum(1, (~missing).sum(axis=0))
-    centred = np.where(missing, 0.0, samples - level)
+    return [names[index] for index in picks], np.where(missing, 0.0, samples - level), missing, samples
 
+
+def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None = None) -> list[Electrode]:
+    """The channels in `used`, or else all that are declared as EEG."""
+    names, centred, missing, samples = centred_electrodes(source, raw, eeg_names(source) if used is None else used)
+    if not names:
+        return []
     taper = np.hanning(len(samples) + 2)[1:-1]
     spectrum = np.fft.rfft(centred * taper[:, None], axis=0) * np.sqrt(2 / (len(taper) * (taper**2).sum()))
     frequencies = np.fft.rfftfreq(len(samples), 1 / source.rate)
@@ -72,7 +83,9 @@ def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None 
     }
     faults = [next((fault for fault, hits in tests.items() if hits[index]), None) for index in range(len(names))]
     return [
-        Electrode(name, float(f"{size:.3g}"), float(f"{hum:.3g}"), fault)
+        Electrode(
+            name, float(f"{size:.3g}"), float(f"{hum:.3g}"), fault, bool(hum > max(size, _HARMLESS_MAINS_MICROVOLTS))
+        )
         for name, size, hum, fault in zip(names, amplitude, mains, faults, strict=True)
     ]
 
@@ -113,12 +126,35 @@ def check_signal(
         )
     elif faulty:
         warnings.append(f"Check these electrodes: {listing(faulty)}.")
+    if humming := [f"{each.name} {each.mains:g} µV" for each in electrodes if each.hums and not each.fault]:
+        warnings.append(
+            f"The mains hum is stronger than the EEG at {listing(humming)}. Improve the contact of these electrodes "
+            "and of the reference and ground, run the computer on its battery, and move away from power cables."
+        )
     usual = float(np.median([each.amplitude for each in electrodes])) if electrodes else 0.0
     if usual and not _PLAUSIBLE_MICROVOLTS[0] < usual < _PLAUSIBLE_MICROVOLTS[1]:
-        warnings.append(f"The usual amplitude is {usual:.3g}, which is not EEG in µV. The stream's unit may be wrong.")
+        warnings.append(
+            f"The usual amplitude is {usual:.3g}, which is not EEG in µV. "
+            "The stream's unit may be wrong; correct it with --unit."
+        )
     if abs(age) > CLOCK_TOLERANCE_SECONDS:
-        warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock.")
-    return SignalCheck(electrodes, not_eeg, measured, problems, warnings)
+        warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock. {CLOCK_REMEDY}")
+    notes = []
+    if burst := _burst_seconds(times, source.rate):
+        notes.append(
+            f"The samples are stamped on arrival, in bursts of about {1000 * burst:.0f} ms. The decoder gives them "
+            "even times from their count, but cannot know their delay. For P300 and c-VEP, read the amplifier with "
+            "--board or a driver that stamps each sample, or choose the smallest chunk size or latency in its driver."
+        )
+    return SignalCheck(electrodes, not_eeg, measured, problems, warnings, notes)
+
+
+def _burst_seconds(times: Array, rate: float) -> float | None:
+    """The usual time between bursts, if the timestamps jump again and again and make up for it in between."""
+    steps = np.diff(times[np.isfinite(times)])
+    jumps = steps[steps > 1 / rate + _BURST_SECONDS]
+    squeezed = (1 / rate - steps[steps < 0.5 / rate]).sum()  # Lost samples make jumps too, but squeeze nothing.
+    return float(np.median(jumps)) if len(jumps) >= _LEAST_BURSTS and squeezed > jumps.sum() / 3 else None
 
 
 def too_few_work(electrodes: int, dead: int) -> bool:

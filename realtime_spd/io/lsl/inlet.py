@@ -1,5 +1,6 @@
 """One connection to one LSL stream. Every call has a deadline."""
 
+import math
 import re
 import threading
 from collections import deque
@@ -59,7 +60,7 @@ class Inlet:
             self.clock_offset = float(_patiently(self._inlet.time_correction, stop))
         except (LslError, ParseError, UnicodeError) as error:
             raise UserError(f"Cannot open the stream {listing.name}: {error}") from None
-        self._most_samples = max(limits.HOP_SAMPLES, round(listing.rate))
+        self._most_samples = math.ceil(listing.rate)  # A backlog comes a second at a time, so that turns stay short.
         self._column = code_column(self.source)
         self._last_code = ("0", -np.inf)
 

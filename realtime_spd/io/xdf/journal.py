@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 3
 VERSION_TAG = "realtime_spd_recording"
 STREAM_KIND = "realtime-spd"
-JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL, SCORES = TEXT_STREAMS = (
+JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL, SCORES, LEARNING = TEXT_STREAMS = (
     "realtime-spd journal",
     "realtime-spd cues",
     "realtime-spd decisions",
@@ -29,6 +29,7 @@ JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL, SCORES = TEXT_STREAMS = (
     "realtime-spd status",
     "realtime-spd control",
     "realtime-spd scores",  # Since version 2.
+    "realtime-spd learning",  # Since version 3.
 )
 
 

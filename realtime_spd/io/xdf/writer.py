@@ -118,6 +118,8 @@ class Recorder:
         with file:
             whole_bytes = 0
             try:
+                # Windows lets no one replace an open file, and some network drives give a file no lasting id.
+                has_id = os.name != "nt" and path.exists() and _is_at(file, path)
                 for flush in count(1):
                     closing = self._closing.is_set()
                     data = self._encode_queue()
@@ -128,7 +130,7 @@ class Recorder:
                         unwritten = unwritten[file.write(unwritten) :]
                     whole_bytes = file.tell()
                     os.fsync(file.fileno())
-                    if not (path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno()))):
+                    if not (path.exists() and (not has_id or _is_at(file, path))):
                         raise OSError("its file was removed or moved")  # Writing to it would still succeed.
                     if closing:
                         return
@@ -175,6 +177,10 @@ class Recorder:
             xdf.chunk(xdf.STREAM_FOOTER, xml_document("info", dict(zip(names, extent, strict=True))), stream)
             for stream, extent in self._extents.items()
         )
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    return os.path.samestat(path.stat(), os.fstat(file.fileno()))
 
 
 def _as_bytes(content: object) -> bytes:

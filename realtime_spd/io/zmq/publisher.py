@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 import zmq
 
+from ...errors import UserError
 from ...messages.feed import Message
 from ...messages.numbering import Numbering
 from .sockets import bind
@@ -19,7 +20,11 @@ class Publisher:
         # To subscribers XPUB is a PUB. It also tells which topics are wanted.
         self._socket = context.socket(zmq.XPUB)
         self._socket.maxmsgsize = _LARGEST_SUBSCRIPTION
-        self.address = bind(self._socket, address, "--pub", keys)
+        try:
+            self.address = bind(self._socket, address, "--pub", keys)
+        except UserError:
+            self._socket.close()
+            raise
         self._encoder = msgspec.json.Encoder()
         self.numbering = Numbering()
         self._prefixes: set[bytes] = set()

@@ -19,6 +19,10 @@ _ANSWER_MS = 3000
 _FORGET_MS = 10_000
 
 
+class AddressInUse(UserError):
+    """Another program listens there."""
+
+
 def full_address(address: str) -> str:
     """Accept `5556` and `host:5556` for `tcp://127.0.0.1:5556` and `tcp://host:5556`."""
     if "://" in address:
@@ -47,7 +51,7 @@ def bind(socket: zmq.Socket[Any], address: str, option: str, keys: Path | None) 
         socket.bind(address)
     except zmq.ZMQError as error:
         if error.errno == zmq.EADDRINUSE:
-            raise UserError(
+            raise AddressInUse(
                 f"{address} is already in use. Stop what uses it, or choose another address with {option}."
             ) from None
         raise UserError(f"Cannot listen on {address}: {error.strerror}. Give {option} as tcp://HOST:PORT.") from None

@@ -40,7 +40,12 @@ class Fitness:
         problems = [*check.problems, *filter(None, [clocks])]
         if problems and not plan.options.force:
             raise UserError(f"The signal is not fit for a calibration. {' '.join(problems)}")
-        self.warnings = [*problems, *check.warnings, plan.paradigm.montage_warning(self._used)]
+        self.warnings = [
+            *problems,
+            *check.warnings,
+            *(check.notes if plan.selects else ()),
+            plan.paradigm.montage_warning(self._used),
+        ]
         if plan.start and not plan.head_start and not plan.protocol.feedback:
             self.warnings.append("The start model gives the feedback, but training will use the new trials alone.")
         self._signal = signal

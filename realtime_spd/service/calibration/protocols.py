@@ -39,9 +39,14 @@ def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], 
     return _default(changes)
 
 
+def protocol_of(paradigm: str) -> str:
+    """The name of a paradigm's usual protocol."""
+    return _FILE_OF_PARADIGM.get(paradigm, paradigm)
+
+
 def _default(changes: Mapping[str, Any]) -> Protocol:
     paradigm = paradigm_in(changes)
-    protocol = read_toml(_SHIPPED / f"{_FILE_OF_PARADIGM.get(paradigm, paradigm)}.toml", Protocol())
+    protocol = read_toml(_SHIPPED / f"{protocol_of(paradigm)}.toml", Protocol())
     protocol = override(protocol, {"targets": changes.get("targets") or None})
     if protocol.text and (grid := changes.get("selection", {}).get("grid")):
         protocol = override(protocol, {"grid": grid})

@@ -7,12 +7,12 @@ export function drawHead(picture, list, electrodes, positions) {
   const reach = Math.max(0.6, ...placed.map(({ name }) => Math.hypot(...positions[name])));
   const scale = 88 / reach;
   const radius = placed.length > 70 ? 3 : Math.min(11, 0.095 * scale);
-  const marks = placed.map(({ name, fault, amplitude }) => {
+  const marks = placed.map(({ name, fault, hums, amplitude }) => {
     const [x, y] = positions[name];
     const label = fault ? "✕" : radius > 6 ? name : "";
     return svg(
       "g",
-      { transform: `translate(${scale * x} ${-scale * y})`, class: fault ? "electrode faulty" : "electrode" },
+      { transform: `translate(${scale * x} ${-scale * y})`, class: `electrode ${fault ? "faulty" : hums ? "hums" : ""}` },
       svg("title", {}, `${name}: ${fault ?? "ok"}, ${amplitude} µV`),
       svg("circle", { r: radius }),
       svg("text", { "font-size": radius * (fault ? 1.4 : 0.76) }, label),
@@ -24,15 +24,17 @@ export function drawHead(picture, list, electrodes, positions) {
     ...marks,
   );
   picture.toggleAttribute("hidden", !placed.length);
-  const listed = electrodes.filter((electrode) => electrode.fault || !placed.includes(electrode));
-  const items = listed.map(({ name, fault, amplitude }) =>
-    html("li", { class: fault ? "faulty" : "" }, fault ? `✕ ${name} ${fault}` : `✓ ${name} ${amplitude} µV`),
-  );
+  const listed = electrodes.filter((electrode) => electrode.fault || electrode.hums || !placed.includes(electrode));
+  const items = listed.map(({ name, fault, hums, amplitude, mains }) => {
+    if (fault) return html("li", { class: "faulty" }, `✕ ${name} ${fault}`);
+    return hums ? html("li", { class: "hums" }, `~ ${name} ${mains} µV of mains`) : html("li", {}, `✓ ${name} ${amplitude} µV`);
+  });
   const summary = electrodes.length ? `✓ All ${electrodes.length} electrodes look good` : "No signal to inspect";
   list.replaceChildren(...(items.length ? items : [html("li", {}, summary)]));
 }
 
-export function drawPlane(picture, centroids, trail) {
+/** `trail` is the last few windows, and `path` the points of learning, each with the centroids as they were then. */
+export function drawPlane(picture, centroids, trail, path) {
   const points = Object.values(centroids);
   if (!points.length) return picture.replaceChildren(svg("text", { class: "centroid empty" }, "No centroids to show"));
   const scale = 55 / Math.max(0.2, ...points.map((point) => Math.hypot(...point)));
@@ -43,6 +45,9 @@ export function drawPlane(picture, centroids, trail) {
   Object.entries(centroids).forEach(([name, point], index) => {
     const { colour, symbol } = styleOf(index);
     const [x, y] = place(point);
+    const been = [...path.map((each) => each.centroids[name]).filter(Boolean), point].map(place);
+    shapes.push(svg("polyline", { class: "path", points: been.join(" "), stroke: colour }));
+    shapes.push(svg("circle", { cx: been[0][0], cy: been[0][1], r: 2, fill: colour }));
     shapes.push(svg("text", { class: "centroid", x, y, fill: colour, "font-size": 18 }, symbol));
     shapes.push(svg("text", { class: "centroid", x, y: y + 17, fill: colour, "font-size": 12 }, name));
   });

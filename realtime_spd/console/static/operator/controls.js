@@ -20,7 +20,7 @@ export class Controls {
   #reports = {};
   #modelChosen = false;
   #modePending = false;
-  #answered = null;
+  #busy = new Set();
 
   constructor(link) {
     this.#link = link;
@@ -30,14 +30,15 @@ export class Controls {
       (status, first) => {
         // A name left in the field would switch back to that participant at the next calibration.
         if (!first) byId("participant").value = status.participant;
-        byId("start-from").value = "";
         setText("reply", "");
       },
     );
     link.onChange(
       (status) => [status.participant, status.model, status.in_use?.name, status.calibration?.model],
       () => {
+        // A choice that was made before this model came would lead back to an older one.
         this.#modelChosen = false;
+        byId("start-from").value = "";
         this.#refreshLists();
       },
     );
@@ -68,8 +69,8 @@ export class Controls {
   /** The boxes show what is in use, unless the operator is choosing something else. */
   #followStatus(status) {
     byId("participant").placeholder = status?.participant ?? "";
-    if (!this.#modePending && status?.adaptation && byId("mode").value !== status.adaptation.mode)
-      byId("mode").value = status.adaptation.mode;
+    const mode = status?.adaptation?.mode ?? "";
+    if (!this.#modePending && byId("mode").value !== mode) byId("mode").value = mode;
     const names = [...byId("models").options].map(({ value }) => value);
     const shown = names.includes(status?.in_use?.name) ? status.in_use.name : "";
     if (!this.#modelChosen && byId("models").value !== shown) byId("models").value = shown;
@@ -78,13 +79,16 @@ export class Controls {
 
   #showOffers(status) {
     const { calibration, unfinished, other_amplifier: other } = status ?? {};
-    const { owner, name } = savedAs(calibration);
-    if (name && name === status.in_use?.name) this.#answered = calibration.model;
-    const heldBack = calibration?.held_back && calibration.model !== this.#answered && owner === status.participant;
+    const { name } = savedAs(calibration);
+    const heldBack = calibration?.awaits_choice;
     const offers = {
       "offer-start":
         calibration?.awaits_start &&
         "The calibration waits. Start it when the participant has read the instruction, or let them start it.",
+      "offer-screen":
+        calibration?.waits_for === "screen" &&
+        !status.display &&
+        "The calibration waits for the participant's page to show the stimulus.",
       "offer-model":
         heldBack &&
         `The new model, ${name}, did no better than chance. It is saved, and the one in use stays unless you replace it.`,
@@ -105,7 +109,7 @@ export class Controls {
     const typed = () => byId("participant").value.trim();
     const load = (name) => this.#act({ cmd: "load", name }, () => `Loaded ${name}.`);
     const submits = {
-      "participant-form": () => this.#act({ cmd: "participant", name: typed() }),
+      "participant-form": () => this.#act({ cmd: "participant", name: typed(), resume: true }),
       "model-form": () => load(byId("models").value),
       "calibrate-form": () => {
         const choices = {
@@ -113,7 +117,10 @@ export class Controls {
           participant: typed() || null,
           start_from: byId("start-from").value || null,
         };
-        this.#act({ cmd: "calibrate", ...choices, wait: true, keep_better: true });
+        this.#act({ cmd: "calibrate", ...choices, wait: true, keep_better: true, needs_screen: true }, () => {
+          byId("start-from").value = "";
+          return "";
+        });
       },
     };
     for (const [id, handler] of Object.entries(submits)) {
@@ -122,13 +129,22 @@ export class Controls {
         handler();
       };
     }
-    for (const cmd of ["finish", "cancel", "reset", "start", "recover", "amplifier", "play"])
+    // The second click of a double click would act on whatever the first has brought up.
+    const dropSecondClick = (event) => {
+      if (event.detail < 2 || !event.target.closest("button")) return;
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener("click", dropSecondClick, { capture: true });
+    for (const cmd of ["finish", "cancel", "reset", "start", "keep", "amplifier", "play"])
       byId(cmd).onclick = () => this.#act({ cmd });
-    byId("discard").onclick = () => this.#act({ cmd: "recover", discard: true });
+    const recover = (discard) => this.#act({ cmd: "recover", discard, recording: this.#link.status?.unfinished?.recording });
+    byId("recover").onclick = () => recover(false);
+    byId("discard").onclick = () => recover(true);
+    byId("own-stimulus").onclick = () => this.#act({ cmd: "start", own_stimulus: true });
     byId("save").onclick = () => this.#act({ cmd: "save" }, ({ name }) => `Saved as ${name}.`);
     byId("pause").onclick = () => this.#act({ cmd: isPaused(this.#link.status) ? "resume" : "pause" });
     byId("use-new").onclick = () => load(savedAs(this.#link.status?.calibration).name);
-    byId("keep").onclick = () => (this.#answered = this.#link.status?.calibration?.model);
     byId("models").onchange = () => (this.#modelChosen = true);
     byId("mode").onchange = async () => {
       this.#modePending = true;
@@ -138,7 +154,11 @@ export class Controls {
   }
 
   async #act(request, describe = () => "") {
+    const key = JSON.stringify(request);
+    if (this.#busy.has(key)) return;
+    this.#busy.add(key);
     const reply = await this.#link.request(request);
+    this.#busy.delete(key);
     setText("reply", reply.ok ? describe(reply) : `✕ ${reply.error}`);
     byId("reply").classList.toggle("faulty", !reply.ok);
     await this.#refreshLists();

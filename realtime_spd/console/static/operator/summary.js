@@ -4,6 +4,11 @@ import { doubtOf, hasStimulus, isCalibrating, isPaused } from "../meaning.js";
 import { byId, percent, setText } from "../view.js";
 
 const STATES = { idle: "○ No model", calibrating: "◐ Calibrating", running: "● Running", paused: "‖ Paused" };
+const WAITING_FOR = {
+  signal: "The cues wait for a good signal.",
+  screen: "The cues wait for the participant's page to show the stimulus.",
+  resume: "The cues are paused.",
+};
 const MOST_DROPPED = 0.05;
 
 /** Whose folder the latest calibration saved its model in, and under what name. */
@@ -28,10 +33,19 @@ function showFact(id, text, faulty = false) {
   byId(id).classList.toggle("faulty", faulty);
 }
 
-function showState(status, trouble) {
-  const doubt = status?.state === "running" && doubtOf(status.in_use?.verdict);
+/** Green means that all is well: the model, the signal and every electrode. */
+function showState({ status, electrodes }, trouble) {
+  if (!status && !trouble) return;
+  const faulty = electrodes.filter(({ fault }) => fault).length || status?.signal?.bad_channels.length;
+  const modelDoubt = doubtOf(status?.in_use?.verdict);
+  const doubts = [
+    modelDoubt && `model ${modelDoubt}`,
+    faulty && `${faulty} bad ${faulty === 1 ? "electrode" : "electrodes"}`,
+    status?.signal?.state === "warming_up" && "not decoding yet",
+  ];
+  const doubt = status?.state === "running" && doubts.filter(Boolean).join(", ");
   const paused = isPaused(status) && status.state !== "paused" ? ` · ${STATES.paused}` : "";
-  const state = doubt ? `⚠ Running, model ${doubt}` : STATES[status?.state];
+  const state = doubt ? `⚠ Running, ${doubt}` : STATES[status?.state];
   setText("state", (trouble ? `✕ ${trouble.title}` : state) + paused);
   byId("state").className = `pill ${trouble ? "bad" : doubt ? "doubtful" : status.state}`;
 }
@@ -45,12 +59,14 @@ function showDisplay(status) {
   showFact("screen", text, !stimulating || dropped > MOST_DROPPED);
 }
 
-export function showHeader(status, trouble) {
+export function showHeader(link) {
+  const { status, trouble } = link;
   const { recording, latency } = status ?? {};
-  showState(status, trouble);
+  showState(link, trouble);
   showDisplay(status);
   showFact("stream", status?.stream);
-  showFact("who", status?.participant);
+  const player = status?.player_name && status.player_name !== status.participant && ` (${status.player_name})`;
+  showFact("who", status && `${status.participant}${player || ""}`);
   showFact("model", modelName(status), Boolean(doubtOf(status?.in_use?.verdict)));
   showFact("latency", latency && `${latency.p50_ms.toFixed(1)} ms (p99 ${latency.p99_ms.toFixed(1)})`);
   const recordings = { on: "● on", off: "○ off", stopped: `✕ stopped: ${recording?.reason}` };
@@ -74,7 +90,8 @@ function describeCalibration({ calibration, in_use: inUse, participant }) {
   if (error) return `✕ ${error}`;
   const { owner, name } = savedAs(calibration);
   if (calibration.held_back && owner !== participant) return `Saved for ${owner}, as ${name}. ${verdict?.text ?? ""}`;
-  if (verdict) return verdict.text === inUse?.verdict?.text ? "Done. Its model is in use." : judged(verdict);
+  if (verdict) return name === inUse?.name ? "Done. Its model is in use." : `Its model is not in use. ${judged(verdict)}`;
+  if (calibration.waits_for) return `Trial ${trial} of ${total}. ${WAITING_FOR[calibration.waits_for]}`;
   if (calibration.awaits_start) return "Waiting for the start.";
   const texts = {
     checking: "Checking the signal…",
@@ -93,6 +110,7 @@ export function showCalibration(status, electrodes) {
     calibration ? describeCalibration(status) : status && "None has run yet.",
     Boolean(calibration?.error),
   );
+  setText("calibration-name", calibration?.name ?? "");
   setText("warnings", calibration?.warnings.join(" ") ?? "");
   const faults = calibrating
     ? electrodes.filter(({ fault }) => fault).map(({ name, fault }) => `${name} ${fault}`)

@@ -1,0 +1,159 @@
+"""Keeping what the decoder learns in the participant's folder, and finding it again on another day."""
+
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from ..errors import UserError
+from ..io.files.model_file import model_to_bytes
+from ..io.files.writing import replace_file, write_atomically
+from ..model import Model
+from ..pipeline import LivePipeline
+from .dependencies import Dependencies
+from .models import StoredModel, prepared
+from .workspace import DEFAULT_PARTICIPANT, Workspace
+
+log = logging.getLogger(__name__)
+
+_SAVE_EVERY_SECONDS = 10.0
+
+ReadModel = Callable[[Path], Model]
+
+
+class LastUsed(Struct, frozen=True):
+    """The note of a participant's last model: the `model` that was loaded, and what has been `learned` from it.
+
+    A file in the participant's folder is given by its name, so that the folder can be moved.
+    """
+
+    model: str | None
+    learned: str | None = None
+    version: Literal[1] = 1
+
+
+@dataclass
+class _Subject:
+    """The pipeline whose learning is being kept. `owns_file` once the file holds this pipeline's line of learning."""
+
+    pipeline: LivePipeline
+    stored: StoredModel
+    workspace: Workspace
+    path: Path
+    owns_file: bool
+    changed: bool = False
+    writing: Future[None] | None = field(default=None, repr=False)
+
+
+class Memory:
+    """The live loop only copies the model; the disk thread writes it. Nothing is kept for an unnamed participant."""
+
+    def __init__(self, world: Dependencies) -> None:
+        self.problem: str | None = None
+        self._world = world
+        self._subject: _Subject | None = None
+        self._next_save = 0.0
+
+    def follow(self, pipeline: LivePipeline | None, stored: StoredModel | None, workspace: Workspace) -> None:
+        """Called on every turn with what is in use. A model that goes out of use is saved one last time."""
+        subject, now = self._subject, self._world.clock()
+        if subject and subject.pipeline is not pipeline:
+            self.save()
+            subject = self._subject = None
+        if subject is None and pipeline and stored and workspace.participant != DEFAULT_PARTICIPANT:
+            path = workspace.learned_model(stored.path)
+            # An uncalibrated model starts afresh on an amplifier with other channels, and must not replace the old.
+            resumed = _same_file(stored.path, path) and stored.model.id == pipeline.model.id
+            self._subject = _Subject(pipeline, stored, workspace, path, resumed)
+            self._next_save = now + _SAVE_EVERY_SECONDS
+            if stored.path:
+                self._world.disk.submit(self._write, self._subject, None)
+        elif subject and now >= self._next_save and (subject.writing is None or subject.writing.done()):
+            self._next_save = now + _SAVE_EVERY_SECONDS
+            self.save()
+
+    def note_change(self) -> None:
+        if self._subject:
+            self._subject.changed = True
+
+    def note_reset(self) -> None:
+        """What has been forgotten must not come back on the next day."""
+        if self._subject:
+            self._subject.changed = self._subject.owns_file or self._subject.writing is not None
+
+    def save(self) -> None:
+        if (subject := self._subject) and subject.changed:
+            # Today's flags, such as --adapt, are not part of what was learned.
+            model = subject.pipeline.adapted_model().with_settings(subject.stored.own_settings)
+            model = model.with_info(participant=model.info.participant or subject.workspace.participant)
+            subject.changed, subject.writing = False, self._world.disk.submit(self._write, subject, model)
+
+    def _write(self, subject: _Subject, model: Model | None) -> None:
+        """In the disk thread. Learning that began anew keeps the file of the earlier learning under another name."""
+        workspace, loaded = subject.workspace, subject.stored.path
+        try:
+            if model:
+                if subject.owns_file:
+                    replace_file(subject.path, model_to_bytes(model))
+                elif kept := write_atomically(subject.path, model_to_bytes(model)):
+                    log.info("Learning has begun anew. What was learned earlier is kept as %s.", kept)
+                subject.owns_file = True
+            origin = workspace.origin_of(loaded) if loaded else None
+            note = LastUsed(origin and _noted(origin, workspace), subject.path.name if subject.owns_file else None)
+            if note != _read_note(workspace):
+                replace_file(workspace.last_used, msgspec.json.encode(note))
+            self.problem = None
+        except UserError as error:
+            self.problem, subject.changed = f"What the decoder learns is not being saved. {error}", True
+
+
+def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel) -> StoredModel | None:
+    """The model that this participant goes on with. If what was learned cannot be read, it is the model before it."""
+    if workspace.participant == DEFAULT_PARTICIPANT:
+        return None
+    if note := _read_note(workspace):
+        paths = [workspace.folder / name for name in (note.learned, note.model) if name]
+    else:
+        paths = sorted(workspace.folder.glob("*.npz"), key=lambda path: path.lstat().st_mtime, reverse=True)
+    for path in paths:
+        try:
+            info = prepared(model := read(path), changes).info
+        except (UserError, OSError) as error:
+            log.warning("%s cannot go on with this model. %s", workspace.participant, error)
+            continue
+        at_chance = info.verdict and not info.verdict.above_chance
+        if (note or not at_chance) and changes.get("paradigm", model.paradigm) == model.paradigm:
+            return StoredModel(model, path)
+    return None
+
+
+def with_earlier_learning(untrained: Model, workspace: Workspace, read: ReadModel) -> StoredModel:
+    """An uncalibrated model goes on from what this participant taught one with the same targets."""
+    path = workspace.learned_model(None)
+    if workspace.participant != DEFAULT_PARTICIPANT and path.exists():
+        try:
+            if (model := read(path)).settings.targets == untrained.settings.targets and not model.info.people:
+                return StoredModel(model, path)
+        except UserError as error:
+            log.warning("What was learned earlier cannot be used. %s", error)
+    return StoredModel(untrained)
+
+
+def _read_note(workspace: Workspace) -> LastUsed | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(workspace.last_used.read_bytes(), type=LastUsed)
+    return None
+
+
+def _noted(path: Path, workspace: Workspace) -> str:
+    return path.name if _same_file(path, workspace.folder / path.name) else str(path.resolve())
+
+
+def _same_file(first: Path | None, second: Path) -> bool:
+    return first is not None and first.resolve() == second.resolve()

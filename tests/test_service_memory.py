@@ -1,0 +1,123 @@
+"""What is learned in use lasts, and its course can be seen."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from simulated_service import CHANCE, lab_model
+from test_service_paradigms import TARGETS, recorded
+
+from realtime_spd import load_model, save_model
+from realtime_spd.io.xdf import journal
+from realtime_spd.service import learning_path
+
+
+@pytest.fixture
+def calibrated(bench):
+    save_model(lab_model(), path := bench.folder / "p1" / "monday.npz")
+    return path
+
+
+def teach(bench, service, trials=4):
+    for bench.person.shown in ["left", "right"] * (trials // 2):
+        service.do("mark", marker=bench.person.shown)
+        service.run(5)
+    bench.person.shown = None
+
+
+def models(bench):
+    return sorted(path.stem for path in bench.folder.glob("*/*.npz"))
+
+
+@pytest.mark.parametrize("ending", ["crash", "close"])
+def test_the_next_day_begins_with_what_was_learned_and_the_calibrated_model_is_untouched(bench, calibrated, ending):
+    before, first = calibrated.read_bytes(), bench.serve(calibrated, adaptation={"mode": "supervised"})
+    teach(bench, first)
+    first.run(10)
+    learned = first.loop.service.visit.session.pipeline.adapted_model()
+    getattr(first, ending)()
+
+    second = bench.serve()
+    status, model = second.status, second.loop.service.models.in_use.model
+    assert (status["state"], status["in_use"]["name"]) == ("running", "monday.learned")
+    assert (model.patterns == learned.patterns).all() and (model.patterns != lab_model().patterns).any()
+    assert status["adaptation"]["mode"] == lab_model().settings.adaptation.mode  # Yesterday's flag is not kept.
+    second.run(25)
+    assert calibrated.read_bytes() == before and models(bench) == ["monday", "monday.learned"]
+
+
+def test_beginning_anew_keeps_the_earlier_learning(bench, calibrated):
+    bench.serve(calibrated).close()
+    earlier = calibrated.with_stem("monday.learned").read_bytes()
+    bench.serve(calibrated, settle=25).close()
+    assert calibrated.with_stem("monday.learned-old").read_bytes() == earlier and len(models(bench)) == 3
+
+
+def test_a_damaged_learned_model_gives_way_to_the_calibrated_one(bench, calibrated, caplog):
+    bench.serve(calibrated).close()
+    calibrated.with_stem("monday.learned").write_bytes(b"half a file")
+    assert bench.serve().status["in_use"]["name"] == "monday" and "cannot go on with this model" in caplog.text
+
+
+def test_a_folder_with_no_note_gives_its_newest_model_above_chance_and_the_note_s_format_opens(bench, calibrated):
+    save_model(lab_model().with_info(verdict=CHANCE), calibrated.with_stem("tuesday"))
+    service = bench.serve()
+    assert service.status["in_use"]["name"] == "monday"
+    service.close()
+    shutil.copy(Path(__file__).with_name("fixtures") / "last-used-v1.json", bench.folder / "p1" / "last-used.json")
+    assert bench.serve().status["in_use"]["name"] == "monday.learned"
+
+
+def test_each_participant_keeps_their_own_learning_from_a_pool_and_no_one_unnamed_does(bench):
+    save_model(lab_model().with_info(people=5), pool := bench.folder / "pool.npz")
+    service = bench.serve(pool, participant=None, settle=15)
+    assert not models(bench)
+    service.do("participant", name="p1")
+    service.do("load", name="pool")
+    service.run(4)
+    assert service.do("participant", name="p2", resume=True)["model"] is None
+    assert load_model(bench.folder / "p1" / "pool.learned.npz").info.participant == "p1"
+    service.do("participant", name="p1", resume=True)
+    assert service.status["in_use"]["name"] == "pool.learned" and models(bench) == ["pool.learned"]
+
+
+def test_ssvep_with_no_calibration_goes_on_only_with_the_same_targets(bench):
+    bench.serve(targets=TARGETS, settle=15).close()
+    for changes, name in [({"targets": TARGETS}, "uncalibrated.learned"), ({}, "uncalibrated.learned")]:
+        service = bench.serve(**changes)
+        assert (service.status["in_use"]["name"], service.status["state"]) == (name, "running")
+        service.close()
+    assert bench.serve(targets={"a": 9, "b": 11}, settle=0.5).status["in_use"]["name"] is None
+
+
+def test_a_reset_is_kept_too_and_a_folder_that_cannot_be_written_is_reported(bench, calibrated):
+    service = bench.serve(calibrated, adaptation={"mode": "supervised"})
+    teach(bench, service)
+    service.do("adapt", mode="off")
+    service.run(11)
+    service.do("reset")
+    service.run(11)
+    learned = calibrated.with_stem("monday.learned")
+    assert (load_model(learned).patterns == lab_model().patterns).all()
+    learned.unlink()
+    (learned / "in the way").mkdir(parents=True)
+    service.do("adapt", mode="recenter")
+    service.run(11)
+    assert "is not being saved" in service.notices and service.status["state"] == "running"
+
+
+def test_the_path_of_the_centroids_is_thinned_for_the_console_and_whole_in_the_recording(bench, monkeypatch):
+    monkeypatch.setattr(learning_path, "_MOST_POINTS", 4)
+    service = bench.serve(lab_model(), record=True, adaptation={"mode": "supervised"})
+    teach(bench, service, 8)
+    points = service.do("learning")["points"]
+    assert 2 < len(points) <= 4 and points[-1]["time"] - points[0]["time"] > 20
+    assert points[0]["centroids"]["left"] != points[-1]["centroids"]["left"]
+    service.do("pause")
+    service.do("reset")
+    assert service.do("learning")["points"] == []
+    service.close()
+    file = recorded(bench)
+    rows = [json.loads(row[0]) for row in file.load(journal.text_stream(file, journal.LEARNING), False)[0][0]]
+    assert len(rows) >= 8 and all(point in rows for point in points)
