@@ -105,7 +105,9 @@ class Memory:
                     log.info("Learning has begun anew. What was learned earlier is kept as %s.", kept)
                 subject.owns_file = True
             origin = workspace.origin_of(loaded) if loaded else None
-            note = LastUsed(origin and _noted(origin, workspace), subject.path.name if subject.owns_file else None)
+            note = LastUsed(
+                _noted(origin, workspace) if origin else None, subject.path.name if subject.owns_file else None
+            )
             if note != _read_note(workspace):
                 replace_file(workspace.last_used, msgspec.json.encode(note))
             self.problem = None

@@ -14,7 +14,7 @@ _FIRST_CHOICE = "cvep"
 
 def paradigm_offers(channels: Sequence[str], workspace: Workspace) -> list[Mapping[str, Any]]:
     """The best first choice comes first. `seconds` is the longest that its usual calibration takes."""
-    offers = []
+    offers: list[Mapping[str, Any]] = []
     for name in sorted(PARADIGMS, key=lambda each: each != _FIRST_CHOICE):
         paradigm, protocol = PARADIGMS[name], protocol_of(name)
         offer = {"name": name, "title": paradigm.title, "protocol": protocol}

@@ -59,23 +59,23 @@ def test_the_model_in_use_is_shown_by_name_with_its_date_verdict_and_report(serv
 def test_a_model_at_chance_is_asked_about_and_its_warning_stays_with_it(service, page):
     page.locator("#start-from").select_option("c-newest")
     press(page, "Calibrate")
-    service.wait_for("calibrate", keep_better=True, wait=True, start_from="c-newest")
+    service.wait_for("calibrate", keep_better=True, wait=True, needs_screen=True, start_from="c-newest")
     service.set(state="calibrating", calibration={"state": "cueing", "awaits_start": True})
     press(page, "Start")
     service.wait_for("start")
 
     held = {"state": "done", "verdict": CHANCE, "held_back": True}
-    service.set(state="running", calibration=held | {"model": "/data/p1/first.try.npz"})
+    service.set(state="running", calibration=held | {"model": "/data/p1/first.try.npz", "awaits_choice": True})
     expect(page.locator("#offer-model")).to_contain_text("first.try, did no better than chance")
     press(page, "Keep the one in use")
-    expect(page.locator("#offer-model")).to_be_hidden()
-    assert not service.asked("load")
+    service.wait_for("keep")
     service.set(calibration=held | {"model": "/data/p0/recovered.npz"})
     expect(page.locator("#verdict")).to_contain_text("Saved for p0, as recovered.")
     expect(page.locator("#offer-model")).to_be_hidden()
-    service.set(calibration=held | {"model": "C:\\data\\p1\\second.npz"})
+    expect(page.locator("#start-from")).to_have_value("")
+    service.set(calibration=held | {"model": "C:\\data\\p1\\second.npz", "awaits_choice": True})
     press(page, "Use the new one")
-    service.wait_for("load", name="second")
+    assert service.wait_for("load", name="second") == service.asked("load")[0]
 
     service.set(in_use=in_use("second", CHANCE), calibration={"state": "cancelled"})
     expect(page.locator("#state")).to_have_text("⚠ Running, model at chance")
@@ -100,6 +100,8 @@ def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service
     page.locator("#mode").select_option("supervised")
     expect(page.locator("#reply")).to_contain_text("cannot learn")
     expect(page.locator("#mode")).to_have_value("off")
+    service.set(state="idle", model=None, in_use=None, adaptation=None)
+    expect(page.locator("#mode")).to_have_value("")
 
 
 def test_stale_never_looks_live(service, page):
@@ -136,10 +138,11 @@ def test_an_unfinished_calibration_and_another_amplifier_are_offered_as_text(ser
     service.set(unfinished=unfinished, other_amplifier="<b>Amp 2</b>")
     expect(page.locator("#offer-recover")).to_contain_text("<b>p0</b> was cut short after 12 of 40 trials")
     expect(page.locator("#offer-amplifier")).to_contain_text("<b>Amp 2</b>")
-    for name in ("Train on those trials", "Dismiss", "Take it"):
-        press(page, name)
+    for name in ("Train on those trials", "Dismiss", "Save", "Calibrate", "Take it"):
+        page.get_by_role("button", name=name, exact=True).dblclick(delay=40)
     service.wait_for("amplifier")
-    assert [request["discard"] for request in service.asked("recover")] == [False, True]
+    assert [request["discard"] for request in service.asked("recover", recording="a.xdf")] == [False, True]
+    assert len(service.asked("save")) == len(service.asked("calibrate")) == 1
     service.set(unfinished=None, other_amplifier=None)
     expect(page.locator(".offer:visible")).to_have_count(0)
 
@@ -147,8 +150,13 @@ def test_an_unfinished_calibration_and_another_amplifier_are_offered_as_text(ser
 def test_a_calibration_shows_its_scores_its_dying_electrodes_and_its_failure(service, page):
     service.cue("pause")
     expect(page.locator("#verdict")).to_have_text("Trial 1 of 4")
-    for score in ((1, True, 1, 1, 1), (2, False, 1, 1, 2, True), (3, True, 2, 1, 1)):
-        service.score(*score)
+    totals = {"block": 2, "block_hits": 1, "block_trials": 1, "block_done": False}
+    score = {"trial": 3, "total": 4, "class": "left", "hit": True, "accuracy": 0.8, **totals}
+    blocks = [{"block": 1, "hits": [True, False], "done": True}, {"block": 2, "hits": [True], "done": False}]
+    service.set(calibration={"state": "cueing", "score": score, "blocks": blocks, "waits_for": "screen"})
+    page.reload()
+    press(page, "Something else shows it")
+    service.wait_for("start", own_stimulus=True)
     expect(page.locator("#blocks li")).to_have_text(["Block 1: 1 of 2 ✓✕", "Block 2: 1 of 1 so far ✓"])
     expect(page.locator("#last-score")).to_contain_text("Trial 3. ✓ Hit: 80%")
     electrodes = [{"name": "C3", "amplitude": 0, "mains": 0, "fault": "flat"}]
@@ -156,6 +164,7 @@ def test_a_calibration_shows_its_scores_its_dying_electrodes_and_its_failure(ser
     expect(page.locator("#contacts")).to_contain_text("C3 flat")
     service.set(state="running", calibration={"state": "failed", "error": "Too few trials."})
     expect(page.locator("#verdict")).to_have_text("✕ Too few trials.")
+    expect(page.locator("#state")).to_have_text("⚠ Running, 1 bad electrode")
     service.set(participant="p2", calibration=None)
     expect(page.locator("#scores")).to_be_hidden()
 
@@ -176,3 +185,26 @@ def test_the_participants_screen_is_judged_and_a_speller_stays_readable(service,
     service.decide(dict.fromkeys(items, 0.01) | {"Q": 0.65})
     expect(page.locator(".probability").first).to_have_text("Q65%")
     expect(page.locator(".probability")).to_have_count(4)
+
+
+def test_learning_shows_each_centroid_s_path_both_scores_and_the_lag(service, page):
+    def point(step):
+        shifts, scores = {"left": step / 10, "right": 0.0}, {"score": 0.6 + step / 10, "frozen_score": 0.6}
+        adaptation = ADAPTED | scores | {"centroid_shifts": shifts, "lag_ms": 20.0 * step, "fallbacks": 1}
+        return {"time": 30 * step, "adaptation": adaptation, "centroids": {"left": [-1, step / 5], "right": [1, 0]}}
+
+    service.replies["learning"] = {"points": [point(step) for step in range(3)]}
+    service.repeat("monitor", {"electrodes": [], "window": None, "centroids": point(3)["centroids"]})
+    service.set(model="77aa00", adaptation=point(2)["adaptation"])
+    expect(page.locator("#learning-now")).to_contain_text(re.compile("model 80%, frozen model 60%.*Lag 40 ms.*undone"))
+    expect(page.locator("#learning-scores .path")).to_have_count(2)
+    expect(page.locator("#plane .path").first).to_have_attribute("points", re.compile(r"^(\S+ ){3}\S+$"))
+    heights = page.locator("#learning-scores .path").evaluate_all("all => all.map((each) => each.getBBox().height)")
+    assert heights[0] > 10 and heights[1] == 0
+
+
+def test_traces_are_asked_for_only_while_they_are_in_view(service, page):
+    wait_for(lambda: len(service.asked("learning")) and page.locator("#models option").count() > 1, "the page")
+    assert not service.asked("traces")
+    page.locator("#traces").scroll_into_view_if_needed()
+    service.wait_for("traces")
