@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -24,6 +25,11 @@ def wait_for(condition, what, timeout=40.0):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.02)
     return result
+
+
+def ask_to_stop(process):
+    """On Windows, terminate() kills a process, and its exit code is then 1."""
+    process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM))
 
 
 class Programs:
@@ -52,6 +58,7 @@ class Programs:
 
     def spawn(self, *command, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", **options}
+        options["creationflags"] = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # For Ctrl-Break on Windows.
         self._started.append(process := subprocess.Popen([*map(str, command)], cwd=self.folder, **options))
         return process
 
@@ -133,7 +140,7 @@ class RunningService:
             raise AssertionError(f"{error}; last status: {self.messages['status'][-1:]}") from None
 
     def end(self):
-        self.process.terminate()
+        ask_to_stop(self.process)
         errors = self.process.communicate(timeout=20)[1]
         assert self.process.returncode == 0 and "Traceback" not in errors, errors
         return errors

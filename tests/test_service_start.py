@@ -1,5 +1,6 @@
 """What a newcomer meets in the service: traces, offers, a second player and an overloaded machine."""
 
+import os
 import socket
 from contextlib import ExitStack, closing
 
@@ -10,6 +11,7 @@ from simulated_service import SimulatedService, lab_model
 from realtime_spd import UserError
 from realtime_spd.config.settings import ServiceSettings
 from realtime_spd.io.readers import read_recording
+from realtime_spd.io.xdf.writer import Recorder
 from realtime_spd.service.endpoints import Endpoints
 
 
@@ -104,3 +106,10 @@ def test_a_muse_on_the_unix_clock_is_told_which_switch_to_set(bench):
     bench.amplifier.clock_lead = 1.7e9
     service = bench.serve(lab_model())
     assert "muselsl stream --lsltime" in service.notices and service.messages["decision"][-1]["state"] == "ok"
+
+
+def test_a_drive_whose_file_ids_do_not_last_is_recorded_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(os.path, "samestat", lambda first, second: False)
+    recorder = Recorder(tmp_path / "a.xdf")
+    recorder.close()
+    assert recorder.status.state == "on"

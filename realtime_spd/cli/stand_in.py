@@ -11,7 +11,7 @@ from ..eeg.channels import names_of
 from ..eeg.positions import places
 from ..errors import UserError
 from ..messages.feed import PlayerStatus
-from ..paradigms import PARADIGMS, paradigm_of
+from ..paradigms import PARADIGMS, Paradigm, paradigm_of
 from ..service.service import Service
 from ..simulation.actor import Actor
 from ..simulation.faults import Fault
@@ -40,14 +40,11 @@ class StandIn:
     def switch_on(self) -> None:
         if self._actor:
             return
-        # One paradigm's cap has electrodes for all the others too.
-        name, cap = next(
-            (name, each.response.electrodes)
-            for name, each in PARADIGMS.items()
-            if not any(other.montage_warning(each.response.electrodes) for other in PARADIGMS.values())
+        paradigm = max(PARADIGMS.values(), key=_fewest_essential_sites)
+        self._taken_up = self._wanted = simulated_settings({"paradigm": paradigm.name})
+        self._actor = Actor(
+            SimulatedParticipant(channels=len(paradigm.response.electrodes), settings=self._wanted), None
         )
-        self._taken_up = self._wanted = simulated_settings({"paradigm": name})
-        self._actor = Actor(SimulatedParticipant(channels=len(cap), settings=self._wanted), None)
         self._take_up(self._actor, self._wanted)
         self._stack.enter_context(amplifier(self._actor, "Simulated", faults=self._catch_up))
 
@@ -104,6 +101,11 @@ class StandIn:
         actor.follow(iter(()))
         self._turns, self._next_turn = cycle(person.response.usual_labels()), 0.0
         self._player = SimulatedPlayer(actor, _SKILL)
+
+
+def _fewest_essential_sites(paradigm: Paradigm) -> int:
+    """How well this paradigm's simulated cap suits the paradigm that it suits least."""
+    return min(len(other.essential_sites.among(paradigm.response.electrodes)) for other in PARADIGMS.values())
 
 
 def _task(settings: DecodingSettings) -> object:

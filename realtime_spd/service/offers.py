@@ -1,5 +1,6 @@
 """What a newcomer can choose from: the paradigms, and whether these electrodes can serve each."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,14 +10,12 @@ from .calibration.plan import Options, make_plan
 from .calibration.protocols import named_protocol, protocol_of
 from .workspace import Workspace
 
-_FIRST_CHOICE = "cvep"
-
 
 def paradigm_offers(channels: Sequence[str], workspace: Workspace) -> list[Mapping[str, Any]]:
-    """The best first choice comes first. `seconds` is the longest that its usual calibration takes."""
+    """`seconds` is the longest that the usual calibration takes, and the quickest comes first."""
     offers: list[Mapping[str, Any]] = []
-    for name in sorted(PARADIGMS, key=lambda each: each != _FIRST_CHOICE):
-        paradigm, protocol = PARADIGMS[name], protocol_of(name)
+    for name, paradigm in PARADIGMS.items():
+        protocol = protocol_of(name)
         offer = {"name": name, "title": paradigm.title, "protocol": protocol}
         try:
             plan = make_plan(named_protocol(workspace, protocol, {}, None), {}, workspace.root, Options(), None)
@@ -32,7 +31,7 @@ def paradigm_offers(channels: Sequence[str], workspace: Workspace) -> list[Mappi
                 "seconds": round(sum(phase.duration for phase in plan.protocol.phases())),
             }
         )
-    return offers
+    return sorted(offers, key=lambda offer: offer.get("seconds", math.inf))
 
 
 def usual_targets() -> dict[str, float]:

@@ -25,6 +25,11 @@ def test_with_no_amplifier_the_simulator_leads_to_a_command_and_the_next_start_g
     press(page, "Play SSVEP at once")
     press(page, "I understand")
     assert service.next("command")["label"] in service.do("status")["stimulus"]["targets"]
+    expect(page.locator("#score")).to_have_text(re.compile("[1-9]"))
+    assert service.do("status")["display"]["refresh_hz"] > 0
+    page.goto(address.partition("start")[0])
+    expect(page.locator("#model")).to_have_text("uncalibrated")
+    expect(page.locator("#state")).to_contain_text("Running")
     page.goto("about:blank")
     service.end()
 

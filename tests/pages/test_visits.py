@@ -59,18 +59,6 @@ def test_imagery_from_calibration_to_feedback(programs, visit):
         expect(participant.locator("#trouble")).to_contain_text("No signal")
 
 
-def test_ssvep_with_no_calibration(programs, visit):
-    programs.simulate("--paradigm", "ssvep", "--speed", 3, "--skill", 1)
-    service = programs.serve_here(targets={"left": 13, "right": 17, "up": 21})
-    with console_of(service) as url:
-        operator, participant = visit(url), visit(url + "participant")
-        expect(operator.locator("#screen")).to_contain_text("stimulus stopped")
-        press(participant, "I understand")
-        expect(operator.locator("#screen")).to_have_text(re.compile(r"[1-9]\d+ Hz, \d+% dropped$"))
-        expect(operator.locator("#model")).to_have_text("uncalibrated")
-        expect(participant.locator("#score")).to_have_text(re.compile("[1-9]"))
-
-
 def test_p300_from_copy_spelling_to_a_free_choice(programs, visit):
     grid = [["H", "E", "L"], ["O", "_", "<"]]
     write_protocol(programs, f'paradigm = "p300"\ngrid = {grid}\ntext = "HELO"\nrounds = 4\ncue = 0.3')

@@ -47,7 +47,7 @@ async function act(request) {
   return reply.ok;
 }
 
-/** The participant's page gives the calibration and the game. For the communicator it then has to hand over. */
+/** The participant's page gives the calibration, and then the game or the way to the communicator. */
 async function begin(request) {
   if (await act(request)) location.assign(talks ? "/participant?then=talk" : "/participant");
 }

@@ -42,6 +42,7 @@ function showState({ status, electrodes }, trouble) {
     modelDoubt && `model ${modelDoubt}`,
     faulty && `${faulty} bad ${faulty === 1 ? "electrode" : "electrodes"}`,
     status?.signal?.state === "warming_up" && "not decoding yet",
+    hasStimulus(status) && status.display?.stimulating === false && "stimulus stopped",
   ];
   const doubt = status?.state === "running" && doubts.filter(Boolean).join(", ");
   const paused = isPaused(status) && status.state !== "paused" ? ` · ${STATES.paused}` : "";

@@ -39,7 +39,7 @@ export class Traces {
     if (!channels.length) return pen.fillText("No signal to show", 0, ROW);
 
     // All rows share one scale, so that a bad electrode stands out.
-    const reach = 3 * (median(channels.map(({ electrode }) => electrode.amplitude)) || 10);
+    const reach = 4 * (median(channels.map(({ electrode }) => electrode.amplitude)) || 10);
     const top = 12 + median(channels.map(({ spectrum }) => Math.max(...spectrum)));
     const spectrumLeft = NAME_WIDTH + 0.72 * (width - NAME_WIDTH);
     const across = (hertz) => spectrumLeft + (hertz / frequencies.at(-1)) * (width - spectrumLeft);
