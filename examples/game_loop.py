@@ -25,7 +25,7 @@ def main() -> None:
             for command in client.commands():  # Every command since the last frame, in order.
                 position += STEPS.get(command.label, 0)
                 print(f"command {command.label} ({command.confidence:.2f}): the player is at {position}", flush=True)
-            # For smooth feedback, draw client.decision().probabilities here.
+            # For smooth feedback, use client.decision().axis or .probabilities here.
             if (state := describe(client)) != shown:
                 print(shown := state, flush=True)
             time.sleep(1 / 60)

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import numpy as np
 import pylsl
 import pytest
 import zmq
@@ -56,7 +57,7 @@ def read_until(client, start):
 def test_the_example_shows_commands_and_comes_back_from_a_dead_link(programs, request, language):
     with ScriptedService() as service, Cable(service.pub) as cable:
         client = programs.spawn(*request.getfixturevalue(language), cable.address, stdin=subprocess.PIPE)
-        service.decide({"left": 0.9, "right": 0.1})
+        service.decide({"left": 0.9, "right": 0.1}, axis=-0.8)
         read_until(client, "decoding")
         cable.cut()
         read_until(client, "service lost")
@@ -78,7 +79,7 @@ def test_unity_fires_no_stale_command_and_leaves_netmq_up_until_it_quits(program
         read_until(player, "did blur")
         service.command("stale")
         time.sleep(0.7)  # How long the window is without focus is the input here.
-        service.decide({"left": 0.9, "right": 0.1})
+        service.decide({"left": 0.9, "right": 0.1}, axis=-0.8)
         read_until(player, "decoding")
         order("focus")
         service.command("fresh")
@@ -108,3 +109,15 @@ def test_the_lsl_example_stamps_each_flash_with_when_it_was_shown():
     flashes = [(text.removeprefix("flash:").replace(",", ""), stamp) for text, stamp in markers[1:25] + markers[26:50]]
     assert flashes == [each for each in shown if each[0]]
     assert sum("H" in lit for lit, _ in flashes[:24]) == 4
+
+
+def test_the_lsl_example_for_codes_marks_each_frame_with_codes_that_differ_at_every_shift():
+    main = runpy.run_path(str(EXAMPLES / "lsl_codes.py"))["main"]
+    main.__globals__.update(FRAME_SECONDS=0, FRAMES=126, BETWEEN_SECONDS=0.3, READY_SECONDS=0)
+    threading.Thread(target=main, args=("up",), daemon=True).start()
+    inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "Codes", timeout=30)[0], recover=False)
+    first, *frames, dark, last = (inlet.pull_sample(30)[0][0] for _ in range(129))
+    assert (first, dark, last) == ("attend:up", "light:", "end")
+    lit = [frame.removeprefix("light:").split(",") for frame in frames]
+    up, down = (np.array([2 * (item in each) - 1 for each in lit]) for item in ("up", "down"))
+    assert up.sum() == down.sum() == 0 and max(abs(up @ np.roll(down, shift)) for shift in range(126)) <= 34

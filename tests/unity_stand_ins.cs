@@ -93,7 +93,7 @@ static class Player
                 Console.WriteLine("did " + order);
             }
             if (updating) call("Update");
-            var state = receiver.State == "lost" ? "service lost" : receiver.Probabilities?["left"] > 0 ? "decoding" : receiver.State;
+            var state = receiver.State == "lost" ? "service lost" : receiver.Probabilities?["left"] > 0 && receiver.Axis < 0 ? "decoding" : receiver.State;
             if (state != shown) Console.WriteLine(shown = state);
         }
     }

@@ -46,6 +46,9 @@ public sealed class BciFeed : IDisposable
     public Dictionary<string, float> Probabilities =>
         (Fresh(decision, DecisionStaleSeconds)?["probabilities"] as JObject)?.ToObject<Dictionary<string, float>>();
 
+    /// <summary>For continuous control in imagery: from -1 (left) to 1 (right), and 0 at rest or with no decision.</summary>
+    public float Axis => (float?)Fresh(decision, DecisionStaleSeconds)?["axis"] ?? 0;
+
     /// <summary>The labels of the commands since the last call, in order, without those that are too old to act on.</summary>
     public List<string> TakeCommands()
     {

@@ -25,6 +25,9 @@ public class BciReceiver : MonoBehaviour
     /// <summary>The newest probabilities, or null when there are none to trust.</summary>
     public Dictionary<string, float> Probabilities => feed?.Probabilities;
 
+    /// <summary>For continuous control in imagery: from -1 (left) to 1 (right), and 0 at rest or with no decision.</summary>
+    public float Axis => feed?.Axis ?? 0;
+
     void OnEnable()
     {
         AsyncIO.ForceDotNet.Force(); // Without this, the editor hangs on the second run.

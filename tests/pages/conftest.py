@@ -4,17 +4,50 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from scripted import ScriptedService, console_of
 from tools import BROWSER_FLAGS, chromium
 
 SMALL = {"width": 640, "height": 480}  # Frames are drawn in software.
-# With #N in a page's address, its frames come as usual but their timestamps run N times as fast.
-HURRY = """if (location.hash) {
-  const request = requestAnimationFrame;
-  window.requestAnimationFrame = (draw) => request((ms) => draw(location.hash.slice(1) * ms));
+# With #N in a page's address, its screen has N frames a second by their timestamps, however fast the machine is.
+# `drive(gaps, look)` then draws frames at once, so many refreshes apart, and gives what `look` saw after each.
+FRAMES = """if (location.hash) {
+  const request = requestAnimationFrame, waiting = [];
+  let ms = performance.now();
+  window.refreshHz = Number(location.hash.slice(1));
+  window.requestAnimationFrame = (draw) => waiting.push(draw);
+  window.drive = (gaps, look = () => null) => gaps.map((gap) => {
+    ms += (1000 * gap) / refreshHz;
+    for (const draw of waiting.splice(0)) draw(ms);
+    return [ms / 1000, look()];
+  });
+  request(function tick() { request(tick); drive([1]); });
 }"""
+
+
+def drive(page, gaps, look="null"):
+    """Draw frames, and give their times in seconds and the value of the expression `look` after each."""
+    gaps = [1] * gaps if isinstance(gaps, int) else gaps
+    times, seen = zip(*page.evaluate(f"(gaps) => drive(gaps, () => {look})", gaps), strict=True)
+    return np.array(times), list(seen)
+
+
+def accept(page, start=True):
+    """Accept the warning, and go past the instruction that follows it."""
+    page.get_by_role("button", name="I understand").click()
+    if start:
+        page.get_by_role("button", name="Start").click()
+
+
+def marked(service):
+    """The markers that a scripted service has had in batches, each as (text, time)."""
+    return [(each["marker"], each["time"]) for request in service.asked("marks") for each in request["markers"]]
+
+
+def markers(service):
+    return [text for text, _ in marked(service)]
 
 
 @pytest.fixture(scope="package")
@@ -25,7 +58,7 @@ def context():
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=path, args=BROWSER_FLAGS) as opened,
     ):
-        (shared := opened.new_context(viewport=SMALL)).add_init_script(HURRY)
+        (shared := opened.new_context(viewport=SMALL)).add_init_script(FRAMES)
         yield shared
 
 
@@ -57,13 +90,13 @@ def visit(context, site):
     """Opens a page. A script's error, or a request to anywhere but this machine, fails the test."""
     errors, used = [], []
     listeners = {
-        "weberror": lambda event: errors.append(event.error.stack),
+        "weberror": lambda event: errors.append(event.error.stack or event.error.message),
         "request": lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:", "file:")) or errors.append(sent.url),
     }
 
-    def open_page(address, hurry=None):
+    def open_page(address, hz=None):
         used.append(page := next((page for page in context.pages if page not in used), None) or context.new_page())
-        page.goto(address + (f"#{hurry}" if hurry else ""))
+        page.goto(address + (f"#{hz}" if hz else ""))
         page.bring_to_front()  # Behind another tab it would get a frame a second.
         return page
 

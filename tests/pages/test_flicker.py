@@ -3,28 +3,19 @@ import pytest
 from playwright.sync_api import expect
 from processes import wait_for
 
+from .conftest import accept, drive
+
 TARGETS = {"right": 17.0, "up": 8.57, "left": 13.0}
-# After the page has drawn each frame: the time by the document's own clock, and each target's colour.
-RECORD = """([seconds, dropping]) => new Promise((resolve) => {
-  const lights = [...document.querySelectorAll(".light")], frames = [];
-  const look = () => {
-    const greys = lights.map((light) => parseInt(getComputedStyle(light).backgroundColor.slice(4)));
-    frames.push([document.timeline.currentTime / 1000, ...greys]);
-    if (dropping && frames.length % 5 === 0) for (const until = performance.now() + 55; performance.now() < until; );
-    if (frames.at(-1)[0] - frames[0][0] < seconds) requestAnimationFrame(look);
-    else resolve([lights.map((light) => light.parentElement.dataset.name), frames]);
-  };
-  requestAnimationFrame(look);
-})"""
+GREYS = """Object.fromEntries([...document.querySelectorAll(".light")].map(
+    (light) => [light.parentElement.dataset.name, parseInt(getComputedStyle(light).backgroundColor.slice(4))]))"""
 
 
-def drawn(page, seconds, dropping=False):
+def drawn(page, gaps):
     """The frames' times, and each target's luminance in them."""
-    names, frames = page.evaluate(RECORD, [seconds, dropping])
-    times, *greys = np.array(frames).T
-    shares = np.array(greys) / 255
+    times, frames = drive(page, gaps, GREYS)
+    shares = np.array([list(frame.values()) for frame in frames]).T / 255
     light = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
-    return times - times[0], dict(zip(names, light, strict=True))
+    return times - times[0], dict(zip(frames[0], light, strict=True))
 
 
 def best_sine(times, values):
@@ -36,31 +27,67 @@ def best_sine(times, values):
     return rates[errors.argmin()], errors.min()
 
 
-def accept(page):
-    page.get_by_role("button", name="I understand").click()
-    expect(page.locator(".light").first).to_be_visible()
-
-
 @pytest.fixture
 def page(service, url, visit):
-    service.set(classes=[*TARGETS, "rest"], stimulus={"targets": TARGETS})
-    opened = visit(url + "participant")
+    service.set(classes=[*TARGETS, "rest"], stimulus={"kind": "flicker", "targets": TARGETS})
+    opened = visit(url + "participant", hz=60)
     expect(opened.get_by_role("alertdialog")).to_contain_text("seizure")
     return opened
 
 
-@pytest.mark.parametrize("dropping", [False, True])
-def test_the_drawn_luminance_is_a_sine_at_each_targets_frequency(service, page, dropping):
+def test_the_drawn_luminance_is_a_sine_at_each_targets_frequency(service, page):
+    page.get_by_label("Contrast").fill("100")
     accept(page)
-    before = len(service.asked("display"))
-    times, lights = drawn(page, 2.5, dropping)
-    for name, light in lights.items():
-        rate, error = best_sine(times, light)
-        assert abs(rate - TARGETS[name]) < 0.05 and error < 0.01 and np.ptp(light) > 0.9
-    assert service.asked("display")[-1]["stimulating"]
-    if dropping:
-        assert (np.diff(times) > 0.03).sum() > 3
-        wait_for(lambda: any(each["dropped_share"] > 0.1 for each in service.asked("display")[before:]), "the drops")
+    for hz, gaps in ((60, [1]), (120, [1]), (144, [1]), (60, [1, 1, 1, 1, 4])):
+        page.evaluate(f"refreshHz = {hz}")
+        times, lights = drawn(page, gaps * round(2.5 * hz / sum(gaps)))
+        for name, light in lights.items():
+            rate, error = best_sine(times, light)
+            assert abs(rate - TARGETS[name]) < 0.05 and error < 0.01 and np.ptp(light) > 0.9
+
+    def reports_drops():
+        drive(page, gaps * 20)
+        return any(each["stimulating"] and each["dropped_share"] > 0.1 for each in service.asked("display"))
+
+    wait_for(reports_drops, "the drops")
+
+
+def test_a_target_that_the_screen_is_too_slow_for_is_not_drawn_until_it_is_plugged_in(page):
+    accept(page)
+    page.evaluate("refreshHz = 30")
+    drive(page, 120)
+    sizes = {name: np.ptp(light) for name, light in drawn(page, 60)[1].items()}
+    assert sizes == pytest.approx({"left": 0.5, "up": 0.5, "right": 0}, abs=0.02)
+    expect(page.locator("#banner")).to_contain_text("30 frames a second, too few for right. If it is a laptop, plug it")
+    expect(page.locator("[data-name=right].asked")).to_have_count(0)
+    page.evaluate("refreshHz = 60")
+    drive(page, 240)
+    assert np.ptp(drawn(page, 60)[1]["right"]) > 0.45
+    expect(page.locator("#banner")).to_be_hidden()
+
+
+def test_rest_is_cued_at_the_cross_which_is_clear_of_every_target(service, page):
+    service.set(stimulus={"kind": "flicker", "targets": {"yes": 13, "no": 17, "help": 21}})
+    service.cue("imagery", "rest", instruction="Look at the middle of the screen.")
+    accept(page, start=False)
+    expect(page.locator("#task")).to_have_text("Look at the cross")
+    cross = page.locator(".cross.asked").bounding_box()
+    assert all(
+        (box := light.bounding_box())["y"] + box["height"] < cross["y"] for light in page.locator(".light").all()
+    )
+
+
+def test_the_screen_is_kept_awake_while_a_stimulus_or_a_cue_is_shown(service, page):
+    page.evaluate("""() => { window.locks = 0;
+        navigator.wakeLock.request = async () => (locks++, { release: () => locks-- }) }""")
+    for act, locks in (
+        (lambda: accept(page), 1),
+        (lambda: page.keyboard.press("Escape"), 0),
+        (lambda: (service.set(stimulus=None), service.cue("cue", "left")), 1),
+        (lambda: service.set(state="idle", calibration=None), 0),
+    ):
+        act()
+        wait_for(lambda: page.evaluate("locks") == locks, f"{locks} locks")  # noqa: B023
 
 
 @pytest.mark.parametrize(("hz", "kept", "dropped"), [(60, 1, 0), (144, 1, 0), (59.94, 0.7, 0.3), (120, 0.5, 0.5)])
@@ -81,23 +108,23 @@ def test_flicker_needs_consent_stops_at_one_key_and_can_be_dimmed(service, page)
     service.cue("imagery", "left")
     page.keyboard.press("Space")
     stimulating(False)
-    accept(page)
+    accept(page, start=False)
     stimulating(True)
     expect(page.locator(".target.asked")).to_have_attribute("data-name", "left")
     page.get_by_label("Contrast").fill("30")
-    assert np.ptp(drawn(page, 1)[1]["up"]) == pytest.approx(0.3, abs=0.04)
+    assert np.ptp(drawn(page, 60)[1]["up"]) == pytest.approx(0.3, abs=0.04)
 
     page.keyboard.press("Escape")
-    assert all(np.ptp(light) == 0 for light in drawn(page, 0.2)[1].values())
+    assert all(np.ptp(light) == 0 for light in drawn(page, 12)[1].values())
     stimulating(False)
 
-    accept(page)
+    accept(page, start=False)
     page.keyboard.press("f")
     wait_for(lambda: page.evaluate("Boolean(document.fullscreenElement)"), "full screen")
     page.evaluate("document.exitFullscreen()")  # What Esc does there, with no key event.
     stimulating(False)
 
-    accept(page)
+    accept(page, start=False)
     service.set(participant="p2")
     expect(page.get_by_role("alertdialog")).to_be_visible()
     stimulating(False)
@@ -114,6 +141,15 @@ def test_targets_sit_by_meaning_show_their_evidence_and_make_a_game(service, pag
     service.command(star)
     expect(page.locator("#score")).to_have_text("Stars 1 · wrong 1")
 
+    page.keyboard.press("Escape")
+    expect(page.locator(".light").first).to_be_hidden()
+    service.command(star)
+    service.decide({"left": 1})
+    page.wait_for_timeout(300)  # Time for a command to be wrongly counted.
+    accept(page, start=False)
+    expect(page.locator(".light").first).to_be_visible()
+    assert page.locator("#score").text_content() == "Stars 1 · wrong 1"
+
     service.decide(state="bad_signal")
     expect(page.locator("#banner")).to_contain_text("Bad signal")
     expect(page.locator(".light").first).to_be_visible()
@@ -123,5 +159,14 @@ def test_targets_sit_by_meaning_show_their_evidence_and_make_a_game(service, pag
 
 def test_only_the_tab_that_was_accepted_last_stimulates(url, page, visit):
     accept(page)
-    accept(visit(url + "participant"))
+    accept(visit(url + "participant"), start=False)
     expect(page.get_by_role("alertdialog")).to_be_visible()
+
+
+def test_after_the_warning_the_instruction_is_shown_and_play_then_begins_by_itself(page):
+    page.evaluate("""() => { const later = setTimeout;
+        window.setTimeout = (act, ms) => (ms > 5000 ? void (window.timeUp = act) : later(act, ms)) }""")
+    accept(page, start=False)
+    expect(page.locator("#text")).to_contain_text("Look at the target with the star")
+    page.evaluate("timeUp()")
+    expect(page.locator(".light").first).to_be_visible()

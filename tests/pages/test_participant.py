@@ -4,17 +4,26 @@ import pytest
 from playwright.sync_api import expect
 from scripted import ScriptedService
 
-from .test_operator import CHANCE, in_use
+from .conftest import accept, drive
 
+CHANCE = {"above_chance": False, "accuracy": 0.5, "trial_accuracy": 0.5, "chance_bound": 0.7, "trials": 8, "text": ""}
 EVEN = {"left": 0.5, "right": 0.5}
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
     .filter((each) => each.checkVisibility())
     .filter((each) => [...each.childNodes].some((node) => node.nodeType === 3 && node.data.trim()))
     .map((each) => parseFloat(getComputedStyle(each).fontSize)))"""
+FONT_SIZE = "(each) => parseFloat(getComputedStyle(each).fontSize)"
+CUT = """(selector) => [...document.querySelectorAll(selector)]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.textContent)"""
 OUTSIDE = """() => [...document.querySelectorAll("body *")].filter((each) => {
     const box = each.getBoundingClientRect();
     return each.checkVisibility() && Math.min(box.left, box.top, innerWidth - box.right, innerHeight - box.bottom) < -1;
 }).map((each) => each.outerHTML.slice(0, 60))"""
+
+
+def score(trial, hit):
+    totals = {"block": 1, "block_hits": 1, "block_trials": trial, "block_done": False}
+    return {"trial": trial, "total": 4, "class": "left", "hit": hit, "accuracy": 0.8} | totals
 
 
 @pytest.fixture
@@ -44,8 +53,10 @@ def test_each_part_has_an_instruction_and_waits_for_a_start(service, url, visit)
     expect(page.locator("#prompt")).to_have_text("○restLook around as you would in play.")
 
     service.decide(EVEN)
-    service.set(state="running", in_use=in_use("new", CHANCE), calibration={"state": "done", "verdict": CHANCE})
+    service.set(state="running", in_use={"name": "new", "verdict": CHANCE}, calibration={"state": "done"})
     expect(page.locator("#note")).to_contain_text("no clear pattern")
+    service.set(in_use={"name": "new", "verdict": CHANCE | {"above_chance": True, "trusted": False}})
+    expect(page.locator("#note")).to_contain_text("found a pattern, but")
     expect(page.locator("#text")).to_contain_text("A star falls")
     expect(page.locator("#game")).to_be_hidden()
     visit(url).get_by_role("button", name="Begin play").click()
@@ -62,10 +73,13 @@ def test_a_feedback_trial_has_a_bar_that_follows_the_cued_class_and_a_score(serv
     expect(page.locator("#bar")).to_have_attribute("aria-valuenow", "0")
     expect(page.locator("#trouble")).to_be_hidden()  # The trial counts, so its cue must stay in sight.
     service.cue("pause")
-    service.score(1, True, 1, 1, 1)
+    blocks = [{"block": 1, "hits": [True], "done": False}]
+    service.set(calibration={"state": "cueing", "score": score(1, True), "blocks": blocks})
     expect(page.locator("#prompt")).to_have_text("✓ Hit: 80% of the time on leftBlock 1: 1 of 1 so far")
-    service.score(2, False, 1, 1, 2, done=True)
-    service.cue("break", trial=2)
+    service.set(
+        state="running", calibration={"state": "done", "blocks": [blocks[0] | {"hits": [True, False], "done": True}]}
+    )
+    page.reload()
     expect(page.locator("#note")).to_have_text("Block 1: 1 of 2")
 
 
@@ -105,17 +119,18 @@ def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, vi
     classes = ["RightHand", "rest", "feet", "left_hand"]
     service.set(classes=classes)
     service.decide(dict.fromkeys(classes, 0.25))
-    page = visit(url + "participant", hurry=40)
+    page = visit(url + "participant", hz=60)
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".lane")).to_have_text(["left_hand", "feet", "RightHand"])
     service.command("RightHand")
     expect(page.locator(".basket")).to_have_attribute("style", re.compile(r"left: 83\."))
+    drive(page, [60] * 50)
     expect(page.locator("#score")).to_have_text(re.compile(r"of ([5-9]|\d\d+)$"))
 
     service.set(participant="p2")
     expect(page.locator("#game")).to_be_hidden()
-    first = """() => new Promise((resolve) => { document.getElementById("start").click();
-        requestAnimationFrame(() => resolve(document.getElementById("score").textContent)) })"""
+    first = """() => { document.getElementById("start").click(); drive([1]);
+        return document.getElementById("score").textContent }"""
     assert page.evaluate(first) == "Caught 0 of 0"
 
     service.decide(state="bad_signal")
@@ -137,11 +152,31 @@ def test_every_screen_fits_a_phone_in_readable_text(service, page, size):
         "imagery", "left", feedback=True, instruction="Imagine squeezing a ball in your left hand, over and over."
     )
     check("#bar")
-    service.set(stimulus={"targets": {f"target {number}": 8 + number for number in range(12)}})
+    names = [
+        f"{what}_{way}" for what in ("volume", "channel", "light", "bed", "blind", "fan") for way in ("up", "down")
+    ]
+    service.set(stimulus={"kind": "flicker", "targets": {name: 8 + at for at, name in enumerate(names)}})
     check(".seizure-warning")
-    page.get_by_role("button", name="I understand").click()
+    expect(page.get_by_role("button", name="I understand")).to_be_in_viewport(ratio=1)
+    accept(page, start=False)
     check(".light")
-    service.set(
-        stimulus={"grid": [[f"{row}{column}" for column in range(6)] for row in "ABCDEF"], "flash": 0.1, "gap": 0.1}
-    )
+    assert page.locator(".light").first.bounding_box()["width"] >= 48 and page.evaluate(CUT, ".label") == []
+    flashes = {"kind": "flashes", "flash": 0.1, "gap": 0.1}
+    service.set(stimulus=flashes | {"grid": [[f"{row}{column}" for column in range(6)] for row in "ABCDEF"]})
     check(".cell")
+
+    service.set(stimulus=flashes | {"grid": [["water", "television", "yes"], ["no", "Wheelchair", "help"]]})
+    service.decide(state="bad_signal")
+    expect(page.locator(".cell")).to_have_count(6)
+    expect(page.locator("#banner")).to_be_visible()
+    banner, line = (page.locator(name).bounding_box() for name in ("#banner", ".line"))
+    assert banner["y"] + banner["height"] <= line["y"] and page.evaluate(CUT, ".cell") == []
+    assert all(face.bounding_box()["height"] < 2 * face.evaluate(FONT_SIZE) for face in page.locator(".face").all())
+
+
+def test_a_page_that_is_still_connecting_does_not_say_that_the_service_is_lost(service, url, visit):
+    service.hung = True
+    page = visit(url + "participant", hz=60)
+    shown = page.evaluate("drive([1]) && [performance.now(), document.body.innerText]")
+    assert "Connecting" in shown[1] or shown[0] > 2500
+    expect(page.locator("#trouble")).to_contain_text("Service lost")

@@ -6,6 +6,9 @@ from playwright.sync_api import expect
 from processes import wait_for
 from scripted import clock
 
+from .conftest import accept, drive, marked, markers
+from .test_participant import score
+
 GRID = [["A", "B", "<b>"], ["open door", "_", "<"]]
 GROUPS = {"A,B,<b>", "open door,_,<", "A,open door", "B,_", "<b>,<"}
 # Each change in what is lit, with its frame's time since 1970.
@@ -18,37 +21,49 @@ WATCH = """() => {
 }"""
 
 
-def open_speller(service, url, visit, hurry=None, **stimulus):
-    service.set(classes=["target", "nontarget"], stimulus={"grid": GRID, "flash": 0.1, "gap": 0.05} | stimulus)
-    page = visit(url + "participant", hurry)
-    page.get_by_role("button", name="I understand").click()
+def open_speller(service, url, visit, hz=None, start=True, **stimulus):
+    flashes = {"kind": "flashes", "grid": GRID, "flash": 0.1, "gap": 0.05}
+    service.set(classes=["target", "nontarget"], stimulus=flashes | stimulus)
+    accept(page := visit(url + "participant", hz), start)
+    return page
+
+
+def wait_for_selections(service, page, count):
+    wait_for(lambda: markers(service).count("select") >= count or not drive(page, 30), f"{count} selections")
+
+
+@pytest.fixture
+def accepted(url, visit):
+    """A page of one's own, whose warning has been accepted."""
+    page = visit(url + "flashes.js")
+    page.evaluate("async () => void new (await import('/safety.js')).Safety()")
+    accept(page, start=False)
     return page
 
 
 def test_copy_spelling_marks_each_flash_in_order_with_its_frames_time(service, url, visit):
     service.cue("ready")
-    page = open_speller(service, url, visit)
+    page = open_speller(service, url, visit, start=False)
     page.evaluate(WATCH)
     service.cue("cue", "B")
     expect(page.locator(".cell.asked")).to_have_text("B")
-    assert not service.markers()
+    assert not markers(service)
     service.cue("imagery", "B")
-    wait_for(service.markers, "a flash")
+    wait_for(lambda: markers(service), "a flash")
     service.hung, flashed = True, page.evaluate("changes.length")  # These markers arrive half a second late.
     wait_for(lambda: page.evaluate("changes.length") > flashed + 6, "more flashes")
     service.hung = False
-    wait_for(lambda: len(service.markers()) >= 15, "three rounds")
+    wait_for(lambda: len(markers(service)) >= 15, "three rounds")
     service.cue("pause")
     expect(page.locator("#task")).to_have_text("")
     expect(page.locator(".cell.lit")).to_have_count(0)
-    expect(page.locator("#line")).to_have_text("B")
 
     changes = page.evaluate("changes")[1:]
     onsets = [(when + clock() - time.time(), lit) for when, lit in changes if lit]
-    wait_for(lambda: len(service.markers()) == len(onsets), "the last marker")
-    assert service.markers() == [f"flash:{lit}" for _, lit in onsets]
+    wait_for(lambda: len(markers(service)) == len(onsets), "the last marker")
+    assert markers(service) == [f"flash:{lit}" for _, lit in onsets]
     assert all({lit for _, lit in onsets[start : start + 5]} == GROUPS for start in (0, 5, 10))
-    errors = np.array([mark["time"] for mark in service.asked("mark")]) - [when for when, _ in onsets]
+    errors = np.array([when for _, when in marked(service)]) - [when for when, _ in onsets]
     assert np.abs(errors).max() < 0.03
     assert (
         np.diff([when for when, _ in changes])[::2].min() > 0.09 and np.diff([when for when, _ in onsets]).min() > 0.14
@@ -56,10 +71,10 @@ def test_copy_spelling_marks_each_flash_in_order_with_its_frames_time(service, u
 
 
 def test_free_spelling_keeps_a_line_of_letters_and_words(service, url, visit):
-    page = open_speller(service, url, visit, hurry=8, limit=10_000)
+    page = open_speller(service, url, visit, hz=60, limit=10_000)
     spelled = [("A", "A"), ("B", "AB"), ("<", "A"), ("_", "A "), ("<b>", "A <b>"), ("open door", "A <b> open door")]
     for count, (item, line) in enumerate([*spelled, ("<", "A <b>")], 1):
-        wait_for(lambda: service.markers().count("select") == count, "a selection")  # noqa: B023
+        wait_for_selections(service, page, count)
         service.command(item)
         wait_for(lambda: page.locator("#line").text_content() == line, repr(line))  # noqa: B023
     service.set(participant="p2")
@@ -67,36 +82,69 @@ def test_free_spelling_keeps_a_line_of_letters_and_words(service, url, visit):
 
 
 def test_a_selection_ends_past_the_limit_or_at_a_pause_and_a_refusal_is_shown(service, url, visit):
-    page = open_speller(service, url, visit, hurry=8, limit=20)
-    wait_for(lambda: service.markers().count("select") == 2, "a second selection")
-    assert 20 < service.markers().index("select", 1) - 1 <= 31
+    page = open_speller(service, url, visit, hz=60, limit=20)
+    wait_for_selections(service, page, 2)
+    assert 20 < markers(service).index("select", 1) - 1 <= 31
     assert page.locator("#line").text_content() == ""
 
     service.set(state="paused", paused=True)
     expect(page.locator("#title")).to_have_text("Paused")
     service.requests.clear()
     service.wait_for("display")  # It follows any marker that was on its way.
-    before = len(service.markers())
-    service.replies["mark"] = {"ok": False, "error": "Too many items."}
+    before = len(markers(service))
+    service.replies["marks"] = {"ok": False, "error": "Too many items."}
     service.set(state="running", paused=False)
+    wait_for_selections(service, page, 1)
     expect(page.locator("#banner")).to_contain_text("not being scored. Too many items.")
-    assert service.markers()[before] == "select"
+    assert markers(service)[before] == "select"
 
 
 @pytest.mark.parametrize("grid", [[["a", "b", "c"]], [["a"], ["b"], ["c"]], [["a", "b", ""], ["c"]]])
-def test_any_grid_flashes_groups_that_tell_its_items_apart_and_never_one_twice_running(url, visit, grid):
+def test_any_grid_flashes_groups_that_tell_its_items_apart_and_never_one_twice_running(accepted, grid):
     run = """async (grid) => { const flasher = new (await import("/flashes.js")).Flasher({ grid, flash: 0.05, gap: 0 });
         return Array.from({ length: 600 }, (_, frame) => flasher.step(frame * 1000 / 60).marker).filter(Boolean) }"""
-    groups = [marker.removeprefix("flash:").split(",") for marker in visit(url + "flashes.js").evaluate(run, grid)]
+    groups = [marker.removeprefix("flash:").split(",") for marker in accepted.evaluate(run, grid)]
     assert len(groups) == 200 and all(0 < len(group) < 3 and all(group) for group in groups)
     assert len({tuple(item in group for group in groups) for item in "abc"}) == 3
     assert all(group != before for group, before in zip(groups[1:], groups, strict=False))
 
 
-def test_a_late_frame_never_runs_two_flashes_together(url, visit):
+def test_a_late_frame_never_runs_two_flashes_together(accepted):
     frames = np.cumsum(np.random.default_rng(0).choice([1, 1, 1, 1, 2, 5, 12], 600)) * 1000 / 60
     run = """async ([grid, frames]) => { const { Flasher } = await import("/flashes.js");
         const flasher = new Flasher({ grid, flash: 0.1, gap: 0.075 });
         return frames.map((ms) => flasher.step(ms)).map(({ lit, marker }) => [lit.length > 0, Boolean(marker)]) }"""
-    lit, marked = np.array(visit(url + "flashes.js").evaluate(run, [GRID, frames.tolist()])).T
+    lit, marked = np.array(accepted.evaluate(run, [GRID, frames.tolist()])).T
     assert marked.sum() > 50 and (marked == lit & ~np.r_[False, lit[:-1]]).all()
+
+
+def test_a_reload_in_a_calibration_keeps_its_line_and_score_and_a_cue_names_the_item_as_it_is_shown(
+    service, url, visit
+):
+    service.cue("cue", "_", trial=3, instruction="Look at _, and count its flashes silently.")
+    service.set(calibration=(calibration := {"state": "cueing", "trial": 3, "cued": ["A", "B", "_"]}))
+    page = open_speller(service, url, visit, start=False)
+    service.send(
+        "cue", phase="cue", duration=60, trial=3, total=4, instruction="Look at _, and count.", **{"class": "_"}
+    )
+    expect(page.locator("#task")).to_have_text("Look at ␣, and count.")
+    assert page.locator("#line").text_content() == "AB "
+    service.send("cue", phase="pause", duration=60, trial=3, total=4, **{"class": None})
+    service.set(calibration=calibration | {"score": score(3, True)})
+    expect(page.locator("#score")).to_contain_text("Hit")
+
+
+def test_the_modules_light_nothing_before_the_warning_or_after_the_stop_key_even_if_a_page_forgets_it(url, visit):
+    shown = """async (grid) => {
+        const [{ Flasher }, { Coder }, { luminance }] = await Promise.all(
+            ["/flashes.js", "/codes.js", "/flicker.js"].map((module) => import(module)));
+        const sources = (window.sources ??= [new Flasher({ grid, flash: 0.1, gap: 0.05 }), new Coder({ grid })]);
+        const frames = Array.from({ length: 32 }, () => (window.ms = (window.ms ?? 0) + 1000 / 60));
+        return [...sources.map((source) => frames.filter((ms) => source.step(ms).lit.length).length > 0),
+                frames.some((ms) => luminance(13, ms, 1) !== 0.5)] }"""
+    page = visit(url + "flashes.js")
+    assert page.evaluate(shown, GRID) == [False] * 3
+    accept(page, start=False)
+    assert page.evaluate(shown, GRID) == [True] * 3
+    page.keyboard.press("Escape")
+    assert page.evaluate(shown, GRID) == [False] * 3

@@ -1,9 +1,21 @@
 // Flicker for SSVEP. Each frame's luminance comes from that frame's own timestamp, so any frequency under half the
 // refresh rate works, and a dropped frame does not shift the phase.
 
-/** From 0 (black) to 1 (white): a sine about mid-grey, whose Michelson contrast is `contrast`. */
-export const luminance = (hz, frameMs, contrast = 1) =>
-  0.5 + 0.5 * contrast * Math.sin((2 * Math.PI * hz * frameMs) / 1000);
+import { pageFrames } from "./frames.js";
+import { allowedContrast } from "./safety.js";
+
+/** At half the refresh rate or more, a target would flicker at another frequency, which may be another target's. */
+export const canDraw = (hz) => !pageFrames.refreshHz || 2 * hz < pageFrames.refreshHz;
+
+/**
+ * From 0 (black) to 1 (white): a sine about mid-grey. Its Michelson contrast is `contrast`, or less if the person has
+ * set less. It is a steady grey until the warning is accepted, and while the screen is too slow for this frequency.
+ */
+export function luminance(hz, frameMs, contrast = 1) {
+  pageFrames.push(frameMs);
+  const drawn = canDraw(hz) ? Math.min(contrast, allowedContrast()) : 0;
+  return 0.5 + 0.5 * drawn * Math.sin((2 * Math.PI * hz * frameMs) / 1000);
+}
 
 /** The CSS grey that gives a luminance. Without sRGB's curve the light would not be a sine. */
 export function grey(level) {

@@ -3,14 +3,20 @@
 import { Client } from "./realtime-spd.js";
 
 const BAD_SHOWN_MS = 1000; // A warning that came and went with every decision would itself flicker.
+const CONNECTING_MS = 2500;
 
 export class Link extends Client {
   #bad = { reason: null, ms: -Infinity };
+  #connectingUntil = performance.now() + CONNECTING_MS;
 
   constructor() {
     super(location.href, "/ws");
     this.on("decision", ({ state, reason }) => {
       if (state === "bad_signal") this.#bad = { reason, ms: performance.now() };
+    });
+    this.on("status", ({ signal }) => {
+      this.#connectingUntil = 0;
+      if (signal?.state === "bad_signal") this.#bad = { reason: signal.reason, ms: performance.now() };
     });
   }
 
@@ -20,6 +26,7 @@ export class Link extends Client {
 
   /** Why nothing can be decoded, as {title, detail}, or null. No fault may ever look like rest. */
   get outage() {
+    if (performance.now() < this.#connectingUntil) return { title: "Connecting", detail: "", connecting: true };
     if (!this.connected) return { title: "Console lost", detail: "Reconnecting." };
     if (!this.status) return { title: "Service lost", detail: "The decoder does not answer. Reconnecting." };
     return this.status.state === "waiting" ? { title: "No signal", detail: this.status.reason } : null;

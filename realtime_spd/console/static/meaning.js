@@ -24,15 +24,25 @@ export function leftToRight(names) {
   return [...names].sort((a, b) => place(a) - place(b));
 }
 
+/** If each name is a different direction, the rows that put them round an empty middle. Otherwise null. */
+export function compassOf(names) {
+  const named = new Map(names.map((name) => [directionOf(name), name]));
+  if (named.has(undefined) || named.size < names.length) return null;
+  const rows = [
+    [null, "up", null],
+    ["left", null, "right"],
+    [null, "down", null],
+  ].map((row) => row.map((direction) => named.get(direction) ?? null));
+  return rows.filter((row, at) => at === 1 || row.some(Boolean));
+}
+
 export const isCalibrating = (status) => ["checking", "cueing", "training"].includes(status?.calibration?.state);
 
 export const isPaused = (status) => Boolean(status?.paused) || status?.state === "paused";
 
-export const targetsOf = (status) => Object.entries(status?.stimulus?.targets ?? {});
+export const hasGrid = (status) => ["flashes", "codes"].includes(status?.stimulus?.kind);
 
-export const hasGrid = (status) => status?.stimulus?.grid?.length > 0;
-
-export const hasStimulus = (status) => targetsOf(status).length > 0 || hasGrid(status);
+export const hasStimulus = (status) => Boolean(status?.stimulus);
 
 /** Why a verdict gives no reason to expect control, in a few words, or null. */
 export function doubtOf(verdict) {

@@ -6,6 +6,7 @@
 const DEAD_AFTER_MS = 2000;
 const STALE_AFTER_MS = 1500;
 const RETRY_MS = 500;
+const NO_CLOCK = "The service's clock is not known yet. Wait for synchronize().";
 const CLOCK_SAMPLES = 30;
 const FIRST_CLOCK_SAMPLES = 8;
 
@@ -39,6 +40,7 @@ export class Client {
   #nextId = 0;
   #clock = new ServiceClock();
   #synchronized = null;
+  #refusals = 0;
 
   /** `url` is the console's, which a copy of this file must be given. It reconnects by itself. */
   constructor(url = import.meta.url, route = "/feed?paced") {
@@ -70,6 +72,17 @@ export class Client {
     return this.newest("decision", STALE_AFTER_MS);
   }
 
+  /** For continuous control in imagery: from -1 (left) to 1 (right), and 0 at rest or when nothing is decoded. */
+  get axis() {
+    return this.decision?.axis ?? 0;
+  }
+
+  /** If the console runs but does not admit this page's origin, a sentence that says what to do. Otherwise null. */
+  get refusal() {
+    if (this.#refusals < 2) return null; // Once may be a console that was just starting.
+    return `The console refuses this page. Start it with --allow-origin ${globalThis.location?.origin}`;
+  }
+
   /** "lost", "waiting", "idle", "calibrating" or "paused"; while running, the state of the newest decision. */
   get state() {
     const state = this.status?.state ?? "lost";
@@ -98,7 +111,15 @@ export class Client {
     if (frameMs === undefined) return this.request({ cmd: "mark", marker });
     if (this.synchronized) return this.request({ cmd: "mark", marker, time: this.#clock.at(frameMs) });
     this.synchronize();
-    return Promise.resolve({ ok: false, error: "The service's clock is not known yet. Wait for synchronize()." });
+    return Promise.resolve({ ok: false, error: NO_CLOCK });
+  }
+
+  /** Send many markers in one request, each as {marker, frameMs}. */
+  marks(frames) {
+    this.synchronize();
+    if (!this.synchronized) return Promise.resolve({ ok: false, error: NO_CLOCK });
+    const markers = frames.map(({ marker, frameMs }) => ({ marker, time: this.#clock.at(frameMs) }));
+    return this.request({ cmd: "marks", markers });
   }
 
   close() {
@@ -118,17 +139,28 @@ export class Client {
 
   #connect() {
     const socket = (this.#socket = new WebSocket(this.#address));
+    let opened = false;
     socket.onopen = () => {
+      [opened, this.#refusals] = [true, 0];
       this.#heard = performance.now();
       socket.send("more");
     };
     socket.onmessage = ({ data }) => (data.startsWith("reply ") ? this.#takeReply(data) : this.#takeBatch(data));
     socket.onclose = () => {
+      if (!opened && !this.#closed) this.#probe();
       this.#replies.forEach((resolve) => resolve({ ok: false, error: "The console was lost." }));
       this.#replies.clear();
       this.#take("lost", {});
       setTimeout(() => this.#closed || this.#connect(), RETRY_MS);
     };
+  }
+
+  /** A browser does not say why a socket failed. If the console answers a plain request, it refused the socket. */
+  async #probe() {
+    const file = new URL("/realtime-spd.js", this.#address.replace(/^ws/, "http"));
+    const answered = await fetch(file, { method: "HEAD", mode: "no-cors", cache: "no-store" }).catch(() => null);
+    this.#refusals = answered && !this.connected ? this.#refusals + 1 : 0;
+    if (this.#refusals === 2) console.error(this.refusal);
   }
 
   #takeReply(frame) {

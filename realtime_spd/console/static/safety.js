@@ -5,6 +5,29 @@ const WARNING =
   "a close relative have epilepsy, or if such light has ever made you unwell. Stop at once if you feel dizzy or sick, " +
   "or if your sight changes.";
 
+const FIRST_CONTRAST = 50;
+const DEFAULT_LOOK = `
+  :where(.plain-safety .seizure-warning:not([hidden])) {
+    position: fixed; z-index: 1000; inset: 0; margin: auto; width: min(32em, 86vw); height: fit-content;
+    max-height: 80vh; overflow: auto; padding: 1em; border: 3px solid #ffd180; background: #1b212b; color: #fff;
+  }
+  :where(.plain-safety .stimulus-controls) { position: fixed; z-index: 1000; left: 1em; bottom: .5em; }
+  :where(.plain-safety button) { font: inherit; }`;
+
+let current = null;
+
+/** The page's `Safety`. If the page has made none, this adds one, so that no stimulus is ever shown without it. */
+export function pageSafety() {
+  if (current) return current;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(DEFAULT_LOOK);
+  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+  return new Safety(document.body.appendChild(element("div", { className: "plain-safety" })));
+}
+
+/** The most contrast that a stimulus may have now. Outside a browser there is no screen, and so no limit. */
+export const allowedContrast = () => (globalThis.document ? pageSafety().contrast : 1);
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -14,7 +37,11 @@ function element(tag, properties, ...children) {
 /** Adds its controls to `parent`. It fires `change` whenever `allowed` changes. */
 export class Safety extends EventTarget {
   #allowed = false;
-  #slider = element("input", { type: "range", min: 10, max: 100, step: 5, value: 100 });
+  #slider = element("input", { type: "range", min: 10, max: 100, step: 5, value: FIRST_CONTRAST });
+  #texture = element("input", { type: "checkbox" });
+  #textureLabel = element("label", { hidden: true }, this.#texture, " Fine texture");
+  #needed = true;
+  #storedAs = null;
   #stop = element("button", { className: "stop", hidden: true, onclick: () => this.stop() }, "Stop (Esc)");
   #title = element("h2", {}, "Warning: flashing light");
   #warning = element(
@@ -25,13 +52,18 @@ export class Safety extends EventTarget {
     element("p", {}, "The Esc key stops it at any time, and you can lower its contrast."),
     element("button", { className: "primary", onclick: () => this.#allow(true) }, "I understand, show it"),
   );
+  #controls = element(
+    "div",
+    { className: "stimulus-controls", onchange: () => this.#store() },
+    element("label", {}, "Contrast ", this.#slider),
+    this.#textureLabel,
+    this.#stop,
+  );
 
   constructor(parent = document.body) {
     super();
-    parent.append(
-      this.#warning,
-      element("div", { className: "stimulus-controls" }, element("label", {}, "Contrast ", this.#slider), this.#stop),
-    );
+    current = this;
+    parent.append(this.#warning, this.#controls);
     addEventListener("keydown", ({ key }) => key === "Escape" && this.stop(), { capture: true });
     // In full screen the browser keeps Esc for itself, and only this shows that it was pressed.
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.stop());
@@ -52,16 +84,43 @@ export class Safety extends EventTarget {
     this.#allow(false);
   }
 
-  /** For the next person, who has accepted nothing. */
-  reset() {
+  /** Whether codes are drawn as a fine pattern, which is gentler than a plain square. */
+  get textured() {
+    return this.#texture.checked && !this.#textureLabel.hidden;
+  }
+
+  /** Show the controls that this kind of stimulus needs, and none for null. */
+  offer(kind) {
+    this.#needed = kind !== null;
+    this.#textureLabel.hidden = kind !== "codes";
+    this.#show();
+  }
+
+  /** For the next person, who has accepted nothing. Given their name, it sets the look that they chose last time. */
+  reset(participant) {
     this.#allow(false);
     this.#title.textContent = "Warning: flashing light";
+    if (participant === undefined) return;
+    this.#storedAs = `realtime-spd stimulus of ${participant}`;
+    const { contrast = FIRST_CONTRAST, textured = false } = JSON.parse(localStorage.getItem(this.#storedAs)) ?? {};
+    [this.#slider.value, this.#texture.checked] = [contrast, textured];
+  }
+
+  #store() {
+    const look = { contrast: this.#slider.valueAsNumber, textured: this.#texture.checked };
+    if (this.#storedAs) localStorage.setItem(this.#storedAs, JSON.stringify(look));
+  }
+
+  #show() {
+    this.#warning.hidden = this.#allowed || !this.#needed;
+    this.#controls.hidden = !this.#needed;
+    this.#stop.hidden = !this.#allowed;
   }
 
   #allow(allowed) {
     if (allowed === this.#allowed) return;
-    this.#allowed = this.#warning.hidden = allowed;
-    this.#stop.hidden = !allowed;
+    this.#allowed = allowed;
+    this.#show();
     this.dispatchEvent(new Event("change"));
   }
 }

@@ -2,15 +2,28 @@
 
 import { Activity } from "./activity.js";
 import { Link } from "./link.js";
-import { directionOf, isRest } from "./meaning.js";
+import { directionOf, hasGrid, isRest } from "./meaning.js";
 import { byId, html, percent, setText } from "./view.js";
 
 const ARROWS = { left: ["ArrowLeft", "←"], right: ["ArrowRight", "→"], up: ["ArrowUp", "↑"], down: ["ArrowDown", "↓"] };
 const NO_PLAYER = "This service has no simulated player. Start one with `realtime-spd sandbox`.";
+const FAULTS = {
+  nan: "samples arrive as NaN, every few seconds",
+  flat: "one electrode gives nothing",
+  rail: "one electrode sticks at the amplifier's limit",
+  noise: "one electrode is loose",
+  artifact: "the jaw is clenched",
+  gap: "half a second is lost, every few seconds",
+  freeze: "the amplifier falls silent",
+  restart: "the amplifier is switched off",
+  shift: "the reference and the gain change",
+  volts: "the amplifier sends the wrong unit",
+};
 
 const link = new Link();
 const activity = new Activity(link);
 let labelOfKey = new Map();
+const labelOfCode = new Map(); // By the physical key, whose character may change with Shift before it comes up.
 let held = [];
 let unanswered = 0;
 
@@ -61,7 +74,7 @@ function buildControls({ player }) {
   const switches = (player?.known_faults ?? []).map((fault) => {
     const box = html("input", { type: "checkbox", value: fault });
     box.onchange = () => act({ cmd: "player", fault, on: box.checked });
-    return html("label", {}, box, ` ${fault}`);
+    return html("label", {}, box, ` ${fault}`, html("span", { class: "quiet" }, fault in FAULTS ? `: ${FAULTS[fault]}` : ""));
   });
   byId("faults").replaceChildren(...switches);
 }
@@ -78,31 +91,49 @@ function showPlayer({ player }) {
 link.onChange(({ player }) => [player?.labels, player?.known_faults], buildControls);
 link.on("status", showPlayer);
 byId("skill").onchange = () => act({ cmd: "player", skill: byId("skill").valueAsNumber });
+byId("skill").onpointerup = () => byId("skill").blur(); // After a click on it, the arrows steer again.
 
 addEventListener("keydown", (event) => {
   const label = labelOfKey.get(event.key.toLowerCase());
   if (label === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault(); // Or the arrows would also scroll the page and move the slider.
+  if (event.target === byId("skill") && event.key.startsWith("Arrow")) return;
+  event.preventDefault(); // Or the arrows would also scroll the page.
+  if (event.repeat) return;
+  labelOfCode.set(event.code, label);
   press(label);
 });
-addEventListener("keyup", ({ key }) => release(labelOfKey.get(key.toLowerCase())));
+addEventListener("keyup", ({ code }) => release(labelOfCode.get(code)));
 for (const leaving of ["blur", "pagehide"]) addEventListener(leaving, () => hold([])); // No key-up will come.
 
 setText(
   "snippet",
-  `<script type="module">
+  `<button id="left">Left</button> <button id="right">Right</button>
+<script type="module">
   import { Client } from "${location.origin}/realtime-spd.js";
+  import { showTargets } from "${location.origin}/stimulus.js";
   const bci = new Client();
+  showTargets(bci, { left, right }); // The elements that flicker or flash, if the paradigm needs any.
   bci.on("command", ({ label }) => document.body.append(label, " "));
 </script>`,
 );
 
+/** What the decoder is doing, as [words, the pill's class, the reason]. */
+function stateOf({ status, trouble, decision }) {
+  if (trouble) return trouble.connecting ? ["○ Connecting", ""] : [`✕ ${trouble.title}`, "bad", trouble.detail];
+  if (status.state !== "running") return [`○ ${status.state}`, status.state, status.reason];
+  const poor = [decision, status.signal].find((each) => each && each.state !== "ok");
+  if (poor) return [poor.state === "degraded" ? "△ Poor signal" : "○ Warming up", "doubtful", poor.reason];
+  if (decision) return ["● Decoding", "running"];
+  return hasGrid(status) ? ["○ Waiting for a selection", ""] : ["○ Not decoding", "doubtful"];
+}
+
 setInterval(() => {
-  const { status, trouble } = link;
-  const running = status?.state === "running";
-  setText("state", trouble ? `✕ ${trouble.title}` : running ? "● Decoding" : `○ ${status.state}`);
-  byId("state").className = `pill ${trouble ? "bad" : status.state}`;
-  setText("notice", trouble?.detail ?? (status?.player ? "" : NO_PLAYER));
+  const { status } = link;
+  const [words, look, reason] = stateOf(link);
+  setText("state", words);
+  byId("state").className = `pill ${look}`;
+  const notices = [reason, ...(status?.notices ?? []), status && !status.player && NO_PLAYER];
+  setText("notice", [...new Set(notices.filter(Boolean))].join(" "));
   for (const button of byId("intents").children)
     button.setAttribute("aria-pressed", button.value === status?.player?.intent);
   activity.render();

@@ -1,9 +1,10 @@
 // Motor imagery: cues, with a bar to drive in feedback trials, and then the game.
 
 import { directionOf, isRest } from "../meaning.js";
-import { describeBlock, describeTrial } from "../scores.js";
+import { describeTrial } from "../scores.js";
 import { html, setText, showProbabilities } from "../view.js";
 import { Game } from "./game.js";
+import { describeBlock } from "./scenes.js";
 
 const ARROWS = { left: "←", right: "→", up: "↑", down: "↓" };
 
@@ -16,7 +17,6 @@ function signOf({ phase, class: name }) {
 export class ImageryStage {
   instruction = "A star falls in one lane. Imagine that lane's movement, without moving, until the basket goes there.";
   #link;
-  #scores;
   #game = new Game();
   #sign = html("div", { id: "sign", "aria-hidden": "true" });
   #words = html("div", { id: "words", role: "status" });
@@ -46,18 +46,18 @@ export class ImageryStage {
   #shown = null;
   element = html("div", { class: "imagery" }, this.#prompt, this.#feedback);
 
-  constructor({ link, scores }) {
+  constructor({ link }) {
     this.#link = link;
-    this.#scores = scores;
   }
 
   cued(_, cue) {
     this.#prompt.hidden = false;
     this.#feedback.hidden = true;
-    const score = cue.phase === "pause" && this.#scores.last?.trial === cue.trial ? this.#scores.last : null;
+    const { score: last, blocks } = this.#link.status.calibration;
+    const score = cue.phase === "pause" && last?.trial === cue.trial ? last : null;
     setText(this.#sign, signOf(cue));
     setText(this.#words, score ? describeTrial(score) : (cue.class ?? ""));
-    setText(this.#advice, score ? describeBlock(score) : ((cue.class && cue.instruction) ?? ""));
+    setText(this.#advice, score ? describeBlock(blocks.at(-1)) : ((cue.class && cue.instruction) ?? ""));
     this.#words.className = score ? (score.hit ? "hit" : "miss") : "";
     this.#bar.hidden = !(cue.feedback && cue.class);
     const share = this.#link.decision?.probabilities?.[cue.class] ?? 0;

@@ -1,34 +1,49 @@
 // The participant's page shows trouble, a message, or a stage. A stage is what differs between the paradigms:
 //   element, instruction      what it draws in, and how to play on it
 //   cued(frameMs, cue)        a frame of a calibration's trial; play(frameMs): a frame of free play
-//   halt()                    it is out of sight; restart(): a new game; command(label): the decoder fired
+//   halt(frameMs)             it is out of sight; restart(): a new game; command(label): the decoder fired
 
 import { Link } from "../link.js";
-import { hasGrid, isCalibrating, targetsOf } from "../meaning.js";
-import { Scores } from "../scores.js";
+import { isCalibrating } from "../meaning.js";
+import { Safety } from "../safety.js";
+import { Screen } from "../screen.js";
 import { byId, setText } from "../view.js";
 import { ImageryStage } from "./imagery.js";
 import { bannerOf, sceneOf } from "./scenes.js";
-import { Screen } from "./screen.js";
 import { SpellerStage } from "./speller.js";
 import { TargetStage } from "./targets.js";
 
+// By the kind of the status's stimulus.
+const STAGES = {
+  none: (parts) => new ImageryStage(parts),
+  flicker: (parts) => new TargetStage(parts),
+  flashes: (parts) => new SpellerStage(parts, "Count the flashes of"),
+  codes: (parts) => new SpellerStage(parts, "Look at"),
+};
+const READING_MS = 7000; // After the warning, play begins by itself once there has been time to read the instruction.
+
 const link = new Link();
-const scores = new Scores(link);
-const screen = new Screen(link, () => link.status?.state === "running" && start());
+const safety = new Safety(byId("safety"));
+const screen = new Screen(link, safety);
 let stage = null;
 let started = false;
+let playing = false;
+let reading;
 
 function start() {
   if (link.status?.calibration?.awaits_start) link.request({ cmd: "start" });
   else if (link.status?.state === "running") started = true;
 }
 
+safety.addEventListener("change", () => {
+  clearTimeout(reading);
+  if (safety.allowed && link.status?.state === "running") reading = setTimeout(start, READING_MS);
+});
 link.onChange(
   (status) => [status.participant, status.stimulus],
-  (status) => {
-    const Stage = hasGrid(status) ? SpellerStage : targetsOf(status).length ? TargetStage : ImageryStage;
-    stage = new Stage({ link, screen, scores, stimulus: status.stimulus });
+  ({ stimulus }) => {
+    stage?.halt();
+    stage = STAGES[stimulus?.kind ?? "none"]({ link, screen, stimulus });
     byId("stage").replaceChildren(stage.element);
   },
 );
@@ -36,10 +51,11 @@ link.onChange(
   (status) => [status.participant, status.stimulus, status.model, isCalibrating(status)],
   () => {
     started = false;
+    clearTimeout(reading);
     stage.restart();
   },
 );
-link.on("command", ({ label }) => started && stage.command(label));
+link.on("command", ({ label }) => playing && stage.command(label));
 link.on("play", start);
 
 byId("start").onclick = start;
@@ -62,16 +78,18 @@ function showMessage({ title, text = "", note = "", start = false, kind = "" }) 
 
 function render(frameMs) {
   requestAnimationFrame(render);
-  screen.frame(frameMs);
-  const { trouble, message, cue } = sceneOf(link, { started, scores, instruction: stage?.instruction });
+  const { trouble, message, cue } = sceneOf(link, { started, instruction: stage?.instruction });
   const staged = !trouble && !message && !screen.blocked;
-  const banner = trouble ? "" : (screen.problem ?? bannerOf(link));
+  const calibrating = isCalibrating(link.status);
+  playing = staged && !cue;
+  screen.frame(frameMs, { idle: !staged && !calibrating, awake: staged || calibrating });
+  const banner = trouble ? "" : bannerOf(link) || (screen.problem ?? "");
   const hidden = {
     trouble: !trouble,
     message: !message || screen.blocked,
     stage: !staged,
     banner: !banner,
-    progress: !isCalibrating(link.status),
+    progress: !calibrating,
   };
   for (const [id, hide] of Object.entries(hidden)) if (byId(id).hidden !== hide) byId(id).hidden = hide;
   setText("banner", banner);
@@ -79,11 +97,14 @@ function render(frameMs) {
     Object.assign(byId("progress"), { max: link.status.calibration.total || 1, value: link.status.calibration.trial });
   if (trouble) setText("trouble-title", trouble.title);
   if (message) showMessage(message);
-  if (!staged) stage?.halt();
+  if (!staged) stage?.halt(frameMs);
   else if (cue) stage.cued(frameMs, cue);
   else stage.play(frameMs);
 }
 
 // A hidden tab gets no frames, so nothing else would tell the stage.
-document.addEventListener("visibilitychange", () => stage?.halt());
+document.addEventListener("visibilitychange", () => {
+  playing = false;
+  stage?.halt();
+});
 requestAnimationFrame(render);

@@ -1,7 +1,6 @@
 // What the participant should be looking at, given all that the service has said.
 
 import { doubtOf, hasStimulus, isCalibrating, isPaused } from "../meaning.js";
-import { describeBlock } from "../scores.js";
 
 const CUE_GRACE_MS = 1000;
 const PAUSED = { title: "Paused", text: "There is nothing to do. Relax until the operator goes on.", kind: "paused" };
@@ -10,16 +9,23 @@ const OUTCOMES = {
   cancelled: "The calibration was cancelled.",
 };
 const UNCLEAR = "The calibration found no clear pattern, which is common and not your fault.";
+const UNTRUSTED = "The calibration found a pattern, but it may come from something other than the task.";
 
-const blocksOf = (scores) => scores.blocks.map(describeBlock).join("\n");
+export const describeBlock = ({ block, hits, done }) =>
+  `Block ${block}: ${hits.filter(Boolean).length} of ${hits.length}${done ? "" : " so far"}`;
+
+const blocksOf = (calibration) => (calibration?.blocks ?? []).map(describeBlock).join("\n");
+
+const doubtIn = (verdict) => doubtOf(verdict) && (verdict.above_chance ? UNTRUSTED : UNCLEAR);
 
 /** One of {trouble}, {message}, {cue} for a trial, and {} for free play. */
-export function sceneOf(link, { started, scores, instruction }) {
+export function sceneOf(link, { started, instruction }) {
   const { status, outage } = link;
+  if (outage?.connecting) return { message: { title: "Connecting…" } };
   if (outage) return { trouble: outage };
   if (isPaused(status)) return { message: PAUSED };
-  if (isCalibrating(status)) return calibrationScene(link, status.calibration, scores);
-  const note = [outcomeOf(status), blocksOf(scores)].filter(Boolean).join("\n");
+  if (isCalibrating(status)) return calibrationScene(link, status.calibration);
+  const note = [outcomeOf(status), blocksOf(status.calibration)].filter(Boolean).join("\n");
   if (status.state !== "running") return { message: { title: "Please wait for the operator", note } };
   if (!started) return { message: { title: "Ready to try it?", text: instruction, note, start: true } };
   // A stimulus must go on through a blink, or the response would have to build again.
@@ -29,23 +35,22 @@ export function sceneOf(link, { started, scores, instruction }) {
 }
 
 function outcomeOf({ calibration, in_use: inUse, state }) {
-  if (state === "running" && doubtOf(inUse?.verdict ?? (calibration?.held_back ? null : calibration?.verdict))) {
-    return `${UNCLEAR} What you see may not follow you.`;
-  }
-  const passedOver = calibration?.held_back && doubtOf(calibration.verdict);
-  return OUTCOMES[calibration?.state] ?? (passedOver ? `${UNCLEAR} The earlier one is still in use.` : "");
+  const doubt = state === "running" && doubtIn(inUse?.verdict);
+  if (doubt) return `${doubt} What you see may not follow you.`;
+  const passedOver = calibration?.held_back && calibration.name !== inUse?.name && doubtIn(calibration.verdict);
+  return OUTCOMES[calibration?.state] ?? (passedOver ? `${passedOver} The earlier one is still in use.` : "");
 }
 
-function calibrationScene(link, calibration, scores) {
+function calibrationScene(link, calibration) {
   if (calibration.state === "training")
-    return { message: { title: "Done", text: "Please wait a moment.", note: blocksOf(scores) } };
+    return { message: { title: "Done", text: "Please wait a moment.", note: blocksOf(calibration) } };
   const cue = calibration.state === "cueing" || calibration.awaits_start ? link.newest("cue") : null;
   const text = (cue?.phase !== "end" && cue?.instruction) || "Sit comfortably, and keep still.";
   if (calibration.awaits_start) return { message: { title: "Before we begin", text, start: true } };
   if (!cue || ["ready", "end"].includes(cue.phase)) return { message: { title: "Get ready", text } };
   if (cue.phase === "break") {
     const [title, ...more] = (cue.instruction ?? "Take a break").split(/\.(?: |$)/);
-    return { message: { title, text: more.join(". ").trim(), note: blocksOf(scores) } };
+    return { message: { title, text: more.join(". ").trim(), note: blocksOf(calibration) } };
   }
   // If the service hangs, its last cue must not go on asking for something.
   const current = link.newest("cue", 1000 * cue.duration + CUE_GRACE_MS);
@@ -54,6 +59,7 @@ function calibrationScene(link, calibration, scores) {
 
 /** Trouble that does not stop what is on the screen. */
 export function bannerOf(link) {
+  if (link.outage) return "";
   if (link.trouble) return `${link.trouble.title}. Please relax and keep still.`;
   const faulty = isCalibrating(link.status) ? link.electrodes.filter(({ fault }) => fault) : [];
   return faulty.length

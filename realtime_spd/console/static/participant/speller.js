@@ -1,13 +1,11 @@
-// P300: a grid whose rows and columns flash, for copy-spelling in a calibration and then for free spelling.
+// P300 and c-VEP: a grid of items, for copy-spelling in a calibration and then for free spelling.
 
-import { Flasher } from "../flashes.js";
-import { grey } from "../flicker.js";
+import { Grid } from "../grid.js";
+import { compassOf } from "../meaning.js";
+import { describeTrial } from "../scores.js";
+import { Selector } from "../selector.js";
 import { html, setText } from "../view.js";
 
-const BETWEEN_MS = 2500; // To see the choice, and to find the next item.
-const TAIL_SECONDS = 1.5; // Flashes go on while the service scores the last one that counts.
-const USUAL_LIMIT = 180;
-const DARK = 0.015;
 const FACES = new Map([
   ["<", "⌫"],
   ["_", "␣"],
@@ -23,100 +21,77 @@ function lineOf(items) {
   return items.map((item, at) => (apart(item, items[at - 1]) ? " " : "") + (item === "_" ? " " : item)).join("");
 }
 
+/** An instruction names its item as the grid shows it. */
+const withFace = (instruction, item) =>
+  instruction.replace(/(?<=^| )[_<](?=[ ,.]|$)/g, (sign) => (sign === item ? faceOf(sign) : sign));
+
 export class SpellerStage {
-  instruction =
-    "Look at the item that you want, and silently count its flashes until it is chosen. Then go on to the next.";
   #parts;
-  #cells = new Map();
+  #doing;
+  #selector;
+  #grid;
   #task = html("span", { id: "task", role: "status" });
+  #score = html("span", { id: "score", class: "quiet" });
   #line = html("span", { id: "line" });
   #patch = html("div", { id: "photodiode" });
   #typed = [];
-  #copied = [];
-  #flasher = null;
-  #flashedCue = null;
-  #resumeMs = null;
-  #awaitsChoice = false;
   #outcome = { text: "", item: null };
 
-  constructor(parts) {
-    this.#parts = parts;
-    parts.link.synchronize();
-    const rows = parts.stimulus.grid;
-    const grid = html("div", { class: "speller-grid" });
-    rows.forEach((row, y) =>
-      row.forEach((item, x) => {
-        const cell = html("div", { class: "cell", "data-item": item }, faceOf(item));
-        cell.style.gridArea = `${y + 1} / ${x + 1}`;
-        if (item) grid.append(this.#cells.set(item, cell).get(item));
-      }),
+  /** `doing` says what the person does with their item, as in "Look at". */
+  constructor(parts, doing) {
+    const { stimulus, screen } = (this.#parts = parts);
+    this.#doing = doing;
+    this.instruction = `${doing} the item that you want, until it is chosen. Then go on to the next.`;
+    this.#selector = new Selector(screen, stimulus);
+    this.#selector.onUnanswered = () => (this.#outcome = { text: "Nothing was chosen. ", item: null });
+    const rows = compassOf(stimulus.grid.flat()) ?? stimulus.grid;
+    this.#grid = new Grid(
+      rows.map((row) => row.map((item) => item && { item, face: faceOf(item) })),
+      stimulus.kind,
     );
-    const longest = Math.max(...[...this.#cells.keys()].map(({ length }) => length));
-    const sizes = {
-      "--rows": rows.length,
-      "--columns": Math.max(...rows.map(({ length }) => length)),
-      "--letters": longest,
-    };
-    for (const [name, value] of Object.entries(sizes)) grid.style.setProperty(name, value);
     this.#patch.hidden = !new URLSearchParams(location.search).has("photodiode");
     this.element = html(
       "div",
       { class: "speller" },
       html("p", { class: "line" }, this.#line),
-      html("p", { class: "heading" }, this.#task),
-      grid,
+      html("p", { class: "heading" }, this.#task, this.#score),
+      this.#grid.element,
       this.#patch,
     );
   }
 
   cued(frameMs, cue) {
-    const flashing = cue.phase === "imagery";
-    if (flashing && cue !== this.#flashedCue)
-      [this.#flasher, this.#flashedCue] = [new Flasher(this.#parts.stimulus), cue];
-    if (cue.class) this.#copied.splice(cue.trial - 1, Infinity, cue.class);
-    this.#showLine(this.#copied);
-    setText(this.#task, cue.class ? (cue.instruction ?? `Count the flashes of ${faceOf(cue.class)}`) : "");
-    this.#flash(frameMs, flashing, cue.phase === "cue" ? cue.class : null);
+    const { cued, score } = this.#parts.link.status.calibration;
+    this.#showLine(cued);
+    const asked = cue.class && withFace(cue.instruction ?? `${this.#doing} ${cue.class}`, cue.class);
+    setText(this.#task, asked ?? "");
+    setText(this.#score, cue.phase === "pause" && score?.trial === cue.trial ? describeTrial(score) : "");
+    this.#draw(this.#selector.during(frameMs, cue.phase === "imagery"), cue.phase === "cue" ? cue.class : null);
   }
 
   play(frameMs) {
-    const { limit, flash, gap } = this.#parts.stimulus;
-    this.#resumeMs ??= frameMs + BETWEEN_MS;
-    if (this.#flasher?.count >= (limit || USUAL_LIMIT) + TAIL_SECONDS / (flash + gap) && this.#resumeMs <= frameMs) {
-      this.#outcome = { text: "Nothing was chosen. ", item: null };
-      this.#resumeMs = frameMs + BETWEEN_MS;
-    }
-    const selecting = frameMs >= this.#resumeMs && this.#parts.link.synchronized;
-    if (selecting && !this.#flasher) {
-      this.#parts.screen.mark("select", frameMs);
-      [this.#flasher, this.#awaitsChoice, this.#outcome] = [
-        new Flasher(this.#parts.stimulus),
-        true,
-        { text: "", item: null },
-      ];
-    }
+    const lit = this.#selector.inTurns(frameMs);
+    const { selecting } = this.#selector;
+    if (selecting) this.#outcome = { text: "", item: null };
     this.#showLine(this.#typed);
-    setText(this.#task, selecting ? "Count the flashes of your item" : `${this.#outcome.text}Find your next item`);
-    this.#flash(frameMs, selecting, this.#outcome.item);
+    setText(this.#task, selecting ? `${this.#doing} your item` : `${this.#outcome.text}Find your next item`);
+    setText(this.#score, "");
+    this.#draw(lit, this.#outcome.item);
   }
 
   command(label) {
-    if (!this.#awaitsChoice) return;
+    if (!this.#selector.answer()) return;
     this.#typed = label === "<" ? this.#typed.slice(0, -1) : [...this.#typed, label];
-    [this.#awaitsChoice, this.#outcome] = [false, { text: `Chosen: ${faceOf(label)}. `, item: label }];
-    this.halt();
+    this.#outcome = { text: `Chosen: ${faceOf(label)}. `, item: label };
   }
 
   /** What was spelled is the participant's, and outlasts a change of model. */
   restart() {
-    this.#copied = [];
-    this.#awaitsChoice = false;
     this.halt();
   }
 
-  /** The selection under way is given up, as the person has lost their count. */
-  halt() {
-    this.#flasher = this.#flashedCue = this.#resumeMs = null;
+  halt(frameMs) {
+    this.#draw(this.#selector.halt(frameMs), null);
   }
 
   #showLine(items) {
@@ -124,17 +99,10 @@ export class SpellerStage {
     this.#line.dataset.items = items.join();
   }
 
-  /** A marker is sent only from here, for what this very frame shows. */
-  #flash(frameMs, more, marked) {
-    const { link, screen } = this.#parts;
-    const { lit, marker } = this.#flasher?.step(frameMs, more && link.synchronized) ?? { lit: [] };
-    if (marker) screen.mark(marker, frameMs);
-    if (!more && !lit.length) this.#flasher = null;
-    this.element.style.setProperty("--lit", grey(DARK + (1 - DARK) * screen.contrast));
-    this.#patch.classList.toggle("lit", lit.length > 0);
-    for (const [item, cell] of this.#cells) {
-      cell.classList.toggle("lit", lit.includes(item));
-      cell.classList.toggle("asked", item === marked);
-    }
+  /** The photodiode's patch lights with every flash, or by the code of the first item. */
+  #draw(lit, marked) {
+    const { screen, stimulus } = this.#parts;
+    this.#grid.draw(screen, lit, marked);
+    this.#patch.classList.toggle("lit", stimulus.kind === "codes" ? lit.includes(stimulus.grid[0][0]) : lit.length > 0);
   }
 }

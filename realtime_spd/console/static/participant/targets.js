@@ -1,16 +1,18 @@
 // SSVEP: flickering targets with the evidence on each, and a star to collect by looking at its target.
 
-import { flicker } from "../flicker.js";
-import { directionOf, leftToRight } from "../meaning.js";
+import { canDraw, flicker } from "../flicker.js";
+import { compassOf, isRest, leftToRight } from "../meaning.js";
 import { describeTrial } from "../scores.js";
 import { html, setText } from "../view.js";
 
 const CHOSEN_MS = 700;
+const BELOW_LIGHT_EMS = 2.4; // Its bar and its name.
+const CROSS_EMS = 2;
 
 function target(name, hz) {
   const light = html("div", { class: "light" }, html("span", { class: "star" }, "★"));
   const fill = html("div", { class: "fill" });
-  const label = html("div", { class: "label" }, name);
+  const label = html("div", { class: "label" }, ...name.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]));
   const element = html(
     "div",
     { class: "target", "data-name": name },
@@ -25,26 +27,28 @@ function target(name, hz) {
  * Targets that are named for directions sit that way round a cross. Others go in rows, with the cross below. The cross
  * gets a cell of its own, so that a resting gaze is well away from any flicker.
  */
-function layOut(targets) {
-  const directions = targets.map(({ name }) => directionOf(name));
-  const cross = html("div", { class: "cross", "aria-hidden": "true" }, "+");
+function layOut(targets, cross) {
   const field = html("div", { class: "targets" }, ...targets.map(({ element }) => element), cross);
-  const shape = (rows, columns) => {
-    field.style.setProperty("--rows", rows);
+  const compass = compassOf(targets.map(({ name }) => name));
+  if (compass) {
+    for (const { name, element } of targets) {
+      const row = compass.findIndex((names) => names.includes(name));
+      element.style.gridArea = `${row + 1} / ${compass[row].indexOf(name) + 1}`;
+    }
+    cross.style.gridArea = `${compass[0][1] ? 2 : 1} / 2`;
+  } else cross.style.gridColumn = "1 / -1";
+  new ResizeObserver(([{ contentRect: room }]) => {
+    const em = parseFloat(getComputedStyle(field).fontSize);
+    const height = room.height - (compass ? 0 : CROSS_EMS * em);
+    const shape = (columns, rows) => ({
+      columns,
+      size: Math.min((0.8 * room.width) / columns, height / rows - BELOW_LIGHT_EMS * em, 0.52 * room.height),
+    });
+    const shapes = targets.map((_, at) => shape(at + 1, Math.ceil(targets.length / (at + 1))));
+    const { columns, size } = compass ? shape(3, compass.length) : shapes.reduce((a, b) => (b.size > a.size ? b : a));
     field.style.setProperty("--columns", columns);
-  };
-  if (directions.every(Boolean) && new Set(directions).size === targets.length) {
-    const middle = directions.includes("up") ? 2 : 1;
-    const areas = { up: "1 / 2", left: `${middle} / 1`, right: `${middle} / 3`, down: `${middle + 1} / 2` };
-    targets.forEach(({ element }, at) => (element.style.gridArea = areas[directions[at]]));
-    cross.style.gridArea = `${middle} / 2`;
-    field.classList.add("compass");
-    shape(middle + directions.includes("down"), 3);
-  } else {
-    const columns = targets.length <= 4 ? targets.length : Math.ceil(Math.sqrt(targets.length));
-    cross.style.gridColumn = "1 / -1";
-    shape(Math.ceil(targets.length / columns) + 0.6, columns);
-  }
+    field.style.setProperty("--size", `${Math.max(0, size)}px`);
+  }).observe(field);
   return field;
 }
 
@@ -54,6 +58,7 @@ export class TargetStage {
   #targets;
   #task = html("span", { id: "task", role: "status" });
   #score = html("span", { id: "score", class: "quiet" });
+  #cross = html("div", { class: "cross", "aria-hidden": "true" }, "+");
   #star = null;
   #chosen = { label: null, ms: -Infinity };
   #stars = 0;
@@ -67,19 +72,24 @@ export class TargetStage {
       "div",
       { class: "ssvep" },
       html("p", { class: "heading" }, this.#task, this.#score),
-      layOut(this.#targets),
+      layOut(this.#targets, this.#cross),
     );
   }
 
   cued(frameMs, cue) {
-    const { last } = this.#parts.scores;
-    const asked = this.#targets.some(({ name }) => name === cue.class) ? `Look at ${cue.class}` : "Look at the cross";
-    setText(this.#task, cue.instruction ?? (cue.phase === "pause" ? "" : asked));
+    const last = this.#parts.link.status.calibration.score;
+    // Only this page knows where its cross is, so it has its own words for rest.
+    const resting = cue.phase !== "pause" && (!cue.class || isRest(cue.class));
+    const asked = cue.class && (cue.instruction ?? `Look at ${cue.class}`);
+    setText(this.#task, resting ? "Look at the cross" : (asked ?? ""));
+    this.#cross.classList.toggle("asked", resting);
     setText(this.#score, cue.phase === "pause" && last?.trial === cue.trial ? describeTrial(last) : "");
     this.#draw(frameMs, cue.class, cue.feedback);
   }
 
   play(frameMs) {
+    if (!canDraw(this.#parts.stimulus.targets[this.#star])) this.#moveStar();
+    this.#cross.classList.remove("asked");
     setText(this.#task, `Look at the star: ${this.#star}`);
     setText(this.#score, `Stars ${this.#stars} · wrong ${this.#wrong}`);
     this.#draw(frameMs, this.#star, true);
@@ -101,14 +111,15 @@ export class TargetStage {
 
   /** Never to where it is: a target that is still looked at would not fire again. */
   #moveStar() {
-    const others = this.#targets.filter(({ name }) => name !== this.#star);
+    const others = this.#targets.filter(({ name, hz }) => name !== this.#star && canDraw(hz));
     this.#star = others[Math.floor(Math.random() * others.length)]?.name ?? this.#star;
   }
 
   #draw(frameMs, asked, withEvidence) {
     const evidence = withEvidence ? this.#parts.link.decision?.probabilities : null;
     for (const { name, hz, element, light, fill } of this.#targets) {
-      flicker(light, hz, frameMs, this.#parts.screen.contrast);
+      flicker(light, hz, frameMs);
+      element.classList.toggle("undrawn", !canDraw(hz));
       fill.style.width = `${100 * (evidence?.[name] ?? 0)}%`;
       element.classList.toggle("asked", name === asked);
       element.classList.toggle("chosen", name === this.#chosen.label && frameMs - this.#chosen.ms < CHOSEN_MS);

@@ -1,0 +1,48 @@
+// A grid of items that are lit and dark, for the participant's page and the communicator.
+
+import { html } from "./view.js";
+
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = "600 100px system-ui, sans-serif";
+
+/** Sizes a text so that its longest word fits its box, and no word has to be broken. */
+export function fitted(text) {
+  const element = html("span", { class: "face" }, text);
+  const widths = text.split(/\s+/).map((word) => ruler.measureText(word).width / 100);
+  element.style.setProperty("--ems", Math.max(0.5, ...widths));
+  element.style.setProperty("--lines", Math.min(3, widths.length));
+  return element;
+}
+
+export class Grid {
+  #cells = new Map();
+  #background = null;
+  element = html("div", { class: "speller-grid" });
+
+  /** `rows` hold {item, face}, or null for a gap. */
+  constructor(rows, kind) {
+    this.element.dataset.kind = kind;
+    const columns = Math.max(...rows.map(({ length }) => length));
+    this.element.style.setProperty("--rows", rows.length);
+    this.element.style.setProperty("--columns", columns);
+    rows.forEach((row, y) =>
+      row.forEach((entry, x) => {
+        if (!entry) return;
+        const cell = html("div", { class: `cell ${entry.role ?? ""}`.trim(), "data-item": entry.item }, fitted(entry.face));
+        cell.style.gridArea = `${y + 1} / ${x + 1}`;
+        this.#cells.set(entry.item, cell);
+      }),
+    );
+    this.element.append(...this.#cells.values());
+  }
+
+  /** `marked` is the item that is asked for, or was just chosen. */
+  draw(screen, lit, marked = null) {
+    const background = screen.background(true);
+    if (background !== this.#background) this.element.style.setProperty("--lit", (this.#background = background));
+    for (const [item, cell] of this.#cells) {
+      cell.classList.toggle("lit", lit.includes(item));
+      cell.classList.toggle("asked", item === marked);
+    }
+  }
+}
