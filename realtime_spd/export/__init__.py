@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from .. import limits
 from ..config.settings import Settings
 from ..errors import UserError, listing
 from ..io.files.writing import move_into_place, scratch_folder
@@ -37,6 +38,9 @@ def check_target(output: Path, bids: bool) -> None:
 
 def check_source(path: Path, settings: Settings) -> None:
     """Refuse a recording that is too large, before it is read."""
+    whole = path.suffix.lower() not in (".vhdr", ".set", ".gz") and path.is_file()
+    if whole and path.stat().st_size < limits.EXPORT_VALUES:  # Each value takes a byte or more.
+        return
     samples, channels = least_size(path, settings.stream, settings.encoding)
     if names := settings.names:
         channels = sum(name.strip() != "-" for name in (names.split(",") if isinstance(names, str) else names))
