@@ -1,7 +1,9 @@
 """Live scores of the real service, run in simulated time on simulated people."""
 
+import base64
 import csv
 import json
+import re
 import shutil
 from concurrent.futures import Future
 
@@ -14,7 +16,7 @@ from simulated_service import QUICK, Bench, lab_model
 from test_service_paradigms import MENU, TARGETS
 from typer.testing import CliRunner
 
-from realtime_spd import UserError
+from realtime_spd import UserError, evaluate
 from realtime_spd.cli.app import app
 from realtime_spd.evaluation.live_score import live_score, score_of
 from realtime_spd.report.study import study_rows
@@ -188,3 +190,14 @@ def test_p300_selections_are_scored_by_their_commands_and_an_oddball_by_its_flas
         ("Play", None),
     ]
     assert (score.accuracy, score.text) == (1 / 3, "33% of 3 trials were right.")
+
+
+def test_a_report_shows_the_learning_that_the_service_recorded(bench, tmp_path):
+    program = MarkerProgram(bench.lab)
+    service = bench.serve(lab_model(), record=True, settle=6, adaptation={"mode": "supervised"})
+    for label in CUED:
+        cue(bench, service, program, label)
+    service.run(6)
+    evaluate(recording_of(bench, service), model=lab_model(), adapt="off", report=tmp_path / "r.html")
+    figure = re.search(r'recorded live in [^>]*src="[^,]*,([^"]*)', (tmp_path / "r.html").read_text("utf-8"))[1]
+    assert b"centroid's path" in base64.b64decode(figure)

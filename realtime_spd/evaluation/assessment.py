@@ -94,7 +94,11 @@ def assess(
     if report:
         from ..report.page import render_report
 
-        courses = {f"Learning in {name}, as it ran live": own.course for name, own in sessions.items()}
+        courses = {
+            f"Adaptation of model {loaded}, as recorded live in {name}": course
+            for name, session in sessions.items()
+            for loaded, course in session.courses.items()
+        }
         if model:
             courses |= {f"Adaptation in the mode {mode}": own for mode, (_, own) in scored.items() if mode != "off"}
             shown = [scores for scores, _ in scored.values()]

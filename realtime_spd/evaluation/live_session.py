@@ -20,7 +20,7 @@ from ..io.files.model_file import read_info
 from ..io.readers.xdf_own import Timeline, opened_at, own_timeline, participant_of
 from ..io.xdf import journal
 from ..io.xdf.container import XdfFile
-from ..messages.feed import Command, Decision, Score
+from ..messages.feed import Command, Decision, LearningPoint, Score
 from ..model import ModelInfo
 from .course import Moment
 
@@ -51,7 +51,8 @@ class Stretch:
 class LiveSession:
     """`calibrations` are (first, last) sample counts, and `trainings` those at which one's trials were over.
 
-    `scores` are the feedback trials' results, with their times. `course` is that of the adaptation.
+    `scores` are the feedback trials' results, with their times. `courses` are those of the adaptation, by the
+    id of the model that was loaded.
     """
 
     participant: str | None
@@ -62,7 +63,7 @@ class LiveSession:
     scores: list[tuple[float, Score]]
     calibrations: list[tuple[float, float]]
     trainings: list[int]
-    course: list[Moment]
+    courses: dict[str, list[Moment]]
 
 
 def read_live_session(path: Path) -> LiveSession | None:
@@ -100,7 +101,7 @@ def read_live_session(path: Path) -> LiveSession | None:
         _scores(file, timeline),
         _calibrations(statuses),
         [each.sample for each in statuses if each.calibration and each.calibration.state == "training"],
-        [],
+        _courses(file),
     )
 
 
@@ -137,6 +138,16 @@ def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
         written.append(stamp)
         samples.append(entry.sample)
     return [(end + timeline.shift_at(samples[bisect_right(written, each.time) - 1]), each) for end, each in scores]
+
+
+def _courses(file: XdfFile) -> dict[str, list[Moment]]:
+    courses: dict[str, list[Moment]] = {}
+    began: dict[str, float] = {}
+    for _, point in _published(file, journal.LEARNING, LearningPoint):
+        seconds = point.time - began.setdefault(point.model, point.time)
+        centroids = {name: np.array(place) for name, place in point.centroids.items()}
+        courses.setdefault(point.model, []).append(Moment(seconds, file.path.name, point.adaptation, centroids))
+    return courses
 
 
 def _calibrations(statuses: list[_State]) -> list[tuple[float, float]]:
