@@ -224,3 +224,9 @@ def test_a_calibration_that_ended_early_is_told_that_it_has_too_few_trials(run):
     with pytest.raises(UserError, match="too few trials: 0 of left, 2 of right"):
         early = [marker for marker in run.markers if marker.text == "right"][:2]
         dataset_of(replace(run, markers=early), classes={"left": "left", "right": "right"})
+
+
+def test_a_decoder_that_cannot_learn_is_compared_under_recenter():
+    changes = {"signal": {"hop": 0.5}, "adaptation": {"mode": "self"}, "rjdrdl": {"alternations": 1}}
+    results = evaluate(simulated_dataset(trials=6, electrodes=3, **changes), ["tslda", "rjdrdl"], jobs=1)
+    assert [each.adapt for each in results] == ["self", "recenter"]

@@ -47,7 +47,7 @@ def evaluate(
     folds: list[list[Span]] | None = None,
 ) -> list[Scores]:
     """Scores for each decoder under each mode; by default, those of the dataset's settings."""
-    variants = _variants(dataset, decoders or [dataset.settings.decoder], modes or [dataset.settings.adaptation.mode])
+    variants = _variants(dataset, decoders or [dataset.settings.decoder], modes)
     folds = folds or make_folds(dataset)
     steps = 2 * len(folds)
     progress(0, steps)
@@ -122,18 +122,26 @@ def _qualified(scores: Scores, doubt: str | None, montage: str | None) -> Scores
 
 
 def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence[AdaptMode]) -> list[Variant]:
+    """With no `modes`, each decoder has the settings' mode, or only recenters if it cannot move its classes."""
     for decoder in decoders:
         dataset.paradigm.check(msgspec.structs.replace(dataset.settings, decoder=decoder))
-    for mode in modes:
+    usual = dataset.settings.adaptation.mode
+    for mode in modes or [usual]:
         dataset.paradigm.check_mode(mode)
+    if not modes:
+        return [(each, usual if _can(each, usual) else "recenter") for each in dict.fromkeys(decoders)]
     pairs = [(decoder, mode) for decoder in dict.fromkeys(decoders) for mode in dict.fromkeys(modes)]
-    possible = [pair for pair in pairs if CLASSIFIERS[pair[0]].adapts or pair[1] in ("off", "recenter")]
+    possible = [pair for pair in pairs if _can(*pair)]
     for decoder, mode in (pair for pair in pairs if pair not in possible):
         problem = f"The {decoder} decoder cannot adapt its classes, so it has no {mode} mode."
         if not possible:
             raise UserError(problem)
         log.warning(problem)
     return possible
+
+
+def _can(decoder: DecoderName, mode: AdaptMode) -> bool:
+    return CLASSIFIERS[decoder].adapts or mode in ("off", "recenter")
 
 
 def _run_fold(
