@@ -27,6 +27,14 @@ def test_the_client_comes_back_from_a_dead_link_and_keeps_scores():
         assert client.scores() == []
 
 
+def test_the_axis_is_zero_unless_a_fresh_decision_has_one():
+    with ScriptedService() as service, Client(service.pub, service.control) as client:
+        service.decide({"left": 0.9, "right": 0.1}, axis=-0.5)
+        assert wait_for(client.axis, "the axis") == -0.5
+        service.decide(state="bad_signal")
+        wait_for(lambda: client.axis() == 0, "the axis to let go")
+
+
 def test_listen_shows_a_spellers_decision_and_a_score_in_a_line_each(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     with ScriptedService() as service:
