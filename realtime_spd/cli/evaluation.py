@@ -102,7 +102,7 @@ def _split(values: list[str] | None) -> list[str]:
 
 def _show(result: "Evaluation", kind: str) -> None:
     from ..evaluation.comparison import in_words
-    from ..evaluation.summary import file_rows, score_rows
+    from ..evaluation.summary import file_rows, has_classes, score_rows, variant_name
 
     for file, live in result.live.items():
         say(f"Live score of {file}, as the participant got it: {live.text}")
@@ -111,15 +111,16 @@ def _show(result: "Evaluation", kind: str) -> None:
     if result.live:
         say()
         say(f"{kind}, which is not what the participant got:")
-    first, columns = result.results[0], [f"{each.decoder}, {each.adapt}" for each in result.results]
+    first, columns = result.results[0], list(map(variant_name, result.results))
     for title, rows in ("", score_rows(result.results)), ("Accuracy in each file", file_rows(result.results)):
         if rows:
             say_table([title, *columns], ([name, *rows[name]] for name in rows))
             say()
-    confusion = zip(first.classes, first.confusion, strict=True)
-    say_table(["Cued \\ decoded", *first.classes, "no decision"], ([name, *counts] for name, counts in confusion))
-    say()
+    if has_classes(first):
+        confusion = zip(first.classes, first.confusion, strict=True)
+        say_table(["Cued \\ decoded", *first.classes, "no decision"], ([name, *counts] for name, counts in confusion))
+        say()
     for comparison in result.comparisons:
         say(in_words(comparison, first))
     if first.verdict:
-        say(f"{first.decoder}, {first.adapt}: {first.verdict.text}" if len(result.results) > 1 else first.verdict.text)
+        say(f"{columns[0]}: {first.verdict.text}" if len(result.results) > 1 else first.verdict.text)

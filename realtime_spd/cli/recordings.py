@@ -104,12 +104,15 @@ def _train(
     participant: str | None,
     people: "list[list[Span]] | None" = None,
 ) -> None:
+    from ..evaluation.summary import describe_trials
     from ..evaluation.workflow import train_and_score
 
     def announce(model: "Model", screened: "Screened") -> None:
-        say(f"Saved {output}: {model.settings.decoder} model {model.id} for {listing(model.classes, 16)}.")
-        trials, channels = len(set(screened.examples.trials.tolist())), listing(model.channels, 32)
-        say(f"Trained on {trials} trials of {len(model.channels)} channels at {model.rate:g} Hz: {channels}.")
+        # A paradigm with one decoder has no classes of the user's to name either.
+        kind = model.settings.decoder if (plain := len(dataset.paradigm.decoders) > 1) else dataset.paradigm.title
+        say(f"Saved {output}: {kind} model {model.id}{f' for {listing(model.classes, 16)}' * plain}.")
+        channels = f"{len(model.channels)} channels at {model.rate:g} Hz: {listing(model.channels, 32)}"
+        say(f"Trained on {describe_trials(dataset)}, with {channels}.")
 
     with progress("Training and cross-validating") as advance:
         trained = train_and_score(

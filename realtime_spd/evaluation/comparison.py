@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 from scipy import stats
 
 from ..geometry import Array
 from .scoring.scores import Scores, TrialRow
+from .summary import variant_name
 
 _MEASURES: dict[str, Callable[[TrialRow], float | None]] = {
     "accuracy": lambda row: row.accuracy,
@@ -58,11 +60,12 @@ def paired_interval(differences: Array) -> tuple[float, float, float]:
 
 
 def in_words(comparison: Comparison, first: Scores) -> str:
+    later = variant_name(msgspec.structs.replace(first, decoder=comparison.decoder, adapt=comparison.adapt))
     numbers = comparison.difference, comparison.low, comparison.high
     what, style = ("accuracy", "{:+.3f}") if comparison.measure == "accuracy" else ("time to a command", "{:+.2f} s")
     difference, low, high = map(style.format, numbers)
     doubt = ", which may be chance" if comparison.low <= 0 <= comparison.high else ""
     return (
-        f"{comparison.decoder}, {comparison.adapt} against {first.decoder}, {first.adapt}: {what} {difference} "
+        f"{later} against {variant_name(first)}: {what} {difference} "
         f"(95% interval {low} to {high}, over {comparison.trials} trials){doubt}."
     )

@@ -47,6 +47,19 @@ KINDS = {
         "Each point is a threshold. The budget, commands.false_per_minute, picks one.",
     ),
     "rounds": Kind(score_figures.rounds, "Selections against rounds", "If every selection stopped after that many."),
+    "selection_times": Kind(
+        score_figures.selection_times,
+        "Time to a selection",
+        "The share of all selections that had ended in a right or a wrong command by each time. The rest gave none.",
+    ),
+    "response": Kind(
+        signal_figures.response,
+        "The learned response",
+        "The strongest component's response to each event of the flicker, and where on the head it is strong (red). "
+        "Expect a sharp wave within 0.25 s, largest at the back of the head. A response that is largest at the front, "
+        "or that begins at once, suggests that the screen's light or power reaches the electrodes directly.",
+        wide=True,
+    ),
     "tangent": Kind(
         signal_figures.tangent_view,
         "Trials in the tangent space",

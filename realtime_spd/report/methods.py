@@ -1,7 +1,6 @@
 """A paragraph for a paper's methods section, with its references."""
 
-from collections import Counter
-
+from ..evaluation.summary import describe_trials, has_classes
 from ..version import __version__
 from .subject import Subject
 
@@ -15,8 +14,8 @@ _CLASSIFIERS = {
 _ADAPTATION = {
     "off": "held fixed",
     "recenter": "updated online without labels",
-    "supervised": "updated online, as were the classes, from each trial's cue once it had been scored",
-    "self": "updated online, as were the classes, from confident decisions",
+    "supervised": "updated online, as was the decoder, from each trial's cue once it had been scored",
+    "self": "updated online, as was the decoder, from its own decisions weighted by their confidence",
 }
 _REFERENCES = {
     "Barachant et al. 2010": "Barachant A, Bonnet S, Congedo M, Jutten C (2010). Riemannian geometry applied to BCI "
@@ -32,6 +31,9 @@ _REFERENCES = {
     "Sosulski and Tangermann 2022": "Sosulski J, Tangermann M (2022). Introducing block-Toeplitz covariance matrices "
     "to remaster linear discriminant analysis for event-related potential brain-computer interfaces. Journal of Neural "
     "Engineering.",
+    "Thielen et al. 2021": "Thielen J, Marsman P, Farquhar J, Desain P (2021). From full calibration to zero training "
+    "for a code-modulated visual evoked potentials for brain-computer interface. Journal of Neural Engineering 18(5), "
+    "056007.",
     "Zanini et al. 2018": "Zanini P, Congedo M, Jutten C, Said S, Berthoumieu Y (2018). Transfer learning: a "
     "Riemannian geometry framework with applications to brain-computer interfaces. IEEE Transactions on Biomedical "
     "Engineering.",
@@ -41,19 +43,21 @@ _REFERENCES = {
 def methods_paragraph(subject: Subject) -> tuple[str, list[str]]:
     dataset, model = subject.dataset, subject.model
     settings, signal = model.settings, model.settings.signal
-    trials = Counter(dataset.classes[trial.label] for run in dataset.runs for trial in run.trials)
     bands = [f"{low:g}-{high:g}" for low, high in (signal.band, *(signal.bank or ()))]
     channels = model.channels if model.info.people else dataset.channels
+    cut = f" and cut into stretches of {signal.window:g} s, from {settings.training.start:g} s after each cue"
+    classified = f"Covariances were classified by {_CLASSIFIERS[settings.decoder]}. "
+    if not has_classes(subject.scores):
+        cut = classified = ""
+    unanswered = "selections without a command" if subject.scores.selections else "rejected stretches"
     paragraph = (
-        f"EEG from {len(channels)} channels ({', '.join(channels)}), sampled at {dataset.rate:g} Hz, was "
-        f"decoded with realtime-spd {__version__}. It was filtered causally (Butterworth, "
-        f"{', '.join(bands)} Hz) and cut into stretches of {signal.window:g} s, from {settings.training.start:g} s "
-        f"after each cue. There were {', '.join(f'{count} trials of {name}' for name, count in trials.items())}. "
-        f"{dataset.paradigm.method}. Stretches far from the recording's Riemannian mean were rejected as artifacts, "
-        "and faulty channels were rebuilt from the others by regression. The signal was recentered on that mean "
-        f"(Zanini et al. 2018), which was {_ADAPTATION[subject.scores.adapt]}. Covariances were classified by "
-        f"{_CLASSIFIERS[settings.decoder]}. {_what_was_scored(subject)} streamed through the same causal "
-        "code as runs live; rejected stretches counted as errors."
+        f"EEG from {len(channels)} channels ({', '.join(channels)}), sampled at {dataset.rate:g} Hz, was decoded with "
+        f"realtime-spd {__version__}. It was filtered causally (Butterworth, {', '.join(bands)} Hz){cut}. There were "
+        f"{describe_trials(dataset)}. {dataset.paradigm.method}. Stretches far from the recording's Riemannian mean "
+        "were rejected as artifacts, and faulty channels were rebuilt from the others by regression. The signal was "
+        f"recentered on that mean (Zanini et al. 2018), which was {_ADAPTATION[subject.scores.adapt]}. {classified}"
+        f"{_what_was_scored(subject)} streamed through the same causal code as runs live; {unanswered} "
+        "counted as errors."
     )
     return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]
 

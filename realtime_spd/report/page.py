@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..evaluation.comparison import compare, in_words
 from ..evaluation.scoring.scores import Scores
-from ..evaluation.summary import file_rows, left_out_lines, score_rows
+from ..evaluation.summary import file_rows, left_out_lines, score_rows, variant_name
 from ..model import Model
 from ..training.dataset import Dataset
 from ..training.screening import Screened
@@ -29,7 +29,7 @@ def render_report(
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     page = environment.get_template("report.html").render(
         verdict=results[0].verdict,
-        results=results,
+        results=list(map(variant_name, results)),
         rows=score_rows(results),
         comparisons=[in_words(each, results[0]) for each in compare(results)],
         by_file=file_rows(results),

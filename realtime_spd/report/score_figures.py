@@ -57,3 +57,17 @@ def rounds(subject: Subject) -> Figure | None:
     axes.set(xlabel="Rounds", ylabel="Selections that are right", ylim=(0, 1.04))
     axes.legend(loc="lower right", framealpha=1)
     return figure
+
+
+def selection_times(subject: Subject) -> Figure | None:
+    rows = subject.scores.by_trial
+    if subject.scores.selections is None or not (longest := max((row.delay or 0 for row in rows), default=0)):
+        return None
+    figure, axes = panel()
+    for name, right, colour in ("right", True, "C0"), ("wrong", False, "firebrick"):
+        delays = sorted(row.delay for row in rows if row.delay is not None and (row.command == row.label) == right)
+        counts = np.r_[np.arange(len(delays) + 1), len(delays)]
+        axes.step([0, *delays, 1.1 * longest], counts / len(rows), where="post", color=colour, label=name)
+    axes.set(xlabel="Seconds from the selection's start", ylabel="Selections ended", ylim=(-0.02, 1.04))
+    axes.legend(loc="center right", framealpha=1)
+    return figure

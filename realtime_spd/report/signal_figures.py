@@ -53,19 +53,24 @@ def power_maps(subject: Subject) -> Figure | None:
         return None
     model, changes = subject.model, power_changes(subject.model, subject.screened)
     limit = max(0.5, float(np.abs(changes).max()))
-    positions = positions_of(model.channels)
     figure, all_axes = panels(len(changes))
     for axes, name, change in zip(all_axes, model.classes, changes, strict=True):
         axes.set_title(name)
-        if len(set(positions.values())) == len(model.channels) >= 4:
-            _scalp_map(axes, positions, change, limit)
-        else:
-            axes.barh(range(len(change)), change, color=matplotlib.colormaps["RdBu_r"](0.5 + change / limit / 2))
-            axes.set_yticks(range(len(change)), model.channels, fontsize=min(9, 200 / len(change)))
-            axes.set_xlim(-limit, limit)
+        _by_channel(axes, model.channels, change, limit)
     scale = matplotlib.cm.ScalarMappable(matplotlib.colors.Normalize(-limit, limit), "RdBu_r")
     figure.colorbar(scale, ax=figure.axes, label="Band power change (dB)", shrink=0.8)
     return figure
+
+
+def _by_channel(axes: Axes, channels: list[str], values: Array, limit: float) -> None:
+    """A map of the scalp if the electrodes' sites are known, and else a bar for each."""
+    positions = positions_of(channels)
+    if len(set(positions.values())) == len(channels) >= 4:
+        _scalp_map(axes, positions, values, limit)
+    else:
+        axes.barh(range(len(values)), values, color=matplotlib.colormaps["RdBu_r"](0.5 + values / limit / 2))
+        axes.set_yticks(range(len(values)), channels, fontsize=min(9, 200 / len(values)))
+        axes.set_xlim(-limit, limit)
 
 
 def _scalp_map(axes: Axes, positions: dict[str, tuple[float, float]], change: Array, limit: float) -> None:
@@ -145,4 +150,21 @@ def waveforms(subject: Subject) -> Figure | None:
         axes.set(title=model.channels[channel], xlabel="Seconds after the flash")
     all_axes[0].set_ylabel("µV")
     all_axes[0].legend(framealpha=1)
+    return figure
+
+
+def response(subject: Subject) -> Figure | None:
+    """For a decoder that learns one response to each event of a stimulus."""
+    model = subject.model
+    if (evoked := getattr(model.decoder, "evoked", None)) is None:
+        return None
+    seconds, responses, pattern = evoked()
+    pattern = sqrtm(model.reference[0]) @ pattern
+    peak = pattern[np.abs(pattern).argmax()] or 1.0  # A component's sign and size are arbitrary.
+    figure, (waves, scalp) = panels(2)
+    for event, wave in responses.items():
+        waves.plot(seconds, np.sign(peak) * wave, label=event)
+    waves.set(xlabel="Seconds after the event", ylabel="Whitened signal")
+    waves.legend(framealpha=1)
+    _by_channel(scalp, model.channels, pattern / peak, 1.0)
     return figure
