@@ -20,7 +20,10 @@ class Prior:
 
 @dataclass(frozen=True)
 class Examples:
-    """The views to train on, stacked, with the class and the trial of each."""
+    """The views to train on, stacked, with the class, the trial and the recording of each.
+
+    `people` is how many they come from.
+    """
 
     whitened: Array
     logarithms: Array
@@ -28,7 +31,9 @@ class Examples:
     trials: Array
     features: Array | None = None
     samples: Array | None = None
+    recordings: Array | None = None
     prior: Prior | None = None
+    people: int = 1
 
 
 class Lesson:

@@ -25,7 +25,7 @@ def check_mode(model: Model, mode: str) -> None:
     if mode in ("supervised", "self") and not model.decoder.adapts:
         which = f"The {model.settings.decoder} decoder" if model.info.people else "An uncalibrated model"
         raise UserError(f"{which} cannot adapt its classes. Use recenter or off.")
-    paradigm_of(model.settings).check_mode(mode)
+    paradigm_of(model.settings).check_model(model, mode)
 
 
 class Pipeline:
@@ -121,7 +121,7 @@ class Pipeline:
             decision = Decision(
                 time=observation.time,
                 sample=observation.sample,
-                state=aligned.state,
+                state="ok" if shares and observation.matrices is None else aligned.state,  # A selection that has ended.
                 label=max(shares, key=shares.__getitem__) if shares else None,
                 probabilities=shares,
                 bad_channels=aligned.bad_channels,

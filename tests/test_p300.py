@@ -4,16 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from signals import cli, commands, rows, saved, setup_of, steps
+from signals import cli, commands, rows, saved, steps
 
 from realtime_spd import Chunk, Pipeline, UserError, load_model, save_model
-from realtime_spd.eeg.flashes import Flash
 from realtime_spd.eeg.stream import Marker
 from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
 from realtime_spd.evaluation.splits import make_folds
 from realtime_spd.io.readers import read_recording
 from realtime_spd.paradigms import settings_from, with_overrides
-from realtime_spd.paradigms.selection.accumulate import Accumulate
 from realtime_spd.report.page import render_report
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -58,7 +56,7 @@ def test_it_stops_once_sure_and_ignores_the_rest_of_the_selection(speller, word)
         (each, True) for each in "Y3S"
     ]
     for last in chosen:
-        own = [step for step in seen if step.observation.flash.selection == last.observation.flash.selection]
+        own = [step for step in seen if step.observation.stimulus.selection == last.observation.stimulus.selection]
         assert len(own) == 120 and [step for step in own if step.decision][-1] is last is not own[-1]
     assert len(seen[0].decision.probabilities) == 6 and len(chosen[0].decision.probabilities) == 36
 
@@ -97,11 +95,6 @@ def test_at_the_limit_the_best_item_comes_with_its_true_confidence(speller, word
     assert chosen and all(0 < s.command.confidence <= s.decision.probabilities[s.command.label] < 1 for s in chosen)
 
 
-def test_one_wild_epoch_chooses_nothing():
-    policy = Accumulate(setup_of(paradigm="p300", classes=("nontarget", "target")))
-    assert policy.step(Flash(1.0, ("A",), 0.0, None, None), [0.0, 1.0]).command is None
-
-
 def test_a_menu_of_words_that_flash_one_by_one(speller):
     menu = settings_from({"paradigm": "p300", "selection": {"grid": [["new game", "load", "quit", "終"]], "limit": 40}})
     assert [each.label for each in commands(speller, spelled(["終", "new game"], 2, menu))] == ["終", "new game"]
@@ -113,7 +106,7 @@ def test_a_blink_a_hole_and_a_dead_electrode_cost_only_what_they_touch(speller, 
     samples[rows(50, 99), 5] = 0
     seen = steps(speller, replace(word, samples=samples[kept], times=word.times[kept]))
     touched = {
-        state: [step.observation.flash.time for step in seen if step.aligned.state == state]
+        state: [step.observation.stimulus.time for step in seen if step.aligned.state == state]
         for state in ("bad_signal", "warming_up", "degraded")
     }
     assert all(4.2 < time < 8 or 49 < time < 53 for time in touched["bad_signal"])

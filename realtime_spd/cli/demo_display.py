@@ -89,7 +89,7 @@ class Spelling(Display):
         return f"Spelled from simulated EEG: {spelled or 'nothing yet'} (the word was {''.join(self._labels)})."
 
 
-DISPLAYS: dict[str, type[Windows | Spelling]] = {"windows": Windows, "flashes": Spelling}
+DISPLAYS: dict[str, type[Windows | Spelling]] = {"windows": Windows, "selections": Spelling}
 
 
 def watch(

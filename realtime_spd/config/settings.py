@@ -13,7 +13,7 @@ from ..errors import UserError, listing
 from ..messages.feed import DEFAULT_CONTROL, DEFAULT_FEED, AdaptMode
 
 DecoderName = Literal["tslda", "mdrm", "fgmdrm", "rjdrdl", "custom"]
-ParadigmName = Literal["imagery", "ssvep", "p300"]
+ParadigmName = Literal["imagery", "ssvep", "p300", "cvep"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -108,6 +108,8 @@ class SelectionSettings(Table, frozen=True):
     gap: Annotated[float, Meta(ge=0.02, le=5)] = 0.075
     confidence: Annotated[float, Meta(ge=0.5, lt=1)] = 0.99
     limit: Annotated[int, Meta(ge=2, le=10_000)] = 180
+    least_confidence: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    seconds: Annotated[float, Meta(ge=0.5, le=60)] = 6.0
 
     def __post_init__(self) -> None:
         items = [item for row in self.grid for item in row]

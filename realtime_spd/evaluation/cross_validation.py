@@ -126,8 +126,6 @@ def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence
     for decoder in decoders:
         dataset.paradigm.check(msgspec.structs.replace(dataset.settings, decoder=decoder))
     usual = dataset.settings.adaptation.mode
-    for mode in modes or [usual]:
-        dataset.paradigm.check_mode(mode)
     if not modes:
         return [(each, usual if _can(each, usual) else "recenter") for each in dict.fromkeys(decoders)]
     pairs = [(decoder, mode) for decoder in dict.fromkeys(decoders) for mode in dict.fromkeys(modes)]

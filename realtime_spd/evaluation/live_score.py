@@ -10,10 +10,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..eeg.flashes import ATTEND, FLASH, SELECT, after_prefix
+from ..eeg.flashes import ATTEND, SELECT, after_prefix
 from ..eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key
 from ..messages.feed import Decision
 from ..paradigms import paradigm_of
+from ..paradigms.selection.paradigm import Selecting
 from ..signal.observation import Observation
 from .live_session import LiveSession, Stretch, read_live_session
 
@@ -132,10 +133,12 @@ def _by_windows(cued: list[Trial], stretch: Stretch, session: LiveSession) -> It
         yield _Judged(trial.onset, decisions[0], classes[trial.label], decided, labels, len(classes))
 
 
-def _by_flashes(cued: list[Trial], stretch: Stretch, session: LiveSession) -> Iterator[_Judged]:
+def _by_selections(cued: list[Trial], stretch: Stretch, session: LiveSession) -> Iterator[_Judged]:
     """An oddball's flash is judged by its own decision, and a grid's selection by its command."""
     model, decisions, classes = stretch.model, stretch.decisions, list(stretch.model.class_markers)
-    lag = model.settings.training.start + model.settings.signal.window - 1.5 / model.rate
+    paradigm = paradigm_of(model.settings)
+    assert isinstance(paradigm, Selecting)
+    lag = paradigm.delay(model.settings) - 1.5 / model.rate
     times, at = [decision.time for decision in decisions], 0
     for trial in (trial for trial in cued if trial.group is None):
         at = bisect_left(times, trial.onset + lag, lo=at)
@@ -146,7 +149,7 @@ def _by_flashes(cued: list[Trial], stretch: Stretch, session: LiveSession) -> It
 
     attended = {each.time: item for each in session.markers if (item := after_prefix(each.text, ATTEND))}
     starts = sorted({*attended, *(each.time for each in session.markers if marker_key(each.text) == SELECT)})
-    flashes = [each.time for each in session.markers if after_prefix(each.text, FLASH)] + [inf, inf]
+    flashes = [each.time for each in session.markers if after_prefix(each.text, paradigm.prefix)] + [inf, inf]
     valid = {trial.group for trial in cued}
     for start, end in pairwise([*starts, inf]):
         own = decisions[bisect_left(times, start + lag) : bisect_left(times, end + lag)]
@@ -162,5 +165,5 @@ def _by_flashes(cued: list[Trial], stretch: Stretch, session: LiveSession) -> It
 
 _JUDGES: dict[str, Callable[[list[Trial], Stretch, LiveSession], Iterator[_Judged]]] = {
     "windows": _by_windows,
-    "flashes": _by_flashes,
+    "selections": _by_selections,
 }

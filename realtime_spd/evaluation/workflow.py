@@ -65,7 +65,6 @@ def train_and_score(
     each person's runs, which are held out together.
     """
     model, screened = train(dataset, participant)
-    model = model.with_info(people=len(people) if people else 1)
     check_mode(model, dataset.settings.adaptation.mode)
     if path and (kept := save_model(model, path)):
         log.info("The file that was there is kept as %s.", kept)

@@ -124,8 +124,8 @@ class Paradigm(ABC):
                 f"({training.start:g}) and training.end ({training.end:g})."
             )
 
-    def check_mode(self, mode: str) -> None:  # noqa: B027
-        """Refuse an adaptation mode that makes no sense here."""
+    def check_model(self, model: Model, mode: str) -> None:  # noqa: B027
+        """Refuse an adaptation mode that this model cannot use."""
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         """With all that was left open filled in, as a model stores them."""

@@ -10,13 +10,14 @@ from ..config.settings import LIVE_TABLES, DecodingSettings, Settings, normalize
 from ..errors import UserError
 from ..model import Model
 from .base import Paradigm, known_sites
+from .cvep.paradigm import Cvep
 from .imagery.paradigm import Imagery
 from .p300.paradigm import P300
 from .ssvep.paradigm import Ssvep
 
 log = logging.getLogger(__name__)
 
-PARADIGMS: dict[str, Paradigm] = {each.name: each for each in (Imagery(), Ssvep(), P300())}
+PARADIGMS: dict[str, Paradigm] = {each.name: each for each in (Cvep(), Imagery(), Ssvep(), P300())}
 
 
 def paradigm_of(settings: DecodingSettings) -> Paradigm:

@@ -53,7 +53,7 @@ def rounds(subject: Subject) -> Figure | None:
         return None
     figure, axes = panel()
     axes.plot(range(1, len(selections.by_round) + 1), selections.by_round, marker="o", markersize=3)
-    axes.plot(selections.rounds, selections.accuracy, "D", label="stopping when sure")
+    axes.plot(selections.rounds or 0, selections.accuracy, "D", label="stopping when sure")
     axes.set(xlabel="Rounds", ylabel="Selections that are right", ylim=(0, 1.04))
     axes.legend(loc="lower right", framealpha=1)
     return figure

@@ -9,14 +9,19 @@ from scipy import signal
 from ..geometry import Array
 from .framing import Framing
 
+_NOTCH_WIDTH_HZ = 2.0
+
 
 class Band(NamedTuple):
     low: float
     high: float
     order: int
+    notches: tuple[float, ...] = ()
 
     def sections(self, rate: float) -> Array:
-        return signal.butter(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
+        passed = signal.butter(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
+        notches = (signal.iirnotch(hertz, hertz / _NOTCH_WIDTH_HZ, rate) for hertz in self.notches if hertz < rate / 2)
+        return np.vstack([passed, *(np.r_[each] for each in notches)])
 
 
 def ringing_seconds(band: Band, rate: float, faded: float) -> float:

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
-from ..eeg.flashes import Flash
 from ..eeg.stream import Marker
 from ..geometry import Array
 from ..messages.feed import DisplayStatus
@@ -21,6 +21,7 @@ class Observation:
     """One window or epoch. `matrices` is (bands, n, n), or None with a `reason` if there was no whole signal for it.
 
     `features` are plain numbers that need no recentering. `samples` (rows, n) are recentered as the matrices are.
+    `stimulus` says what was shown, if the observation is tied to markers.
     `screen` is what the participant's screen last reported, if it does report.
     """
 
@@ -31,7 +32,7 @@ class Observation:
     reason: str | None = None
     features: Array | None = None
     samples: Array | None = None
-    flash: Flash | None = None
+    stimulus: Any = None
     screen: DisplayStatus | None = None
 
 
@@ -50,7 +51,10 @@ class Extractor(ABC):
     """`pace` is the usual time between observations. `notice` is anything that the operator should know."""
 
     pace: float
-    notice: str | None = None
+
+    @property
+    def notice(self) -> str | None:
+        return None
 
     @abstractmethod
     def push(self, hop: Hop) -> list[Observation]:

@@ -50,6 +50,7 @@ class Dataset:
     notes: list[str]
     estimator: Any = None
     start_from: Model | None = None
+    people: int = 1
 
     @property
     def classes(self) -> list[str]:
@@ -70,7 +71,14 @@ class Dataset:
 
     def setup(self, channels: int | None = None, rate: float | None = None) -> Setup:
         size = channels or len(self.channels)
-        return Setup(self.settings, rate or self.rate, size, self.class_markers, estimator=self.estimator)
+        return Setup(
+            self.settings,
+            rate or self.rate,
+            size,
+            self.class_markers,
+            self.paradigm.default_constants(),
+            self.estimator,
+        )
 
 
 def build_dataset(

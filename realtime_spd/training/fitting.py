@@ -32,6 +32,7 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
         dataset.paradigm.usual_threshold,
         dataset.paradigm.default_constants(),
         participant,
+        dataset.people,
         versions={"realtime-spd": __version__, "python": python_version(), **libraries},
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
     )
@@ -41,7 +42,7 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
     if dataset.start_from:
         examples = replace(examples, prior=prior_from(dataset.start_from, info))
     decoder = dataset.paradigm.decoder(info.setup(dataset.estimator))
-    decoder.fit(examples)
+    decoder.fit(replace(examples, people=dataset.people))
     return Model(info, reference, patterns, decoder)
 
 

@@ -38,7 +38,7 @@ def pooled_dataset(
     for folder, runs in zip(folders, people, strict=True):
         if not runs:
             raise UserError(f"No recording in {folder} has a trial of these classes. Leave it out, or check --class.")
-    return replace(dataset, runs=[run for runs in people for run in runs]), people
+    return replace(dataset, runs=[run for runs in people for run in runs], people=len(people)), people
 
 
 def _recordings_in(folder: Path, paradigm: str) -> list[Path]:

@@ -53,7 +53,7 @@ def screen(dataset: Dataset, collections: Sequence[KeptObservations]) -> Screene
     means = np.array([mean for mean, _ in centres])
     typical = float(np.median(np.concatenate([distances for _, distances in centres])))
     pooled = _mean(means, [len(background) for background in backgrounds])
-    needed = {label for label, name in enumerate(dataset.classes) if not is_rest(name)}
+    needed = {label for label, name in enumerate(dataset.trained_classes) if not is_rest(name)}
     # Centring a run that lacks a class on its own mean would erase what sets its classes apart.
     references = [
         Reference(mean if needed <= {trial.label for each in group for trial in each.span.trials} else pooled)
@@ -74,7 +74,7 @@ def _recentered(
     rows: list[tuple[object, ...]] = []
     rejected: Counter[str] = Counter()
     first_trial = 0
-    for group, reference in zip(groups, references, strict=True):
+    for recording, (group, reference) in enumerate(zip(groups, references, strict=True)):
         for collection in group:
             for observation, trial in collection.cued:
                 kept = _restricted(observation, good)
@@ -84,7 +84,9 @@ def _recentered(
                     continue
                 samples = None if kept.samples is None else reference.whiten_samples(kept.samples, assessment.faults)
                 label, whitened = collection.span.trials[trial].label, symmetrize(measured.whitened)
-                rows.append((whitened, measured.logarithms, label, first_trial + trial, kept.features, samples))
+                rows.append(
+                    (whitened, measured.logarithms, label, first_trial + trial, kept.features, samples, recording)
+                )
             first_trial += len(collection.span.trials)
     columns = [None if column[0] is None else np.array(column) for column in zip(*rows, strict=True)]
     return Examples(*columns) if rows else None, dict(rejected)  # type: ignore[arg-type]

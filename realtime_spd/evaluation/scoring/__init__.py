@@ -8,7 +8,7 @@ from ...messages.feed import AdaptMode
 from ...model import Model
 from ...pipeline import LivePipeline
 from ...training.dataset import Span
-from . import flashes, windows
+from . import selections, windows
 from .scores import Scores
 
 
@@ -25,5 +25,5 @@ class Scoring:
 
 SCORINGS = {
     "windows": Scoring(windows.trace_span, windows.score_traces),
-    "flashes": Scoring(flashes.trace_span, flashes.score_traces),
+    "selections": Scoring(selections.trace_span, selections.score_traces),
 }

@@ -34,15 +34,19 @@ class FileRow(Struct):
 
 
 class SelectionScores(Struct):
-    """With early stopping. `by_round` is the share that would be right if each stopped after 1, 2, ... rounds."""
+    """With early stopping. `by_round` is the share that would be right if each stopped after 1, 2, ... rounds.
+
+    Only flashes come in rounds. `seconds` is the mean length of a selection, answered or not.
+    """
 
     count: int
     accuracy: float
     unanswered: float
-    rounds: float
+    rounds: float | None
     per_minute: float
     bits_per_minute: float
     by_round: list[float]
+    seconds: float
 
 
 class Scores(Struct):

@@ -62,19 +62,27 @@ def chance_auc(targets: int, others: int) -> float:
     return 0.5 + _ONE_SIDED_95 * math.sqrt((targets + others + 1) / (12 * targets * others))
 
 
-def selection_verdict(scores: Scores) -> Verdict:
-    assert scores.auc is not None
-    above_chance, selections = scores.auc > scores.chance_bound, scores.selections
-    text = (
-        f"On held-out data, {scores.windows} flashes gave an AUC of {scores.auc:.2f}; lucky guessing can reach "
-        f"{scores.chance_bound:.2f}. "
-    )
-    if selections:
+def selection_verdict(scores: Scores, guessed: float, unsteady_lag: float | None) -> Verdict:
+    """`guessed` is the share of selections whose best item was right, however unsure. The lag is in seconds."""
+    selections, text = scores.selections, "On held-out data, "
+    if scores.auc is None:
+        above_chance, usable = guessed > scores.chance_bound, scores.trial_accuracy >= _USABLE_HIT_RATE
+    else:
+        above_chance, usable = scores.auc > scores.chance_bound, scores.auc >= _USABLE_AUC
         text += (
-            f"{selections.accuracy:.0%} of {selections.count} selections were right, after "
-            f"{selections.rounds:.1f} rounds on average. "
+            f"{scores.windows} flashes gave an AUC of {scores.auc:.2f}; lucky guessing can reach "
+            f"{scores.chance_bound:.2f}. "
         )
-    text += f"{AT_CHANCE} {_CHECK}" if not above_chance else _GOOD if scores.auc >= _USABLE_AUC else _TOO_WEAK
+    if selections:
+        took = f"{selections.seconds:.1f} s" if selections.rounds is None else f"{selections.rounds:.1f} rounds"
+        text += f"{selections.accuracy:.0%} of {selections.count} selections were right, after {took} on average. "
+    if unsteady_lag:
+        text += (
+            f"Timing limits this model: the lag from marker to EEG varied by {1000 * unsteady_lag:.0f} ms between "
+            "selections. Use one screen, stamp each marker with the frame that showed it, and have the amplifier's "
+            "program stamp its samples on LSL's clock. "
+        )
+    text += f"{AT_CHANCE} {_CHECK}" if not above_chance else _GOOD if usable else _TOO_WEAK
     return _verdict(scores, above_chance, text)
 
 

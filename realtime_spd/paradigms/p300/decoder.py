@@ -1,21 +1,26 @@
 """Whether a flash lit what the person attends to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ...adaptation.teacher import step_for
 from ...classifiers import Classifier, new_classifier
 from ...config.constants import Constants
-from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
+from ...decoder import Examples, prefixed, probabilities_of, under
+from ...eeg.flashes import target_label
 from ...geometry import Array, expm, logm, symmetrize
-from ...geometry.logarithm import exact_logarithm
-from ...signal.observation import View
 from ...signal.setup import Setup
+from ..selection.decoder import SelectionDecoder, SelectionLesson
+from ..selection.extractor import Showing
+from .epochs import EpochConstants
+from .separation import Separation
 from .toeplitz import ToeplitzLDA
 from .xdawn import XdawnCovariances
 
 _FOLDS = 5
+_POOL_TARGETS = 30.0  # All the other people together count as one letter's worth of flashes.
 
 
 class FlashConstants(Constants, frozen=True):
@@ -23,18 +28,22 @@ class FlashConstants(Constants, frozen=True):
     toeplitz_shrinkage: float = 0.05
 
 
-class FlashDecoder(ClassDecoder):
+class FlashDecoder(SelectionDecoder):
     """xDAWN covariances under a Riemannian classifier, joined with a linear discriminant on the samples.
 
-    The sum is scaled to a log likelihood ratio on held-out stretches, since stopping early rests on that scale.
+    Both learn by the incremental mean: the class centroids, the mean epochs and the noise covariance. The xDAWN
+    filters stay as trained, since the centroids are expressed in them. Here the target is always class 1.
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._constants = setup, setup.constants(FlashConstants)
+        super().__init__(setup)
+        self._constants, self._bins = setup.constants(FlashConstants), setup.constants(EpochConstants).epoch_bins
+        self._target = target_label(setup.classes)
         self._covariances = XdawnCovariances()
         self._classifier = new_classifier(setup.settings, setup.estimator)
         self._linear = ToeplitzLDA(self._constants.toeplitz_shrinkage)
-        self._scale = np.zeros(3)  # The weights of the two scores, and an intercept.
+        self._separation = Separation()
+        self._targets = 0.0  # How many target flashes it is worth so far.
 
     @property
     def adapts(self) -> bool:
@@ -42,11 +51,22 @@ class FlashDecoder(ClassDecoder):
 
     @property
     def centroids(self) -> Array:
-        return self._classifier.centroids_
+        return self._classifier.centroids_[:: 1 if self._target else -1]
 
     def fit(self, examples: Examples) -> None:
-        assert examples.samples is not None
-        epochs, labels = self._clipped(examples.samples), examples.labels
+        assert examples.samples is not None and examples.recordings is not None
+        wide, labels = self._clipped(examples.samples), (examples.labels == self._target).astype(int)
+
+        def fit_so_far(epochs: Array, placed: Array) -> Callable[[Array], tuple[Array, Array]]:
+            if len(set(labels[placed])) < 2:
+                return lambda own: (np.zeros((own.sum(), 1)), labels[own])
+            self._linear.fit(halved(epochs), labels[placed])
+            return lambda own: (
+                np.array([self._linear.score(halved(self._at_lags(e))) for e in wide[own]]),
+                labels[own],
+            )
+
+        epochs = self._at_own_lags(wide, examples.recordings, fit_so_far)
         self._fit_parts(epochs, labels)
         scores = self._scores(epochs)
         for held in np.array_split(np.arange(len(labels)), _FOLDS):
@@ -54,43 +74,80 @@ class FlashDecoder(ClassDecoder):
             if len(held) and len(set(labels[others])) == 2:
                 (other := FlashDecoder(self._setup))._fit_parts(epochs[others], labels[others])
                 scores[held] = other._scores(epochs[held])
-        shares = 1 / (scores.std(axis=0) + 1e-12)
-        line = LogisticRegression(class_weight="balanced").fit((scores @ shares)[:, None], labels)
-        # A slope under zero is chance, and must not become a confident reversal.
-        self._scale = np.r_[shares * line.coef_[0], line.intercept_] * (line.coef_[0, 0] > 0)
+        self._separation.move(scores, labels, 1.0)
+        self._targets = min(float(labels.sum()), _POOL_TARGETS if examples.people > 1 else np.inf)
 
     def _fit_parts(self, epochs: Array, labels: Array) -> None:
         self._covariances.fit(epochs, labels)
         self._classifier.fit_only(symmetrize(self._covariances.transform(epochs)), labels, None)
-        self._linear.fit(_halved(epochs), labels)
+        self._linear.fit(halved(epochs), labels)
 
     def _scores(self, epochs: Array) -> Array:
+        """(epochs, 2): the Riemannian score and the linear one."""
         riemannian = self._classifier.scores(self._covariances.transform(epochs))
-        return np.column_stack([riemannian[:, 1] - riemannian[:, 0], self._linear.score(_halved(epochs))])
+        linear = self._linear.score(halved(epochs)) / self._linear.spread
+        return np.column_stack([riemannian[:, 1] - riemannian[:, 0], linear])
 
-    def evidence(self, view: View) -> list[float]:
-        assert view.samples is not None
-        epoch = self._clipped(view.samples)
-        matrices = self._covariances.transform(epoch[None])
-        first, second = self._classifier.window_scores(matrices[0], exact_logarithm(matrices[0])).tolist()
-        riemannian, linear, intercept = self._scale.tolist()
-        return [0.0, riemannian * (second - first) + linear * float(self._linear.score(_halved(epoch))) + intercept]
+    def _at_lags(self, samples: Array) -> Array:
+        return sliding_window_view(samples, self._bins, axis=0).mT
 
-    def learn(self, lesson: ClassLesson) -> None:
-        assert lesson.samples is not None
-        epochs = self._clipped(lesson.samples)
-        mean = expm(logm(self._covariances.transform(epochs)).mean(axis=0))
-        self._classifier.partial_fit(mean[None], [lesson.label], step=lesson.step)
-        self._linear.move(lesson.label, _halved(epochs).mean(axis=0), lesson.step)
+    def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
+        observed = self._separation.standardized(self._scores(self._at_lags(self._clipped(samples))))
+        return observed[None], np.full((1, len(showing.items)), self._separation.distance)
+
+    def probabilities(self, samples: Array) -> list[float]:
+        (score,), distance = (
+            self._separation.standardized(self._scores(self._clipped(samples)[None])),
+            self._separation.distance,
+        )
+        return probabilities_of([0.0, float(distance * (score - distance / 2))])[:: 1 if self._target else -1]
+
+    def learn(self, lesson: SelectionLesson) -> None:
+        """Each flash counts as a target by the probability that it lit the attended item."""
+        epochs = self._clipped(np.array([samples for _, samples in lesson.shown]))
+        shares = np.array(
+            [
+                sum(lesson.shares.get(item, 0.0) for item in showing.items)
+                if showing.items
+                else showing.label == self._target
+                for showing, _ in lesson.shown
+            ],
+            dtype=float,
+        ).clip(0, 1)
+        if not 0 < shares.sum() < len(shares):
+            return
+        self._targets += (targets := lesson.weight * float(shares.sum()))
+        settings = self._setup.settings
+        # Both classes move at the pace of the rarer, or a shift common to both would come between them.
+        step = max(
+            targets / self._targets, step_for(targets * settings.signal.window, settings.adaptation.centroid_half_life)
+        )
+        self._separation.move(self._scores(epochs), shares, step)
+        logarithms = logm(self._covariances.transform(epochs))
+        means = [np.average(logarithms, axis=0, weights=weights) for weights in (1 - shares, shares)]
+        self._classifier.partial_fit(symmetrize(expm(np.array(means))), [0, 1], step=step)
+        self._linear.learn(halved(epochs), shares, step)
 
     def arrays(self) -> dict[str, Array]:
-        arrays = {"scale": self._scale}
-        for name, part in self._parts().items():
-            arrays |= prefixed(name, part.to_arrays())
-        return arrays
+        return (
+            self._part_arrays()
+            | prefixed("separation", self._separation.to_arrays())
+            | {"targets": np.array(self._targets)}
+        )
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        self._scale = np.array(arrays["scale"])
+        self._restore_parts(arrays)
+        self._separation.restore(under("separation", arrays))
+        self._targets = float(arrays["targets"])
+
+    def _part_arrays(self) -> dict[str, Array]:
+        return {
+            key: array
+            for name, part in self._parts().items()
+            for key, array in prefixed(name, part.to_arrays()).items()
+        }
+
+    def _restore_parts(self, arrays: Mapping[str, Array]) -> None:
         for name, part in self._parts().items():
             part.restore(under(name, arrays))
 
@@ -103,5 +160,5 @@ class FlashDecoder(ClassDecoder):
         return np.minimum(np.maximum(epochs, -limit), limit)
 
 
-def _halved(epochs: Array) -> Array:
+def halved(epochs: Array) -> Array:
     return epochs[..., ::2, :] + epochs[..., 1::2, :]

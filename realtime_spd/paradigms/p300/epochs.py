@@ -1,26 +1,22 @@
 """An epoch after each flash."""
 
-import math
-from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...config.constants import Constants
-from ...eeg.flashes import Flash, FlashLog
-from ...eeg.stream import Marker
-from ...eeg.trials import labels_by_marker
+from ...eeg.flashes import FLASH
 from ...geometry import Array
-from ...signal.bandpass import BandPass
 from ...signal.hops import Hop
-from ...signal.observation import FILLING, Extractor, Observation, gap_reason
+from ...signal.observation import Observation
 from ...signal.setup import Setup
-
-_MOST_WAITING_FLASHES = 20_000
+from ..selection.decoder import cropped
+from ..selection.extractor import LockedExtractor, Showing
+from ..selection.lag import LagBelief
 
 
 class EpochConstants(Constants, frozen=True):
     epoch_bins: int = 48
-    latest_flash: float = 10.0
 
 
 def averaging_matrix(rows: int, bins: int) -> Array:
@@ -30,78 +26,37 @@ def averaging_matrix(rows: int, bins: int) -> Array:
     return np.diff(covered, axis=0) * (bins / rows)
 
 
-class FlashEpochs(Extractor):
-    """Keeps the last seconds of filtered signal, so that epochs may overlap and markers may come late.
+class FlashEpochs(LockedExtractor):
+    """An epoch is averaged into a fixed number of bins, whatever the rate. One bin is one step of lag."""
 
-    An epoch is averaged into a fixed number of bins, whatever the rate.
-    """
-
-    def __init__(self, setup: Setup) -> None:
-        framing, selection = setup.framing, setup.settings.selection
+    def __init__(self, setup: Setup, lag: LagBelief) -> None:
+        super().__init__(setup, FLASH, setup.bands[0], lag)
+        selection, bins = setup.settings.selection, setup.constants(EpochConstants).epoch_bins
         self.pace = selection.flash + selection.gap
-        self._framing, self._delay = framing, setup.settings.training.start
-        self._filter = BandPass(setup.bands[:1], framing, setup.channels)
-        self._flashes = FlashLog(labels_by_marker(setup.class_markers), _MOST_WAITING_FLASHES)
-        self._bins = averaging_matrix(framing.window, setup.constants(EpochConstants).epoch_bins)
-        hops = framing.hops_in(setup.constants(EpochConstants).latest_flash + framing.window_seconds) + 1
-        self._kept = hops * framing.hop
-        self._samples = np.empty((2 * self._kept, setup.channels))
-        self._times = np.empty(2 * self._kept)
-        self._faults: deque[dict[int, str]] = deque(maxlen=2 * hops)
-        self._filled = 0
-        self._reason = FILLING
+        self._rate, self._start = setup.rate, setup.settings.training.start
+        self._rows = round(setup.framing.window * (1 + 2 * lag.reach / bins))
+        self._bins = averaging_matrix(self._rows, bins + 2 * lag.reach)
 
-    def mark(self, marker: Marker) -> None:
-        self._flashes.mark(marker)
-
-    def restart(self) -> None:
-        self._empty(FILLING)
-
-    def push(self, hop: Hop) -> list[Observation]:
-        if hop.jump:
-            self._empty(gap_reason(hop.jump))
-            if hop.jump < 0:
-                self._flashes.clear()  # The old clock's times will come round again, with other signal.
-            return []
-        self._keep(hop)
-        observations = []
-        while (onset := self._flashes.next_time + self._delay) < hop.time:
-            half_sample = 0.5 / self._framing.rate
-            first = int(self._times[: self._filled].searchsorted(onset - half_sample))
-            if first + self._framing.window > self._filled:
-                break
-            lost = onset < self._times[0] - half_sample
-            observations.append(self._observe(hop, self._flashes.pop(), None if lost else first))
-        return observations
-
-    def _observe(self, hop: Hop, flash: Flash, first: int | None) -> Observation:
-        if first is None:
-            return Observation(hop.time, hop.sample, None, {}, self._reason, flash=flash)
-        end = first + self._framing.window
-        epoch = self._bins @ self._samples[first:end]
-        faults = self._faults[-1 - (self._filled - end) // self._framing.hop]
-        covariance = epoch.T @ epoch / len(epoch)
-        return Observation(hop.time, hop.sample, covariance[None], faults, samples=epoch, flash=flash)
-
-    def _keep(self, hop: Hop) -> None:
-        if self._filled == len(self._times):
-            self._samples[: self._kept], self._times[: self._kept] = (
-                self._samples[self._kept :],
-                self._times[self._kept :],
-            )
-            self._filled = self._kept
-            self._reason = "gap: the flash's marker came too late, or is on another clock"
-        rows = slice(self._filled, self._filled + len(hop.times))
-        self._samples[rows] = self._filter.push(hop.samples)[0]
-        # Real timestamps jitter, and a search needs them in order.
-        times = hop.times if math.isfinite(hop.times.sum()) else np.full(len(hop.times), hop.time)
-        np.maximum.accumulate(times, out=self._times[rows])
-        if self._filled and self._times[self._filled] < self._times[self._filled - 1]:
-            np.maximum(self._times[rows], self._times[self._filled - 1], out=self._times[rows])
-        self._filled = rows.stop
-        self._faults.append(hop.faults)
-
-    def _empty(self, reason: str) -> None:
-        self._filter.reset()
-        self._filled = 0
-        self._reason = reason
+    def _observations(self, hop: Hop) -> Iterator[Observation]:
+        times, half_sample = self._history.times, 0.5 / self._rate
+        while (time := self._log.next_time) < hop.time:
+            going_on = self._open and self._log.continues(self._open, time)
+            if self._open and not going_on:
+                yield from self._stop(hop)
+            selection = self._log.selection_at(time)
+            centre = self._centre_for(selection if self._log.continues(selection, time) else None)
+            onset = time + self._start + (centre - self._lag.reach) * self._lag.step
+            if (first := int(times.searchsorted(onset - half_sample))) + self._rows > len(times):
+                return
+            if (lit := self._log.pop()) is None or not (lit.items or lit.label is not None):
+                continue
+            self._open, self._centred = lit.selection, (lit.selection, centre)
+            delay = hop.time - onset - self._rows / self._rate
+            showing = Showing(lit.selection, time, lit.items, centre, 1.0, delay, self._log.label_of(lit))
+            if onset < times[0] - half_sample:
+                yield Observation(hop.time, hop.sample, None, {}, self._history.reason, stimulus=showing)
+                continue
+            epoch = self._bins @ self._history.samples[first : first + self._rows]
+            middle, faults = cropped(epoch, self._lag.reach), self._history.faults_before(first + self._rows)
+            covariance = middle.T @ middle / len(middle)
+            yield Observation(hop.time, hop.sample, covariance[None], faults, samples=epoch, stimulus=showing)

@@ -1,14 +1,13 @@
 """P300: a flash of what a person attends to evokes a wave that other flashes do not."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...adaptation.learner import Learner
 from ...adaptation.teacher import Teacher
-from ...config.settings import DecodingSettings, MarkerTable, Settings, override
+from ...config.settings import DecodingSettings, MarkerTable, Settings
 from ...eeg.channels import Sites
 from ...eeg.classes import candidates, which_markers
-from ...eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, FlashLog, target_label
+from ...eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, target_label
 from ...eeg.stream import Marker
 from ...eeg.trials import Trial, class_markers, marker_key
 from ...errors import UserError
@@ -16,27 +15,36 @@ from ...messages.feed import AdaptMode, Stimulus
 from ...model import Model
 from ...signal.framing import Framing
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Paradigm, Parts, TrialFinder
-from ..selection.accumulate import Accumulate
+from ..base import ClassMarkers, Parts, TrialFinder
+from ..selection.extractor import Showing
+from ..selection.lag import LagBelief
+from ..selection.paradigm import Selecting
 from .decoder import FlashConstants, FlashDecoder
 from .epochs import EpochConstants, FlashEpochs
 from .simulated import Evoked
-from .tally import TallyConstants
-from .teacher import FlashTeacher
+from .version_2 import OldDecoder, OldPolicy, OldTeacher, is_version_2
+
+_SPELLER_MARKERS = (
+    "A speller sends flash:A,B,C at each flash, with the lit items, and attend:A before a selection whose item is "
+    "known. BCI2000's states and BCI-Essentials' markers are read as they are; for numeric row and column codes, "
+    "set codes.rows and codes.columns."
+)
+_TAIL_SECONDS = 0.4  # Beyond an epoch's end, for its margin of lags and for timestamps that come in bursts.
 
 
-class P300(Paradigm):
+class P300(Selecting):
     name, title = "p300", "P300"
     defaults = {
         "signal": {"band": (0.5, 20), "window": 0.75},
         "training": {"start": 0, "end": 2},
-        "adaptation": {"prior": 30},
+        "adaptation": {"prior": 30, "mode": "self"},
+        "selection": {"least_confidence": 0.5},
     }
     sites = Sites(r"(f|fc|c|cp|p|po|o)z|(c|cp|p)[34]|(p|po)[78]|po[34]|o[12]", 6)
     essential_sites = Sites(r"(c|cp|p|po|o|tp)(z|\d+h?)", 1)
     site_remedy = "Cz, Pz, PO7 and PO8"
-    constants = (EpochConstants, FlashConstants, TallyConstants)
-    scoring = "flashes"
+    constants = (*Selecting.constants, EpochConstants, FlashConstants)
+    prefix = FLASH
     figures = ("waveforms", "rounds")
     response = Evoked
     method = (
@@ -45,24 +53,39 @@ class P300(Paradigm):
         "(Sosulski and Tangermann 2022)"
     )
 
+    def lag_step(self, setup: Setup) -> float:
+        return setup.framing.window_seconds / setup.constants(EpochConstants).epoch_bins
+
+    def limit(self, settings: DecodingSettings) -> float:
+        return settings.selection.limit
+
+    def delay(self, settings: DecodingSettings) -> float:
+        return settings.training.start + settings.signal.window
+
+    def live_extractor(self, setup: Setup, lag: LagBelief) -> FlashEpochs:
+        return FlashEpochs(setup, lag)
+
     def extractor(self, setup: Setup) -> FlashEpochs:
-        return FlashEpochs(setup)
+        return FlashEpochs(setup, self.lag(setup))
 
     def decoder(self, setup: Setup) -> FlashDecoder:
-        return FlashDecoder(setup)
+        return OldDecoder(setup) if is_version_2(setup) else FlashDecoder(setup)
 
     def parts(self, model: Model, learner: Learner) -> Parts:
-        return Parts(self.extractor(setup := model.info.setup()), Accumulate(setup, learner))
+        if is_version_2(setup := model.info.setup()):
+            return Parts(self.extractor(setup), OldPolicy(setup, learner))
+        return super().parts(model, learner)
 
     def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
-        return FlashTeacher(model.info.setup()) if mode == "supervised" else Teacher()
+        if not is_version_2(setup := model.info.setup()):
+            return super().teacher(model, mode)
+        return OldTeacher(setup) if mode == "supervised" else Teacher()
 
-    def check_mode(self, mode: str) -> None:
-        if mode == "self":
-            raise UserError("P300 has no self mode, as one flash is never sure enough. Use recenter or supervised.")
-
-    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
-        return override(settings, {"signal": {"bank": []}})
+    def check_model(self, model: Model, mode: str) -> None:
+        if mode == "self" and is_version_2(model.info.setup()):
+            raise UserError(
+                "This P300 model is from before the self mode. Train it again, or use recenter or supervised."
+            )
 
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
         """Of an oddball's two markers, the rarer is the target."""
@@ -73,31 +96,30 @@ class P300(Paradigm):
         if any(key.startswith(ATTEND) for key in keys) or {TARGET, NONTARGET} <= keys:
             return {NONTARGET: (NONTARGET,), TARGET: (TARGET,)}
         if any(key.startswith(FLASH) for key in keys):
-            raise UserError("There are flashes, but no attend:ITEM marker says which item the person attended to.")
+            raise UserError(
+                f"There are flashes, but no attend:ITEM marker says what the person attended to. {_SPELLER_MARKERS}"
+            )
         if len(found) == 2 and 2 * min(found.values()) < max(found.values()):
             rare, common = sorted(found, key=found.__getitem__)
             return {NONTARGET: (common,), TARGET: (rare,)}
-        raise which_markers(counts, "--class target=2 --class nontarget=1")
+        raise UserError(f"{which_markers(counts, '--class target=2 --class nontarget=1')} {_SPELLER_MARKERS}")
 
     def find_trials(
         self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings
     ) -> list[Trial]:
-        flashes, trials = FlashLog(labels), []
-        for marker in markers:
-            flashes.mark(marker)
-        while math.isfinite(flashes.next_time):
-            flash = flashes.pop()
+        trials = []
+        for flash, label in self._stimuli(markers, labels):
             start = flash.time + settings.training.start
-            stop = start + settings.signal.window + 2 * settings.signal.hop
-            if flash.label is not None:
+            stop = start + settings.signal.window + _TAIL_SECONDS
+            if label is not None:
                 trials.append(
-                    Trial(flash.label, flash.time, start, stop, stop, flash.selection if flash.items else None)
+                    Trial(label, flash.time, start, stop, stop, flash.selection.began if flash.items else None)
                 )
         return trials
 
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         by_onset = {trial.onset: index for index, trial in enumerate(trials)}
-        return lambda observation: by_onset.get(observation.flash.time, -1) if observation.flash else -1
+        return lambda seen: by_onset.get(seen.stimulus.time, -1) if isinstance(seen.stimulus, Showing) else -1
 
     def stimulus(self, settings: DecodingSettings) -> Stimulus:
         selection = settings.selection
@@ -108,12 +130,6 @@ class P300(Paradigm):
             gap=selection.gap,
             limit=selection.limit,
         )
-
-    def cue_marker(self, label: str) -> str:
-        return ATTEND + label
-
-    def is_stimulus(self, marker: str) -> bool:
-        return marker_key(marker).startswith(FLASH)
 
     def training_classes(self, classes: MarkerTable) -> MarkerTable:
         return classes if TARGET in map(marker_key, classes) and len(classes) == 2 else {}

@@ -8,6 +8,16 @@ from scipy.linalg import solve
 from ...geometry import Array
 
 
+def _statistics(epochs: Array, shares: Array) -> tuple[Array, Array]:
+    """The two mean epochs, and the noise covariance at each lag."""
+    weights = np.array([1 - shares, shares], dtype=float)
+    means = np.tensordot(weights / weights.sum(axis=1, keepdims=True), epochs, 1)
+    noise, times = epochs - np.tensordot(weights.T, means, 1), epochs.shape[1]
+    # Dividing by the full length tapers the long lags, which keeps the covariance positive definite.
+    products = [np.tensordot(noise[:, lag:], noise[:, : times - lag], ((0, 1), (0, 1))) for lag in range(times)]
+    return means, np.array(products) / (len(noise) * times)
+
+
 class ToeplitzLDA:
     """Two classes of (times, channels) epochs. The noise covariance is estimated by lag, which needs few epochs."""
 
@@ -19,11 +29,13 @@ class ToeplitzLDA:
         self._shrinkage = shrinkage
 
     def fit(self, epochs: Array, labels: Array) -> None:
-        self.means = np.array([epochs[labels == label].mean(axis=0) for label in (0, 1)])
-        noise, times = epochs - self.means[labels], epochs.shape[1]
-        # Dividing by the full length tapers the long lags, which keeps the covariance positive definite.
-        products = [np.tensordot(noise[:, lag:], noise[:, : times - lag], ((0, 1), (0, 1))) for lag in range(times)]
-        self.lags = np.array(products) / (len(noise) * times)
+        self.means, self.lags = _statistics(epochs, labels)
+        self._solve()
+
+    def learn(self, epochs: Array, shares: Array, step: float) -> None:
+        """Move a share `step` of the way to these epochs, each of which is of class 1 with the given probability."""
+        means, lags = _statistics(epochs, shares)
+        self.means, self.lags = self.means + step * (means - self.means), self.lags + step * (lags - self.lags)
         self._solve()
 
     def score(self, epochs: Array) -> Array:
@@ -46,4 +58,5 @@ class ToeplitzLDA:
         covariance = np.block([[self.lags[a - b] if a >= b else self.lags[b - a].T for b in times] for a in times])
         covariance[np.diag_indices_from(covariance)] += self._shrinkage * covariance.diagonal().mean()
         self.weights = solve(covariance, (self.means[1] - self.means[0]).ravel(), assume_a="pos")
+        self.spread = float(np.sqrt(self.weights @ covariance @ self.weights)) + 1e-12  # Of the score, from noise.
         self._intercept = -self.weights.dot(self.means.mean(axis=0).ravel())

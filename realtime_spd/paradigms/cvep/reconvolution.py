@@ -1,0 +1,98 @@
+"""The EEG as a sum of short responses to the edges of the attended item's code (Thielen et al. 2015, 2021)."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...config.constants import Constants
+from ...geometry import Array
+from .stretches import EVENTS, CodeConstants
+
+
+class ResponseConstants(Constants, frozen=True):
+    components: int = 3
+    response_band: tuple[float, float] = (2.0, 55.0)  # The prior expects a response within these frequencies,
+    response_width: float = 0.075  # mostly within this time of its peak,
+    response_floor: float = 0.15  # and this share of the peak's size elsewhere.
+    noise_shrinkage: float = 0.01
+    sample_clip: float = 5.0
+
+
+# The priors among which training chooses: the time of the response's peak, and its size against the noise.
+PRIORS = tuple(product((0.12, 0.19, 0.26), (0.1, 0.2, 0.4)))
+
+
+def regressors(edges: Array, taps: int) -> Array:
+    """(rows, ..., events * taps) from (taps - 1 + rows, ..., events): each row's edges at every earlier tap."""
+    windows = sliding_window_view(edges, taps, axis=0)[..., ::-1]
+    return windows.reshape(*windows.shape[:-2], -1)
+
+
+def with_past(samples: Array, order: int) -> Array:
+    """Each sample beside those of the `order` rows before it. A row lasts two samples."""
+    return np.concatenate([samples[2 * (order - back) : len(samples) - 2 * back] for back in range(order + 1)], axis=1)
+
+
+@cache
+def _prior_covariance(code: CodeConstants, constants: ResponseConstants, peak: float, size: float) -> Array:
+    seconds, (low, high) = np.arange(code.response_rows) / code.row_rate, constants.response_band
+    apart = seconds[:, None] - seconds
+    smoothness = np.sinc((high - low) * apart) * np.cos(np.pi * (high + low) * apart)
+    envelope = size * (constants.response_floor + np.exp(-(((seconds - peak) / constants.response_width) ** 2) / 2))
+    return np.kron(np.eye(len(EVENTS)), smoothness * envelope * envelope[:, None])
+
+
+class Reconvolution:
+    """Solved from one matrix of mean `products` over so many `rows`, so learning is adding to that matrix.
+
+    A vector autoregression whitens the EEG in space and time. The `responses` are the posterior mean under a smooth
+    prior, for the few spatial components that follow the code best. `filters` give those components.
+    """
+
+    def __init__(self, code: CodeConstants, constants: ResponseConstants) -> None:
+        self._code, self._constants = code, constants
+        self.products, self.rows, self.prior = np.zeros((0, 0)), 0.0, PRIORS[0]
+
+    def products_of(self, stretches: list[tuple[Array, Array]]) -> tuple[Array, int]:
+        """The mean products and the number of rows, for stretches of samples with the attended item's edges."""
+        code = self._code
+        rows = np.vstack(
+            [
+                np.hstack(
+                    [with_past(self.clipped(samples), code.whitening_order)[::2], regressors(edges, code.response_rows)]
+                )
+                for samples, edges in stretches
+            ]
+        )
+        rows -= rows.mean(axis=0)
+        return rows.T @ rows / len(rows), len(rows)
+
+    def fit(self, stretches: list[tuple[Array, Array]]) -> None:
+        """Chooses the prior under which these stretches are likeliest."""
+        self.products, self.rows = self.products_of(stretches)
+        self.prior = max(PRIORS, key=self.solve)
+        self.solve(self.prior)
+
+    def clipped(self, samples: Array) -> Array:
+        """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
+        return np.minimum(np.maximum(samples, -self._constants.sample_clip), self._constants.sample_clip)
+
+    def solve(self, prior: tuple[float, float]) -> float:
+        """Set the filters and the responses. Gives the log marginal likelihood, up to a constant."""
+        constants, covariance = self._constants, _prior_covariance(self._code, self._constants, *prior)
+        size = len(self.products) - len(covariance)
+        channels, signal = size // (self._code.whitening_order + 1), self.products[:size, :size]
+        past = signal[channels:, channels:] + 1e-3 * np.eye(size - channels)
+        innovation = np.vstack([np.eye(channels), -np.linalg.solve(past, signal[channels:, :channels])])
+        variances, axes = np.linalg.eigh(innovation.T @ signal @ innovation)
+        whitening = innovation @ (
+            axes / np.sqrt(np.abs(variances) + constants.noise_shrinkage * variances.mean() + 1e-12)
+        )
+        crossed = self.rows * self.products[size:, :size] @ whitening
+        system = self.rows * covariance @ self.products[size:, size:] + np.eye(len(covariance))
+        responses = np.linalg.solve(system, covariance @ crossed)
+        explained, components = (each[..., -constants.components :] for each in np.linalg.eigh(responses.T @ crossed))
+        self.filters, self.responses = whitening @ components, responses @ components
+        return float(explained[-1] - np.linalg.slogdet(system)[1]) / 2

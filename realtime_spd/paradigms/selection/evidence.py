@@ -1,0 +1,57 @@
+"""How well each item's predicted response explains the signal, at each lag."""
+
+import numpy as np
+
+from ... import limits
+from ...geometry import Array
+from .constants import EvidenceConstants
+
+_NEAR_LAGS = 4  # Within this many steps of the best lag, a fit is the response itself and not chance.
+
+
+class Evidence:
+    """A regression of the observed values on each item's predicted ones, kept as sums of products.
+
+    The result is a Bayes factor against no response at all. The offset and the noise level are unknown, and the
+    response's size has a Gaussian prior about its usual one. With `chance_items`, the noise is scaled up by how well
+    the items fit at other lags, since no whitening is perfect. That many more are assumed to fit as noise would.
+    """
+
+    def __init__(self, lags: int, constants: EvidenceConstants) -> None:
+        self._constants, self._count = constants, 0
+        self._observed, self._predicted = np.zeros((2, lags)), np.zeros((2, limits.ITEMS))
+        self._products = np.zeros((limits.ITEMS, lags))
+
+    def add(self, observed: Array, predicted: Array, columns: list[int] | slice) -> None:
+        """Take (values, lags) and (values, items). Items that are not in `columns` are predicted to be zero."""
+        self._count += len(observed)
+        self._observed += observed.sum(axis=0), (observed * observed).sum(axis=0)
+        self._predicted[:, columns] += predicted.sum(axis=0), (predicted * predicted).sum(axis=0)
+        self._products[columns] += predicted.T @ observed
+
+    def log_ratios(self, items: int) -> Array:
+        """(items, lags)."""
+        constants, count = self._constants, max(1, self._count)
+        (observed, squares), (predicted, energy) = self._observed, self._predicted[:, :items, None]
+        fit = self._products[:items] - predicted * observed / count
+        energy = np.maximum(energy - predicted * predicted / count, 1e-12)
+        total, freedom = (
+            squares - observed * observed / count + constants.noise_prior,
+            count - 1 + constants.noise_prior,
+        )
+        if constants.chance_items is not None:
+            excess = self._chance_excess(fit / np.sqrt(energy * total / freedom), constants.chance_items)
+            fit, energy = fit / excess, energy / excess
+        precision = constants.amplitude_spread**-2
+        explained = (fit + precision) ** 2 / (energy + precision) - precision
+        return -freedom / 2 * np.log1p(-np.minimum(explained / total, 1 - 1e-9)) - np.log1p(energy / precision) / 2
+
+    @staticmethod
+    def _chance_excess(scores: Array, assumed_items: float) -> float:
+        best_lag = int(scores.max(axis=0).argmax())
+        far = scores[:, np.abs(np.arange(scores.shape[1]) - best_lag) > _NEAR_LAGS]
+        return (
+            max(1.0, (np.vdot(far, far) / far.shape[1] + assumed_items) / (len(far) + assumed_items))
+            if far.size
+            else 1.0
+        )

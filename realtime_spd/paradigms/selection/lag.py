@@ -1,0 +1,67 @@
+"""How much later than in the calibration the EEG follows a marker, as a belief that each selection updates."""
+
+from typing import Any
+
+import numpy as np
+
+from ...adaptation.part import AdaptivePart, Step
+from ...geometry import Array
+from .constants import LagConstants
+
+_NOTABLE_SECONDS = 0.04
+
+
+class LagBelief(AdaptivePart):
+    """A probability for each lag within `reach` steps of the likeliest, `centre`. A step lasts `step` seconds.
+
+    The centre moves with the belief, so a drifting clock is followed far beyond the reach.
+    """
+
+    name = "lag"
+
+    def __init__(self, constants: LagConstants, step: float) -> None:
+        self._constants, self.step, self.reach = constants, step, constants.lag_reach
+        self._offsets = np.arange(-self.reach, self.reach + 1)
+        self._start_at(0)
+
+    def _start_at(self, centre: int) -> None:
+        self.centre, self._lags, self._belief = centre, np.array([centre]), np.ones(1)
+
+    def prior(self, centre: int) -> Array:
+        """The probabilities of the lags about this centre, for the next selection."""
+        constants, apart = self._constants, (centre + self._offsets)[:, None] - self._lags
+        near = np.exp(-((apart / constants.lag_wander) ** 2) / 2) @ self._belief + 1e-300
+        return (1 - constants.lag_jumps) * near / near.sum() + constants.lag_jumps / len(near)
+
+    def learn(self, step: Step) -> None:
+        if step.outcome is not None and step.outcome.concluded and (choice := step.outcome.choice):
+            self._lags, self._belief = choice.lags, choice.lag_shares
+            furthest = round(self._constants.longest_lag / self.step)
+            self.centre = int(np.clip(self._lags[self._belief.argmax()], -furthest, furthest))
+
+    def reset(self, saved: dict[str, Array]) -> None:
+        self._start_at(int(saved.get("centre", 0)))
+
+    def save(self) -> dict[str, Array]:
+        return {"centre": np.array(float(self.centre))} if self.centre and self._reaches_zero else {}
+
+    def restart(self) -> None:
+        if not self._reaches_zero:
+            self._start_at(0)
+
+    @property
+    def _reaches_zero(self) -> bool:
+        """A lag beyond the reach has come from a clock's drift, which starts anew with the next connection."""
+        return abs(self.centre) <= self.reach
+
+    def report(self) -> dict[str, Any]:
+        return {"lag_ms": round(1000 * self.centre * self.step, 1)}
+
+    @property
+    def notice(self) -> str | None:
+        if abs(self.centre) * self.step < _NOTABLE_SECONDS:
+            return None
+        return (
+            f"The EEG follows the stimulus markers {'later' if self.centre > 0 else 'sooner'} than it did in the "
+            "calibration, as with another screen or radio link, or a drifting clock. The decoder follows this lag."
+        )

@@ -1,0 +1,82 @@
+"""What the paradigms share in which a person attends to one of many items."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar
+
+from ...adaptation.learner import Learner
+from ...adaptation.teacher import Teacher
+from ...config.constants import Constants, from_values
+from ...config.settings import DecodingSettings, override
+from ...eeg.flashes import ATTEND, PRIOR
+from ...eeg.stream import Marker
+from ...messages.feed import AdaptMode
+from ...model import Model
+from ...signal.setup import Setup
+from ..base import Paradigm, Parts
+from .constants import EvidenceConstants, LagConstants, TimingConstants
+from .extractor import LockedExtractor
+from .lag import LagBelief
+from .log import Lit, StimulusLog
+from .policy import SelectionPolicy
+from .teacher import SelectionTeacher
+
+
+class Selecting(Paradigm):
+    scoring = "selections"
+    constants: ClassVar[tuple[type[Constants], ...]] = (TimingConstants, LagConstants, EvidenceConstants)
+    own_constants: ClassVar[dict[str, Any]] = {}
+    """Where it differs from the shared defaults."""
+    prefix: ClassVar[str]
+    """How its stimulus markers begin."""
+
+    @abstractmethod
+    def lag_step(self, setup: Setup) -> float:
+        """In seconds."""
+
+    @abstractmethod
+    def limit(self, settings: DecodingSettings) -> float:
+        """The longest selection, in the size of its stimuli."""
+
+    @abstractmethod
+    def delay(self, settings: DecodingSettings) -> float:
+        """The least time from a stimulus to the decision on it."""
+
+    @abstractmethod
+    def live_extractor(self, setup: Setup, lag: LagBelief) -> LockedExtractor: ...
+
+    def default_constants(self) -> dict[str, Any]:
+        return super().default_constants() | self.own_constants
+
+    def lag(self, setup: Setup) -> LagBelief:
+        return LagBelief(setup.constants(LagConstants), self.lag_step(setup))
+
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        lag = self.lag(setup := model.info.setup())
+        policy = SelectionPolicy(model, learner, lag, self.limit(model.settings))
+        return Parts(self.live_extractor(setup, lag), policy, (lag,))
+
+    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
+        if mode not in ("supervised", "self"):
+            return Teacher()
+        return SelectionTeacher(mode == "supervised", model.info.setup().constants(LagConstants).lag_reach)
+
+    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
+        return override(settings, {"signal": {"bank": []}})
+
+    def cue_marker(self, label: str) -> str:
+        return ATTEND + label
+
+    def is_stimulus(self, marker: str) -> bool:
+        return marker[:40].lstrip().casefold().removeprefix("comment/").startswith((self.prefix, PRIOR))
+
+    def _stimuli(self, markers: Iterable[Marker], labels: Mapping[str, int]) -> Iterator[tuple[Lit, int | None]]:
+        """Each stimulus of a whole recording, with its class if that is known."""
+        log = StimulusLog(self.prefix, labels, from_values(TimingConstants, self.default_constants()))
+        for marker in markers:
+            log.mark(marker)
+        stimuli = []
+        while math.isfinite(log.next_time):
+            stimuli.append(log.pop())
+        return ((lit, log.label_of(lit)) for lit in stimuli if lit)

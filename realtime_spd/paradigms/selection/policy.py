@@ -1,0 +1,141 @@
+"""The stopping rule: when a selection has gathered enough evidence to give its command."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...adaptation.learner import Learner
+from ...geometry import Array
+from ...model import Model
+from ...signal.observation import Observation, View
+from ..policy import Belief, Policy
+from .constants import EvidenceConstants, TimingConstants
+from .decoder import SelectionDecoder, cropped
+from .extractor import Showing, Stopped
+from .lag import LagBelief
+from .log import Selection
+from .tally import Choice, Tally
+
+_LATE_MARKERS = (
+    "The stimulus markers come seconds late, so commands are held back. "
+    "Send each marker as its frame is shown, and check the stimulus program's load and clock."
+)
+_TOO_LATE = "A selection was made too late to be sent, because its samples or markers were delayed. Make it again."
+
+
+class Standing(NamedTuple):
+    """Where a selection stands after a step. `choice` is what it would choose if it ended now.
+
+    It is `concluded` at one step only, and `shown` then has its usable stimuli with their samples.
+    """
+
+    selection: Selection
+    choice: Choice | None
+    concluded: bool = False
+    shown: tuple[tuple[Showing, Array], ...] = ()
+
+
+@dataclass
+class _Turn:
+    """A selection under way. It is `full` once it takes no more evidence, and `answered` once its command is out."""
+
+    selection: Selection
+    tally: Tally
+    shown: list[tuple[Showing, Array]] = field(default_factory=list)
+    best: Choice | None = None
+    size: float = 0.0
+    full: bool = False
+    answered: bool = False
+    concluded: bool = False
+
+
+class SelectionPolicy(Policy):
+    """Gives at most one command for a selection: as soon as an item is sure, or at its end if one is likely enough.
+
+    `limit` is the most that a selection takes, in the size of its stimuli. Where the paradigm allows it, stimuli that
+    no `select` announced are decoded without turns: one selection follows another at once.
+    """
+
+    def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float) -> None:
+        setup, settings = model.info.setup(), model.settings.selection
+        self._classes, self._learner, self._lag, self._limit = model.classes, learner, lag, limit
+        self._constants, self._late_after = (
+            setup.constants(EvidenceConstants),
+            setup.constants(TimingConstants).late_after,
+        )
+        self._confidence = settings.confidence
+        self._least_confidence = min(settings.least_confidence or math.inf, settings.confidence)
+        self._turn: _Turn | None = None
+
+    def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
+        stimulus: Showing | Stopped = observation.stimulus
+        late = stimulus.delay > self._late_after
+        if isinstance(stimulus, Stopped):
+            return self._stop(stimulus.selection, may_command and not late)
+        if late or self.notice == _LATE_MARKERS:
+            self.notice = _LATE_MARKERS if late else None
+        decoder, samples = self._learner.decoder, view.samples if view else None
+        assert isinstance(decoder, SelectionDecoder)
+        probabilities = None if samples is None else decoder.probabilities(cropped(samples, self._lag.reach))
+        if (turn := self._turn_of(stimulus)).answered:
+            return Belief(probabilities, published=False)
+        if not turn.full:
+            self._add(turn, stimulus, samples, decoder)
+        belief = self._judge(turn, turn.full, may_command and not late)._replace(probabilities=probabilities)
+        if not stimulus.items:  # An oddball has no items, so each of its stimuli is judged by itself.
+            belief = belief._replace(
+                shares=(probabilities and dict(zip(self._classes, probabilities, strict=True))) or None
+            )
+        if turn.full and not belief.outcome.choice:
+            turn.answered = True
+        if self._starts_again(turn):
+            self._turn = None
+        return belief if view else belief._replace(shares=None)
+
+    def _turn_of(self, showing: Showing) -> _Turn:
+        if self._turn is None or self._turn.selection is not showing.selection:
+            odds = self._odds_without_turns(showing.selection) or self._constants.away_odds
+            tally = Tally(showing.selection, showing.centre, self._lag.prior(showing.centre), odds, self._constants)
+            self._turn = _Turn(showing.selection, tally)
+        return self._turn
+
+    def _add(self, turn: _Turn, showing: Showing, samples: Array | None, decoder: SelectionDecoder) -> None:
+        usable = samples is not None and showing.items
+        turn.tally.add(showing.items, decoder.compare(samples, showing) if samples is not None and usable else None)
+        if samples is not None:
+            turn.shown.append((showing, samples))
+        turn.best, turn.size = turn.tally.choice(), turn.size + showing.size
+        turn.full = turn.size >= self._limit - 1e-6
+
+    def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
+        best = turn.best
+        choice = best if best and best.confidence >= self._least_confidence else None
+        due = choice is not None and (ending or choice.confidence >= self._confidence)
+        command = (choice.item, choice.confidence) if choice and due and may_command else None
+        if command:
+            turn.answered, self.notice = True, None
+        standing = Standing(turn.selection, choice)
+        if (command or ending) and not turn.concluded:
+            turn.concluded, standing = True, Standing(turn.selection, choice, True, tuple(turn.shown))
+        return Belief(None, best.shares if best else None, command, outcome=standing)
+
+    def _stop(self, selection: Selection, may_command: bool) -> Belief:
+        """The turn stays open, as markers that were only held up may yet go on with it."""
+        turn = self._turn
+        if turn is None or turn.selection is not selection or turn.answered:
+            return Belief(published=False)
+        belief = self._judge(turn, True, may_command)
+        # In a calibration no command is sent in any case.
+        if belief.outcome.choice and not belief.command and selection.cue is None:
+            self.notice = self.notice or _TOO_LATE
+        return belief._replace(published=belief.command is not None)
+
+    def _odds_without_turns(self, selection: Selection) -> float | None:
+        return None if selection.announced else self._constants.away_odds_without_turns
+
+    def _starts_again(self, turn: _Turn) -> bool:
+        if not turn.selection.items:
+            return turn.full
+        if self._odds_without_turns(turn.selection) is None:
+            return False
+        return turn.answered or turn.full or bool(turn.best and turn.best.away_ratio > self._constants.gives_up_at)

@@ -1,0 +1,73 @@
+"""One selection's evidence so far, and the joint posterior over its items and the lag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry import Array
+from .constants import EvidenceConstants
+from .evidence import Evidence
+from .log import Selection
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The likeliest item. `shares` assume that some item is attended, and `confidence` does not.
+
+    `away_ratio` is how much the evidence has raised the odds that none is. `lag_shares` go with the `lags`.
+    """
+
+    item: str
+    confidence: float
+    shares: dict[str, float]
+    away_ratio: float
+    lags: Array
+    lag_shares: Array
+
+    @property
+    def lag(self) -> int:
+        return int(self.lags[self.lag_shares.argmax()])
+
+
+class Tally:
+    """`lag_prior` gives the probabilities of the lags about `centre`."""
+
+    def __init__(
+        self, selection: Selection, centre: int, lag_prior: Array, away_odds: float, constants: EvidenceConstants
+    ) -> None:
+        self._selection, self._lag_prior, self._away_odds, self._constants = selection, lag_prior, away_odds, constants
+        self._lags = centre + np.arange(len(lag_prior)) - len(lag_prior) // 2
+        self._evidence = Evidence(len(lag_prior), constants)
+        self._items: dict[str, int] = {}
+
+    def add(self, items: tuple[str, ...], compared: tuple[Array, Array] | None) -> None:
+        """Take the items of a stimulus and, unless its signal was unusable, what the decoder made of it."""
+        known = self._selection.items
+        columns = [self._items.setdefault(item, len(self._items)) for item in items if item in known]
+        if compared is not None:
+            self._evidence.add(compared[0], compared[1][:, : len(columns)], columns)
+
+    def choice(self) -> Choice | None:
+        if not self._items:
+            return None
+        ratios = self._evidence.log_ratios(len(self._items))
+        top = max(float(ratios.max()), 0.0)
+        joint = np.exp(np.maximum(ratios - top, -700)) * self._item_prior()[:, None] * self._lag_prior
+        by_item, attended, nothing = joint.sum(axis=1), float(joint.sum()), float(np.exp(-top))
+        best = int(by_item.argmax())
+        return Choice(
+            list(self._items)[best],
+            float(by_item[best]) / (attended + self._away_odds * nothing),
+            dict(zip(self._items, (by_item / attended).tolist(), strict=True)),
+            nothing / attended,
+            self._lags,
+            joint.sum(axis=0) / attended,
+        )
+
+    def _item_prior(self) -> Array:
+        """The items that the `prior:` marker leaves out share the rest. None is ever ruled out."""
+        if not (given := self._selection.prior):
+            return np.full(len(self._items), 1 / len(self._items))
+        rest = max(0.0, 1 - sum(given.values())) / max(1, len(self._items.keys() - given.keys()))
+        prior = np.maximum([given.get(item, rest) for item in self._items], self._constants.least_prior)
+        return prior / prior.sum()

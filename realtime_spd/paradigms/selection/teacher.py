@@ -1,0 +1,29 @@
+"""Learning from each selection once it is over, so that it never helps to decide itself."""
+
+from ...adaptation.part import Step
+from ...adaptation.teacher import Teacher
+from ...decoder import Lesson
+from .decoder import SelectionLesson, cropped
+from .policy import Standing
+
+
+class SelectionTeacher(Teacher):
+    """If `supervised`, the cue says which item was attended. Otherwise the decoder's choice does, by its confidence.
+
+    A selection that chose nothing teaches nothing, but both models are still scored on it.
+    """
+
+    def __init__(self, supervised: bool, reach: int) -> None:
+        self._supervised, self._reach = supervised, reach
+
+    def push(self, step: Step) -> list[Lesson]:
+        standing: Standing | None = step.outcome
+        if standing is None or not standing.shown:
+            return []
+        choice = standing.choice
+        shift = choice.lag - standing.shown[0][0].centre if choice else 0
+        shown = [(showing, cropped(samples, self._reach, shift)) for showing, samples in standing.shown]
+        if self._supervised:
+            truth, is_oddball = standing.selection.attended, not standing.selection.items
+            return [SelectionLesson(shown, {truth: 1.0} if truth else {}, 1.0, truth)] if truth or is_oddball else []
+        return [SelectionLesson(shown, choice.shares if choice else {}, choice.confidence if choice else 0.0)]
