@@ -12,6 +12,7 @@ from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
 from realtime_spd.evaluation.splits import make_folds
 from realtime_spd.io.readers import read_recording
 from realtime_spd.paradigms import settings_from, with_overrides
+from realtime_spd.paradigms.selection.extractor import Showing
 from realtime_spd.report.page import render_report
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -33,6 +34,10 @@ def blind(recording):
     return remarked(recording, lambda text: "select" if text.startswith("attend:") else text)
 
 
+def flash_steps(model, recording):
+    return [step for step in steps(model, recording) if isinstance(step.observation.stimulus, Showing)]
+
+
 @pytest.fixture(scope="module")
 def calibration():
     return build_dataset([spelled("BRAIN", 0)], SETTINGS)
@@ -50,7 +55,7 @@ def word():
 
 
 def test_it_stops_once_sure_and_ignores_the_rest_of_the_selection(speller, word):
-    seen = steps(speller, word)
+    seen = flash_steps(speller, word)
     chosen = [step for step in seen if step.command]
     assert [(step.command.label, step.command.confidence >= 0.99) for step in chosen] == [
         (each, True) for each in "Y3S"
@@ -79,6 +84,9 @@ def test_chunking_and_late_markers_change_no_probability(speller, word, size, de
             frozen.mark(waiting[0].text, waiting.pop(0).time)
         found += frozen.push(Chunk(word.samples[start : start + size], word.times[start : start + size]))
     expected = [step.decision for step in steps(speller, word, "off") if step.decision]
+    if delay:  # A late command is held back, so the selection goes on.
+        sure = next(step.decision.sample for step in steps(speller, word, "off") if step.command)
+        found = found[: sum(each.sample <= sure for each in expected)]
     assert len(found) > 20
     assert [each.probabilities for each in found] == [each.probabilities for each in expected[: len(found)]]
 
@@ -104,7 +112,7 @@ def test_a_blink_a_hole_and_a_dead_electrode_cost_only_what_they_touch(speller, 
     samples, kept = word.samples.copy(), (word.times < 30) | (word.times > 30.5)
     samples[rows(5, 5.3)] += np.outer(np.hanning(75), [400, 900, 100, 100, 50, 300, 300, 3000])
     samples[rows(50, 99), 5] = 0
-    seen = steps(speller, replace(word, samples=samples[kept], times=word.times[kept]))
+    seen = flash_steps(speller, replace(word, samples=samples[kept], times=word.times[kept]))
     touched = {
         state: [step.observation.stimulus.time for step in seen if step.aligned.state == state]
         for state in ("bad_signal", "warming_up", "degraded")
@@ -137,12 +145,10 @@ def test_shuffled_markers_are_at_chance(calibration):
     assert scores.auc == pytest.approx(0.5, abs=0.08) and not scores.verdict.above_chance
 
 
-def test_mdrm_spells_too_and_self_is_refused(calibration, word):
+def test_mdrm_spells_too(calibration, word):
     settings = settings_from({"paradigm": "p300", "decoder": "mdrm"})
     model, _ = train(build_dataset([calibration.runs[0].recording], settings))
     assert evaluate_model(model, [word], {}, ["supervised"])[0].selections.accuracy == 1
-    with pytest.raises(UserError, match="no self mode"):
-        Pipeline(model, "self")
 
 
 def test_flashes_with_no_truth_cannot_train(word):

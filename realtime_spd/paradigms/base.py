@@ -138,6 +138,10 @@ class Paradigm(ABC):
     def stimulus(self, settings: DecodingSettings) -> Stimulus | None:
         return None
 
+    def trial_seconds(self, settings: DecodingSettings, rounds: int) -> float | None:
+        """How long a calibration shows the stimulus for each cue, if that follows from its `rounds`."""
+        return None
+
     def cue_marker(self, label: str) -> str:
         return label
 

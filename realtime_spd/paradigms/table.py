@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ..classifiers import CLASSIFIERS
 from ..config.settings import LIVE_TABLES, DecodingSettings, Settings, normalized, override
 from ..errors import UserError
 from ..model import Model
@@ -31,6 +32,8 @@ def settings_from(changes: Mapping[str, Any]) -> Settings:
         raise UserError(f"Targets are for SSVEP, but the paradigm is {changes['paradigm']}. Give one or the other.")
     paradigm = paradigm_of(override(Settings(), {"paradigm": changes.get("paradigm")}))
     settings = override(override(Settings(), paradigm.defaults), changes)
+    if "mode" not in changes.get("adaptation", {}) and not CLASSIFIERS[settings.decoder].adapts:
+        settings = override(settings, {"adaptation": {"mode": "recenter"}})  # This decoder cannot move its classes.
     paradigm.check(settings)
     return settings
 

@@ -140,8 +140,10 @@ def waveforms(subject: Subject) -> Figure | None:
     means = np.array([examples.samples[examples.labels == label].mean(axis=0) for label in (0, 1)]) @ sqrtm(
         model.reference[0]
     )
-    bins = means.shape[1]
-    seconds = model.settings.training.start + (np.arange(bins) + 0.5) * model.settings.signal.window / bins
+    bins, margin = model.info.constants["epoch_bins"], model.info.constants["lag_reach"]
+    seconds = (
+        model.settings.training.start + (np.arange(-margin, bins + margin) + 0.5) * model.settings.signal.window / bins
+    )
     chosen = np.argsort(-np.linalg.norm(means[0] - means[1], axis=0))[:_WAVEFORM_CHANNELS]
     figure, all_axes = panels(len(chosen))
     for axes, channel in zip(all_axes, chosen, strict=True):

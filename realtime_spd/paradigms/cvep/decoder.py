@@ -36,6 +36,10 @@ class CodeDecoder(SelectionDecoder):
         pattern = filters @ filters.T
         return np.array([np.eye(len(pattern)) + pattern / (np.trace(pattern) + 1e-12), np.eye(len(pattern))])
 
+    def waveforms(self) -> tuple[Array, Array]:
+        """Seconds after an edge, and the recentered EEG then as (rise, fall and start; seconds; channels)."""
+        return np.arange(self._code.response_rows) / self._code.row_rate, self._model.waveforms()
+
     def fit(self, examples: Examples) -> None:
         wide, edges = examples.samples, examples.features
         assert wide is not None and edges is not None and examples.recordings is not None

@@ -79,6 +79,14 @@ class Reconvolution:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
         return np.minimum(np.maximum(samples, -self._constants.sample_clip), self._constants.sample_clip)
 
+    def waveforms(self) -> Array:
+        """(events, taps, channels): the responses in the recentered EEG itself, which is not whitened."""
+        covariance = self.rows * _prior_covariance(self._code, self._constants, *self.prior)
+        size = len(self.products) - len(covariance)
+        system = covariance @ self.products[size:, size:] + np.eye(len(covariance))
+        crossed = self.products[size:, : size // (self._code.whitening_order + 1)]
+        return np.linalg.solve(system, covariance @ crossed).reshape(len(EVENTS), self._code.response_rows, -1)
+
     def solve(self, prior: tuple[float, float]) -> float:
         """Set the filters and the responses. Gives the log marginal likelihood, up to a constant."""
         constants, covariance = self._constants, _prior_covariance(self._code, self._constants, *prior)

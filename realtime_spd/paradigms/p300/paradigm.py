@@ -131,6 +131,11 @@ class P300(Selecting):
             limit=selection.limit,
         )
 
+    def trial_seconds(self, settings: DecodingSettings, rounds: int) -> float:
+        selection = settings.selection
+        flashes = rounds * (len(selection.grid) + max(map(len, selection.grid)))
+        return round(flashes * (selection.flash + selection.gap), 3)
+
     def training_classes(self, classes: MarkerTable) -> MarkerTable:
         return classes if TARGET in map(marker_key, classes) and len(classes) == 2 else {}
 

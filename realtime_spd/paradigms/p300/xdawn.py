@@ -10,7 +10,7 @@ from ...signal.covariance import shrink
 
 _FILTERS_PER_CLASS = 4
 _SHRINKAGE = 0.05
-_TOLERANCE = 1e-3
+_MATRICES, _TOLERANCE = 100, 0.1  # Any base near the middle will do for the tangent space.
 
 
 class XdawnCovariances:
@@ -27,7 +27,7 @@ class XdawnCovariances:
         self.filters, self.templates = np.hstack(filters), templates / (templates.std(axis=0) + 1e-12)
         self.shrinkage, self.whitener = np.array(_SHRINKAGE), np.eye(4 * count)
         self.whitener = invsqrtm(
-            riemannian_mean(self.transform(epochs[:: -(-len(epochs) // 300)]), tolerance=_TOLERANCE)
+            riemannian_mean(self.transform(epochs[:: -(-len(epochs) // _MATRICES)]), tolerance=_TOLERANCE)
         )
 
     def transform(self, epochs: Array) -> Array:

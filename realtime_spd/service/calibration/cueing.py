@@ -12,8 +12,8 @@ from .sequence import PhaseSequence
 _STALL_SECONDS = 0.5
 _FLASHES_DUE_SECONDS = 3.0
 _NO_FLASHES = (
-    "No flashes are coming, so the selection is repeated. Open the participant's page, "
-    "or start the program that flashes and sends flash: markers."
+    "No flashes or flicker are coming, so the selection is repeated. Open the participant's page, "
+    "or start the program that shows the stimulus and sends its flash: or light: markers."
 )
 
 

@@ -108,9 +108,9 @@ def make_plan(
         raise UserError("Calibrate with a built-in decoder, then use `train --classifier` on the recording.")
     stimulus = paradigm_of(settings).stimulus(settings) or Stimulus()
     if _selects(stimulus):
-        protocol = protocol.spelling(stimulus.grid, stimulus.flash + stimulus.gap)
+        protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).trial_seconds(settings, protocol.rounds))
     elif protocol.text or protocol.grid:
-        raise UserError('The protocol has a text or a grid, but nothing flashes. Add paradigm = "p300" to it.')
+        raise UserError('The protocol has a text or a grid, but nothing flashes. Add paradigm = "cvep" or "p300".')
     else:
         protocol = _with_classes(protocol, stimulus.targets, start.model if start else None)
     if not options.follow:

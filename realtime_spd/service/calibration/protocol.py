@@ -103,8 +103,8 @@ class Protocol(Table, frozen=True):
         rest = self.free_rest * min(1, max(0, trials) / self.trials)
         return override(self, {"trials": trials, "text": text, "free_rest": rest})
 
-    def spelling(self, grid: Sequence[Sequence[str]], flash_seconds: float) -> "Protocol":
-        """Cue the text's items, or with no text `trials` items in random order, while this grid flashes."""
+    def spelling(self, grid: Sequence[Sequence[str]], seconds: float | None) -> "Protocol":
+        """Cue the text's items, or with no text `trials` items in random order, each for so many `seconds` if given."""
         items = [item for row in grid for item in row]
         typed = {" ": "_"} if "_" in items else {}
         spelled = typed | {item.casefold(): item for item in items}
@@ -115,9 +115,8 @@ class Protocol(Table, frozen=True):
                 'Use its items, as in text = "CAT" or text = ["Play", "Quit"].'
             )
         shuffled = random.Random(self.seed).sample(items, len(items))
-        flashes = self.rounds * (len(grid) + max(map(len, grid)))
         text = text or list(islice(cycle(shuffled), self.trials))
-        return override(self, {"text": text, "imagery": round(flashes * flash_seconds, 3), "free_rest": 0})
+        return override(self, {"text": text, "imagery": seconds, "free_rest": 0})
 
     def check_fits(self, settings: DecodingSettings) -> None:
         needed = settings.training.start + settings.signal.window + settings.signal.hop
