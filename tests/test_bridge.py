@@ -143,10 +143,11 @@ class Receiver:
 def test_osc_carries_commands_probabilities_and_state_with_no_desktop(programs, service):
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     process, _ = start(programs, service, "--osc", (osc := Receiver()).address, env=environment)
-    service.decide({"left": 0.75, "both feet/*": 0.25})
+    service.decide({"left": 0.75, "both feet/*": 0.25}, axis=-0.5)
     service.command("左")
     assert osc.wait_for_more("/bci/probability/both%20feet%2F%2A", 2) == (0.25,)
     assert osc.values("/bci/probability/left")[-1] == (0.75,)
+    assert osc.values("/bci/axis")[-1] == (-0.5,)
     assert osc.values("/bci/command") == [("左", pytest.approx(0.9))]
 
     process.send_signal(signal.SIGSTOP)
@@ -158,6 +159,7 @@ def test_osc_carries_commands_probabilities_and_state_with_no_desktop(programs, 
 
     service.decide(state="bad_signal")
     wait_for(lambda: ("bad_signal",) in osc.values("/bci/state"), "the state")
+    wait_for(lambda: osc.values("/bci/axis")[-1] == (0.0,), "the axis to let go")
     wait_for(lambda: osc.values("/bci/probability/left")[-1] == (0.0,), "the probability to fall")
 
 

@@ -1,6 +1,6 @@
 import { Activity } from "../activity.js";
 import { Link } from "../link.js";
-import { describeTrial } from "../scores.js";
+import { describeBlock, describeTrial } from "../scores.js";
 import { byId, html, setText } from "../view.js";
 import { drawHead, drawPlane } from "./charts.js";
 import { Controls } from "./controls.js";
@@ -23,14 +23,8 @@ function showScores({ calibration }) {
   byId("scores").hidden = !calibration?.score;
   if (!calibration?.score) return;
   setText("last-score", `Trial ${calibration.score.trial}. ${describeTrial(calibration.score)}`);
-  const rows = calibration.blocks.map(({ block, hits, done }) =>
-    html(
-      "li",
-      {},
-      `Block ${block}: ${hits.filter(Boolean).length} of ${hits.length}${done ? "" : " so far"}  `,
-      html("span", { class: "quiet" }, hits.map((hit) => (hit ? "✓" : "✕")).join("")),
-    ),
-  );
+  const marks = (hits) => html("span", { class: "quiet" }, hits.map((hit) => (hit ? "✓" : "✕")).join(""));
+  const rows = calibration.blocks.map((block) => html("li", {}, `${describeBlock(block)}  `, marks(block.hits)));
   byId("blocks").replaceChildren(...rows);
 }
 

@@ -35,7 +35,7 @@ function showFact(id, text, faulty = false) {
 
 /** Green means that all is well: the model, the signal and every electrode. */
 function showState({ status, electrodes }, trouble) {
-  if (!status && !trouble) return;
+  if (trouble?.connecting) return;
   const faulty = electrodes.filter(({ fault }) => fault).length || status?.signal?.bad_channels.length;
   const modelDoubt = doubtOf(status?.in_use?.verdict);
   const doubts = [
