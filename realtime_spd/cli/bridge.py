@@ -18,10 +18,12 @@ def bridge(
         list[str] | None, Option(metavar="LABEL=KEY", help="Hold a key from this command while its class lasts.")
     ] = None,
     osc: Annotated[str | None, Option(metavar="HOST:PORT", help="Send commands and probabilities as OSC.")] = None,
+    type_text: Annotated[bool, Option("--type", help="Type what is written in the communicator.")] = False,
+    port: Annotated[int, Option(min=1, max=65535, metavar="N", help="With --type, the console's port.")] = 8765,
     pub: o.Pub = None,
     keys: o.Keys = None,
 ) -> None:
-    """Turn commands into key presses, or send them and the probabilities as OSC."""
+    """Turn commands into key presses, type the communicator's text, or send them and the probabilities as OSC."""
     from ..bridge.loop import FOLLOWED, CommandSink, run_bridge
     from ..io.zmq.feed import Subscription
 
@@ -29,21 +31,26 @@ def bridge(
     labels = [label for label, _ in tapped + held]
     if repeated := {label for label in labels if labels.count(label) > 1}:
         raise UserError(f"{listing(repeated)} is given two keys. For keys at once, join them, as in left=shift+a.")
-    if not labels and not osc:
-        raise UserError("Say what to send: --key left=a, --hold left=a or --osc 127.0.0.1:9000.")
+    if not labels and not osc and not type_text:
+        raise UserError("Say what to send: --key left=a, --hold left=a, --type or --osc 127.0.0.1:9000.")
     outputs: list[CommandSink] = []
     try:
         if labels:
             from ..bridge.keys import Keys
 
             outputs.append(Keys(dict(tapped), dict(held)))
+        if type_text:
+            from ..bridge.typist import Typist
+
+            outputs.append(Typist(port))
         if osc:
             from ..bridge.osc import Osc
 
             outputs.append(Osc(osc))
     except ModuleNotFoundError as error:
+        extra = "bridge" if labels or type_text else "osc"
         raise UserError(
-            f'`bridge` needs {error.name}. In a clone of realtime-spd, run: pip install ".[bridge]"'
+            f'`bridge` needs {error.name}. In a clone of realtime-spd, run: pip install ".[{extra}]"'
         ) from None
     stop = stop_on_signal()
     for name in ("SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK"):  # Any of these would leave a held key down.

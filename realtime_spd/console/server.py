@@ -21,6 +21,7 @@ from ..messages.feed import TOPICS
 from .access import check_guest_request, guard, parse_origins
 from .fanout import Fanout, Tab
 from .files import file_routes
+from .talk import talk_routes
 
 _REQUEST_SECONDS = 3.0
 _MOST_UNANSWERED = 64  # For each tab. Past this its socket is not read, so requests wait and none is dropped.
@@ -39,6 +40,7 @@ class Console:
         self._fanout, self._service = fanout, service
         self.app = web.Application(middlewares=[guard(origins)])
         self.app.add_routes([web.get("/ws", self._socket), web.get("/feed", self._socket), *file_routes(service)])
+        self.app.add_routes(talk_routes(service))
 
     async def _socket(self, incoming: web.Request) -> web.WebSocketResponse:
         """A tab sends `more` for the next batch of the feed, or a request with an `id`."""

@@ -14,6 +14,7 @@ from ..paradigms.response import Schedule
 from .participant import SimulatedParticipant
 
 LOOK = "look:"
+_TRYING = "trying"  # A game tells the decoder that the person is at its task, which changes nothing for them.
 _OBEY_SECONDS = 15.0
 _SCREEN_PAUSE_SECONDS = 5.0  # Longer than a screen pauses between selections.
 _FIRST_GDF_CUE = 769
@@ -54,6 +55,8 @@ class Actor:
     def hear(self, text: str, seconds: float | None = None) -> None:
         if (label := after_prefix(text, LOOK)) is not None:
             self.steer(label or None)
+            return
+        if marker_key(text) == _TRYING:
             return
         response, was_calibrating = self.participant.response, self._calibrating
         self._calibrating = text in ("ready", "fixation", FREE_REST) or (was_calibrating and text != "end")

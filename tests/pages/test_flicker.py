@@ -170,3 +170,10 @@ def test_after_the_warning_the_instruction_is_shown_and_play_then_begins_by_itse
     expect(page.locator("#text")).to_contain_text("Look at the target with the star")
     page.evaluate("timeUp()")
     expect(page.locator(".light").first).to_be_visible()
+
+
+def test_with_autoplay_the_simulated_person_is_sent_to_the_star(service, url, visit):
+    player = {"intent": "rest", "labels": [*TARGETS], "skill": 1, "faults": [], "known_faults": []}
+    service.set(stimulus={"kind": "flicker", "targets": TARGETS}, player=player)
+    accept(page := visit(url + "participant?autoplay", hz=60))
+    service.wait_for("intend", label=page.locator(".target.asked").get_attribute("data-name"))

@@ -122,6 +122,7 @@ def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, vi
     page = visit(url + "participant", hz=60)
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".lane")).to_have_text(["left_hand", "feet", "RightHand"])
+    service.wait_for("mark", marker="trying")
     service.command("RightHand")
     expect(page.locator(".basket")).to_have_attribute("style", re.compile(r"left: 83\."))
     drive(page, [60] * 50)

@@ -6,7 +6,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "600 100px system-ui, sans-serif";
 
 /** Sizes a text so that its longest word fits its box, and no word has to be broken. */
-export function fitted(text) {
+function fitted(text) {
   const element = html("span", { class: "face" }, text);
   const widths = text.split(/\s+/).map((word) => ruler.measureText(word).width / 100);
   element.style.setProperty("--ems", Math.max(0.5, ...widths));
@@ -19,7 +19,7 @@ export class Grid {
   #background = null;
   element = html("div", { class: "speller-grid" });
 
-  /** `rows` hold {item, face}, or null for a gap. */
+  /** `rows` hold {item, face} and perhaps a `role` to style by, or null for a gap. */
   constructor(rows, kind) {
     this.element.dataset.kind = kind;
     const columns = Math.max(...rows.map(({ length }) => length));
@@ -28,12 +28,18 @@ export class Grid {
     rows.forEach((row, y) =>
       row.forEach((entry, x) => {
         if (!entry) return;
-        const cell = html("div", { class: `cell ${entry.role ?? ""}`.trim(), "data-item": entry.item }, fitted(entry.face));
+        const { item, face, role = "" } = entry;
+        const cell = html("div", { class: `cell ${role}`.trim(), "data-item": item }, fitted(face));
         cell.style.gridArea = `${y + 1} / ${x + 1}`;
-        this.#cells.set(entry.item, cell);
+        this.#cells.set(item, cell);
       }),
     );
     this.element.append(...this.#cells.values());
+  }
+
+  /** Outline the item that a keyboard would choose. */
+  point(pointed) {
+    for (const [item, cell] of this.#cells) cell.classList.toggle("pointed", item === pointed);
   }
 
   /** `marked` is the item that is asked for, or was just chosen. */

@@ -5,8 +5,8 @@ import { Flasher } from "./flashes.js";
 
 // The pause between selections is for seeing the choice and finding the next item.
 const KINDS = {
-  flashes: { Lights: Flasher, pauseMs: 2500 },
-  codes: { Lights: Coder, pauseMs: 1000 },
+  flashes: { Lights: Flasher, pause: 2.5 },
+  codes: { Lights: Coder, pause: 1 },
 };
 
 const priorMarker = (prior) => `prior:${Object.entries(prior).map(([item, share]) => `${item}=${share}`)}`;
@@ -14,7 +14,8 @@ const priorMarker = (prior) => `prior:${Object.entries(prior).map(([item, share]
 export class Selector {
   #screen;
   #stimulus;
-  #kind;
+  #Lights;
+  #pauseMs;
   #lights = null;
   #lastMs = 0;
   #beginMs = null;
@@ -24,9 +25,10 @@ export class Selector {
   /** Called with its length in seconds when a selection ends and nothing was chosen. */
   onUnanswered = () => {};
 
-  /** `stimulus` is a status's. Give it another `grid` to show items of your own. */
-  constructor(screen, stimulus) {
-    [this.#screen, this.#stimulus, this.#kind] = [screen, stimulus, KINDS[stimulus.kind]];
+  /** `stimulus` is a status's. Give it another `grid` to show items of your own. `pause` is in seconds. */
+  constructor(screen, stimulus, pause = KINDS[stimulus.kind].pause) {
+    [this.#screen, this.#stimulus, this.#Lights] = [screen, stimulus, KINDS[stimulus.kind].Lights];
+    this.#pauseMs = 1000 * pause;
   }
 
   get selecting() {
@@ -36,10 +38,10 @@ export class Selector {
   /** A frame of one selection after another. Gives the items to draw lit. */
   inTurns(frameMs) {
     if (!this.#screen.ready) return this.halt(frameMs);
-    this.#beginMs ??= frameMs + this.#kind.pauseMs;
+    this.#beginMs ??= frameMs + this.#pauseMs;
     if (this.#open && this.#lights.exhausted) {
       const seconds = (frameMs - this.#beginMs) / 1000;
-      [this.#open, this.#beginMs] = [false, frameMs + this.#kind.pauseMs];
+      [this.#open, this.#beginMs] = [false, frameMs + this.#pauseMs];
       this.onUnanswered(seconds);
     } else if (!this.#open && frameMs >= this.#beginMs) {
       this.halt(frameMs);
@@ -53,7 +55,7 @@ export class Selector {
   /** A frame of a stimulus that runs while `on`, with no `select`: in a calibration, or in a game without turns. */
   during(frameMs, on = true) {
     const more = on && this.#screen.ready;
-    if (more) this.#lights ??= new this.#kind.Lights(this.#stimulus);
+    if (more) this.#lights ??= new this.#Lights(this.#stimulus);
     const { lit, marker } = this.#lights?.step(frameMs, more) ?? { lit: [] };
     if (marker) this.#screen.mark(marker, frameMs);
     if (!more && !lit.length) this.#lights = null;

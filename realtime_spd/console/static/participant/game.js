@@ -8,6 +8,7 @@ const FALL_MS = 8000;
 export class Game {
   #starMark = html("div", { class: "star" }, "★");
   #basketMark = html("div", { class: "basket" });
+  #onStar;
   #lanes = null;
   #basket = -1;
   #star = 0;
@@ -16,6 +17,15 @@ export class Game {
   element = html("div", { id: "game", role: "img", "aria-label": "Move the basket under the falling star" });
   caught = 0;
   dropped = 0;
+
+  /** `onStar` is called as each star begins to fall. */
+  constructor(onStar) {
+    this.#onStar = onStar;
+  }
+
+  get won() {
+    return this.#basket === this.#star;
+  }
 
   get target() {
     return this.#lanes[this.#star] ?? "";
@@ -39,7 +49,7 @@ export class Game {
     this.#height += (frameMs - (this.#lastMs ?? frameMs)) / FALL_MS;
     this.#lastMs = frameMs;
     if (this.#height >= 1) {
-      if (this.#basket === this.#star) this.caught += 1;
+      if (this.won) this.caught += 1;
       else this.dropped += 1;
       this.#newStar();
     }
@@ -66,5 +76,6 @@ export class Game {
     const free = [...this.#lanes.keys()].filter((lane) => lane !== this.#basket);
     this.#star = free[Math.floor(Math.random() * free.length)];
     this.#height = 0;
+    this.#onStar();
   }
 }

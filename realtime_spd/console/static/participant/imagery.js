@@ -17,7 +17,8 @@ function signOf({ phase, class: name }) {
 export class ImageryStage {
   instruction = "A star falls in one lane. Imagine that lane's movement, without moving, until the basket goes there.";
   #link;
-  #game = new Game();
+  // The decoder learns from its own decisions only while it knows that the person is trying.
+  #game = new Game(() => this.#link.mark("trying"));
   #sign = html("div", { id: "sign", "aria-hidden": "true" });
   #words = html("div", { id: "words", role: "status" });
   #advice = html("p", { id: "instruction" });
@@ -48,6 +49,10 @@ export class ImageryStage {
 
   constructor({ link }) {
     this.#link = link;
+  }
+
+  get wanted() {
+    return this.#game.won ? "rest" : this.#game.target;
   }
 
   cued(_, cue) {

@@ -1,5 +1,5 @@
 // The participant's page shows trouble, a message, or a stage. A stage is what differs between the paradigms:
-//   element, instruction      what it draws in, and how to play on it
+//   element, instruction      what it draws in, and how to play on it; wanted: what its game asks for, if anything
 //   cued(frameMs, cue)        a frame of a calibration's trial; play(frameMs): a frame of free play
 //   halt(frameMs)             it is out of sight; restart(): a new game; command(label): the decoder fired
 
@@ -22,6 +22,7 @@ const STAGES = {
 };
 const READING_MS = 7000; // After the warning, play begins by itself once there has been time to read the instruction.
 
+const query = new URLSearchParams(location.search);
 const link = new Link();
 const safety = new Safety(byId("safety"));
 const screen = new Screen(link, safety);
@@ -29,6 +30,7 @@ let stage = null;
 let started = false;
 let playing = false;
 let reading;
+let intended = "rest";
 
 function start() {
   if (link.status?.calibration?.awaits_start) link.request({ cmd: "start" });
@@ -57,6 +59,15 @@ link.onChange(
 );
 link.on("command", ({ label }) => playing && stage.command(label));
 link.on("play", start);
+link.on("status", ({ state, calibration }) => {
+  if (query.get("then") === "talk" && state === "running" && calibration?.state === "done") location.assign("/talk");
+});
+
+/** With ?autoplay, the simulated person tries for whatever the game asks. */
+function steerSimulatedPerson(label = "rest") {
+  if (!query.has("autoplay") || !link.status?.player || label === intended) return;
+  link.request({ cmd: "intend", label: (intended = label) });
+}
 
 byId("start").onclick = start;
 byId("fullscreen").onclick = () => document.documentElement.requestFullscreen();
@@ -68,11 +79,12 @@ addEventListener("keydown", (event) => {
   }
 });
 
-function showMessage({ title, text = "", note = "", start = false, kind = "" }) {
+function showMessage({ title, text = "", note = "", start = false, back = false, kind = "" }) {
   setText("title", title);
   setText("text", text);
   setText("note", note);
   byId("start").hidden = !start;
+  byId("back").hidden = !back;
   byId("message").className = kind;
 }
 
@@ -100,6 +112,7 @@ function render(frameMs) {
   if (!staged) stage?.halt(frameMs);
   else if (cue) stage.cued(frameMs, cue);
   else stage.play(frameMs);
+  steerSimulatedPerson(playing ? stage.wanted : undefined);
 }
 
 // A hidden tab gets no frames, so nothing else would tell the stage.

@@ -26,7 +26,7 @@ export function sceneOf(link, { started, instruction }) {
   if (isPaused(status)) return { message: PAUSED };
   if (isCalibrating(status)) return calibrationScene(link, status.calibration);
   const note = [outcomeOf(status), blocksOf(status.calibration)].filter(Boolean).join("\n");
-  if (status.state !== "running") return { message: { title: "Please wait for the operator", note } };
+  if (status.state !== "running") return { message: { title: "Please wait for the operator", note, back: true } };
   if (!started) return { message: { title: "Ready to try it?", text: instruction, note, start: true } };
   // A stimulus must go on through a blink, or the response would have to build again.
   if (hasStimulus(status)) return {};

@@ -76,6 +76,10 @@ export class TargetStage {
     );
   }
 
+  get wanted() {
+    return this.#star;
+  }
+
   cued(frameMs, cue) {
     const last = this.#parts.link.status.calibration.score;
     // Only this page knows where its cross is, so it has its own words for rest.
