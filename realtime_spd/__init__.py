@@ -7,7 +7,7 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .api import evaluate, serve, train
-    from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
+    from .classifiers import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM
     from .client import Client
     from .eeg.stream import Chunk
     from .errors import UserError
@@ -19,6 +19,7 @@ __all__ = [
     "MDRM",
     "RJDRDL",
     "TSLDA",
+    "Adaptive",
     "Chunk",
     "Client",
     "Command",
@@ -38,7 +39,7 @@ __all__ = [
 _MODULES = {
     ".api": ("evaluate", "serve", "train"),
     ".client": ("Client",),
-    ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
+    ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "Adaptive", "FgMDRM"),
     ".errors": ("UserError",),
     ".io.files.model_file": ("load_model", "save_model"),
     ".messages.feed": ("Command", "Decision"),

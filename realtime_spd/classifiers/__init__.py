@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from ..config.settings import DecodingSettings
+from .adaptive import Adaptive
 from .base import Classifier
 from .custom import Custom
 from .fgmdrm import FgMDRM
@@ -15,7 +16,7 @@ from .tslda import TSLDA
 BUILT_IN: dict[str, type[Classifier]] = {"tslda": TSLDA, "mdrm": MDRM, "fgmdrm": FgMDRM, "rjdrdl": RJDRDL}
 CLASSIFIERS = BUILT_IN | {"custom": Custom}
 
-__all__ = ["BUILT_IN", "CLASSIFIERS", "MDRM", "RJDRDL", "TSLDA", "Classifier", "FgMDRM", "new_classifier"]
+__all__ = ["BUILT_IN", "CLASSIFIERS", "MDRM", "RJDRDL", "TSLDA", "Adaptive", "Classifier", "FgMDRM", "new_classifier"]
 
 
 def new_classifier(settings: DecodingSettings, estimator: Any = None) -> Classifier:

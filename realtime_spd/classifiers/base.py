@@ -83,7 +83,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         `groups` gives each matrix's trial. With it, regularisation and the temperature of the
         probabilities are chosen on held-out trials, as overlapping windows require.
         """
-        matrices = _checked(X)
+        matrices = checked_matrices(X)
         classes, labels = np.unique(_one_each(y, matrices), return_inverse=True)
         if len(classes) < 2:
             raise ValueError("Fitting needs two or more classes.")
@@ -102,7 +102,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             if classes is not None and len(np.setdiff1d(np.asarray(classes), np.asarray(y))):
                 raise ValueError("The first call to partial_fit needs an example of every class.")
             return self.fit(X, y)
-        matrices = self._matching(X)
+        matrices = self.matching(X)
         names = _one_each(y, matrices)
         if len(unknown := np.setdiff1d(names, self.classes_)):
             raise ValueError(f"Unknown classes {unknown.tolist()}; the fitted ones are {self.classes_.tolist()}.")
@@ -111,12 +111,21 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._prepare()
         return self
 
+    def move_centroids(self, matrix: Array, steps: Array) -> None:
+        """Move each class its own share of the way to one matrix, with no checks."""
+        for label in np.flatnonzero(steps):
+            self._learn(matrix, int(label), float(steps[label]))
+        self._prepare()
+
+    def learn_scatter(self, logarithms: Array, label: int, step: float) -> None:
+        """Move the within-class covariance, if it keeps one, towards that of a trial's recentered logarithms."""
+
     def predict_proba(self, X: ArrayLike) -> Array:
-        matrices = self._matching(X)
+        matrices = self.matching(X)
         return softmax(self.scores(matrices) / self.temperature_, axis=1)
 
     def predict(self, X: ArrayLike) -> Array:
-        matrices = self._matching(X)
+        matrices = self.matching(X)
         return self.classes_[self.scores(matrices).argmax(axis=1)]
 
     def to_arrays(self) -> dict[str, Array]:
@@ -131,15 +140,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._prepare()
         return self
 
-    def _matching(self, X: ArrayLike) -> Array:
+    def matching(self, X: ArrayLike) -> Array:
+        """`X` as an array, if it holds matrices that this fitted classifier can take."""
         check_is_fitted(self, "classes_")
-        matrices = _checked(X)
+        matrices = checked_matrices(X)
         if matrices.shape[-1] != self.n_channels_:
             raise ValueError(f"Fitted on {self.n_channels_} channels, but given {matrices.shape[-1]}.")
         return matrices
 
 
-def _checked(X: ArrayLike) -> Array:
+def checked_matrices(X: ArrayLike) -> Array:
     matrices = np.asarray(X, dtype=float)
     if matrices.ndim != 3 or matrices.shape[1] != matrices.shape[2] or not matrices.size:
         raise ValueError(f"Expected covariance matrices of shape (count, n, n); got {matrices.shape}.")

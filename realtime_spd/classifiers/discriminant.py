@@ -29,15 +29,25 @@ class Scatter:
     @classmethod
     def of(cls, residuals: Array, standardize: bool) -> "Scatter":
         """With `standardize`, shrinkage is towards the diagonal; without, towards a scaled identity."""
-        count, size = residuals.shape
-        deviations = _deviations(residuals) if standardize else np.full(size, max(residuals.std(), 1e-6))
-        scaled = residuals / deviations
+        deviations = _deviations(residuals) if standardize else np.full(residuals.shape[1], max(residuals.std(), 1e-6))
+        return cls._of_rows(deviations, residuals / deviations, len(residuals))
+
+    def moved(self, residuals: Array, step: float) -> "Scatter":
+        """A share `step` of the way to the covariance of these residuals."""
+        old = np.sqrt((1 - step) * self.variances)[:, None] * self.axes
+        new = np.sqrt(step / len(residuals)) * residuals / self.deviations
+        growth = 1 - step + np.vdot(new, new) / len(self.deviations)  # Scaled features keep a mean variance of one.
+        return self._of_rows(self.deviations * np.sqrt(growth), np.concatenate([old, new]), growth)
+
+    @classmethod
+    def _of_rows(cls, deviations: Array, scaled: Array, divisor: float) -> "Scatter":
+        count, size = scaled.shape
         values, vectors = np.linalg.eigh(scaled @ scaled.T if count < size else scaled.T @ scaled)
         keep = min(_MOST_AXES, _MOST_VALUES // size, int((values > 1e-10 * max(values[-1], 1)).sum()))
         values, axes = values[len(values) - keep :], vectors[:, len(values) - keep :].T
         if count < size:
             axes = (axes / np.sqrt(values)[:, None]) @ scaled
-        return cls(deviations, np.ascontiguousarray(axes), values / count)
+        return cls(deviations, np.ascontiguousarray(axes), values / divisor)
 
     def apply(self, vectors: Array, shrinkage: float, exponent: int) -> Array:
         """Multiply rows by the shrunk covariance, or (exponent -1) by its inverse."""

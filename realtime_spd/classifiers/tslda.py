@@ -1,6 +1,6 @@
 """Linear discriminant analysis in the tangent space."""
 
-from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors
+from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors, upper
 from .discriminant import Scatter, discriminant, held_out_scores
 from .tangent import TangentClassifier
 
@@ -49,6 +49,11 @@ class TSLDA(TangentClassifier):
         # Every fold has the same tangent space, so the logarithms are taken once.
         vectors = tangent_vectors(matrices, self.reference_)
         return held_out_scores(vectors, labels, folds, [(self.shrinkage_, self.sharpen_)])[0]
+
+    def learn_scatter(self, logarithms: Array, label: int, step: float) -> None:
+        old = Scatter(self.deviations_, self.axes_, self.variances_)
+        scatter = old.moved(upper(logarithms) - self.means_[label], step)
+        self.deviations_, self.axes_, self.variances_ = scatter.deviations, scatter.axes, scatter.variances
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:
         self.means_[label] += step * (tangent_vectors(matrix, self.reference_) - self.means_[label])
