@@ -27,6 +27,7 @@ class AnchoringConstants(Constants, frozen=True):
     steady_share: float = 0.5  # A steady signal stays within this share of the gate's limit.
     detached_correlation: float = 0.35
     attached_correlation: float = 0.6
+    attached_now_counts: bool = True  # Also in the current reference, since an untrained model has no other.
     unremarkable_gain: float = 5.0
     anchor_settling: float = 30.0
     patient_after_restart: bool = True
@@ -150,7 +151,10 @@ class Anchoring:
             return None
         # Neighbouring electrodes on a head share their signal. Electrodes in the air do not.
         alone = _closest_correlations(mean) < constants.detached_correlation
-        detached = alone & (_closest_correlations(self._trained) > constants.attached_correlation)
+        before = _closest_correlations(self._trained)
+        if constants.attached_now_counts:
+            before = np.maximum(before, _closest_correlations(self._recentering.reference.mean))
+        detached = alone & (before > constants.attached_correlation)
         if detached.sum() + bad_channels > self._gate.most_bad:
             return None
         level = _level(mean, self._recentering.reference.mean)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..adaptation.gate import most_bad_channels
 from ..config.settings import DecodingSettings, Settings
-from ..eeg.channels import eeg_names, same_rate, select_channels
+from ..eeg.channels import canonical, eeg_names, same_rate, select_channels
 from ..eeg.stream import Source
 from ..model import Model, ModelInfo
 from .table import paradigm_of
@@ -22,11 +23,25 @@ def fitted_to(model: Model, source: Source, channels: str | list[str] = "auto") 
     """The same object, unless the model is untrained or pooled and this source calls for a change."""
     if not model.info.people:
         names = select_channels(source.name, eeg_names(source), channels, {}, paradigm_of(model.settings).sites)
+        has_learned = model.patterns.any()
+        if has_learned and (set(names) == set(model.channels) or (channels == "auto" and _mostly_in(model, source))):
+            return model if source.rate == model.rate else _at_rate(model, source.rate)
         if (names, source.rate) != (model.channels, model.rate):
             return _untrained(model.settings, names, source.rate) or model
     elif model.info.people > 1 and not same_rate(source.rate, model.rate):
         return model.with_info(rate=source.rate)
     return model
+
+
+def _mostly_in(model: Model, source: Source) -> bool:
+    lacking = set(map(canonical, model.channels)) - set(map(canonical, eeg_names(source)))
+    return len(lacking) <= most_bad_channels(model.settings.quality, len(model.channels))
+
+
+def _at_rate(model: Model, rate: float) -> Model:
+    """With what it has learned, which is in recentered coordinates and so holds at any rate."""
+    setup = paradigm_of(model.settings).untrained(model.settings, rate)
+    return model.with_info(rate=rate, settings=setup.settings if setup else model.settings)
 
 
 def _untrained(settings: DecodingSettings, channels: Sequence[str], rate: float) -> Model | None:

@@ -3,7 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from ...config.constants import default_values
 from ...geometry import Array
+from ...paradigms.ssvep.look_teacher import LookConstants
+from ...paradigms.ssvep.response import ResponseConstants
+from ...paradigms.ssvep.rhythms import RhythmConstants
 
 Contents = tuple[dict[str, Any], dict[str, Array]]
 
@@ -60,6 +64,11 @@ _CONSTANTS_OF_VERSION_2: dict[str, Any] = {
     "background_resets": True,
     "mains_hertz": [50.0, 60.0],
     "mains_width": 1.0,
+    **default_values((LookConstants, ResponseConstants, RhythmConstants)),  # Never read, given the next two values.
+    "counts_trials": False,
+    "doubts_rhythms": False,
+    "own_decision_weight": 0.5,
+    "attached_now_counts": False,
     # P300.
     "toeplitz_shrinkage": 0.05,
     "mends_timing": False,

@@ -25,7 +25,7 @@ class BackgroundConstants(Constants, frozen=True):
     spilling_contrast: float = 3.5  # while that target's weighted contrast is over this.
     line_floor: float = -0.5  # A line's own low quantile, in spreads, where it has no peak.
     floor_quantile: float = 0.3
-    floor_pace: float = 0.15
+    floor_pace: float = 0.0  # Only models from before format 3 let it creep up; `Rhythms` has taken its place.
     few_channels_margin: float = 0.3
     background_stride: float = 0.5
     background_memory: float = 60.0
@@ -39,8 +39,7 @@ class BackgroundConstants(Constants, frozen=True):
 class Background(AdaptivePart):
     """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
 
-    A peak as sharp as flicker gives itself away by never leaving: a low quantile of the line's own contrast
-    creeps up to it. `frequencies` is (targets, harmonics, lines), the target's own line first.
+    `frequencies` is (targets, harmonics, lines), the target's own line first.
     """
 
     name = "background"
@@ -62,6 +61,8 @@ class Background(AdaptivePart):
         # While a target is looked at, its lines spill into their neighbours.
         apart = np.abs(self.frequencies[None, ..., None] - centres[:, None, None, None, :]).min(axis=-1)
         self._spills = apart < constants.line_spill / signal.window
+        nearest = self._spills[..., [1, len(steps) + 1]].any(axis=-1)
+        self._disturbs = nearest & ~np.eye(len(centres), dtype=bool)[..., None]
         self._weights = np.array(constants.harmonic_weights)
         self._stride = setup.framing.hops_in(constants.background_stride)
         self._stride_seconds = self._stride * setup.framing.hop_seconds
@@ -73,7 +74,7 @@ class Background(AdaptivePart):
         self._floor = np.full(self._heard.shape, self._constants.line_floor)
         self._level = self._gain = np.zeros(self._heard.shape)
         self._newest: tuple[Array, Array, Callable[[], int]] | None = None
-        self._on_rhythms: list[str] = []
+        self.on_rhythms: list[str] = []
 
     def reset(self, saved: dict[str, Array]) -> None:
         if self._constants.background_resets:
@@ -94,21 +95,17 @@ class Background(AdaptivePart):
             if self._hops % self._stride == 0:
                 self._learn(lines, contrasts, channels())
 
-    def features(self, lines: Array | None, channels: Callable[[], int]) -> Array:
-        """The targets' contrasts, in spreads of the background, and their lines. Zero where nothing was measured.
-
-        `channels` counts the independent ones behind the lines.
-        """
-        features = np.zeros((2, *self._level.shape))
-        if lines is None:
-            return features
-        lines = lines.reshape(self.frequencies.shape)
+    def contrasts(self, lines: Array, channels: Callable[[], int]) -> Array:
+        """The targets' lines as z-scores against the background. `channels` counts the independent ones behind them."""
         if not self._hops:
-            self._learn(lines, features[0], channels())
-        features[1] = lines[..., 0]
-        np.multiply(features[1] - self._level, self._gain, out=features[0])
-        self._newest = lines, features[0], channels
-        return features
+            self._learn(lines, np.zeros(self._level.shape), channels())
+        contrasts = (lines[..., 0] - self._level) * self._gain
+        self._newest = lines, contrasts, channels
+        return contrasts
+
+    def disturbed(self, contrasts: Array) -> Array:
+        """For each of the targets' lines, whether a look at another target spills into its nearest neighbours."""
+        return self._disturbs[contrasts.dot(self._weights) > self._constants.spilling_contrast].any(axis=0)
 
     def _learn(self, lines: Array, contrasts: Array, channels: int) -> None:
         constants, seconds = self._constants, self._stride_seconds
@@ -129,18 +126,23 @@ class Background(AdaptivePart):
         count = max(1, channels)
         spread = beside * (1 + constants.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
         self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
+        self.level_and_spread = self._level, spread
         if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
             self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())
 
     def _name_rhythms(self, excess: list[float]) -> None:
         pairs = zip(self._names, excess, strict=True)
-        self._on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self._on_rhythms]]
+        self.on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self.on_rhythms]]
 
     @property
     def notice(self) -> str | None:
-        if not self._on_rhythms:
-            return None
-        return (
-            f"Target {listing(self._on_rhythms)} sits on one of this person's own rhythms, unless they have been "
-            "looking at it all along. It is harder to select and may fire by itself: move it 2 Hz or more."
-        )
+        return rhythm_notice(self.on_rhythms) if self._constants.floor_pace else None  # Else `Rhythms` gives it.
+
+
+def rhythm_notice(targets: list[str]) -> str | None:
+    if not targets:
+        return None
+    return (
+        f"Target {listing(targets)} sits on one of this person's own rhythms, unless they have been looking at it all "
+        "along, or it flickers at another frequency. It is harder to select: move it 2 Hz or more."
+    )

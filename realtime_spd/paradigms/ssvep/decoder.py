@@ -10,70 +10,124 @@ from ...geometry import Array
 from ...signal.observation import View
 from ...signal.setup import Setup
 from ..sustained.decoder import BandDecoder
+from ..sustained.lesson import LessonConstants, TrialLesson
 from .background import BackgroundConstants
 from .discriminant import PlainLDA
+from .lines import CONTRAST, LINE, STEADY, TRUST
+from .response import FlickerResponse
 
 
 class FlickerConstants(Constants, frozen=True):
     flicker_bias: float = 2.0
-    flicker_weights: tuple[float, float, float] = (0.5, 0.5, 0.5)  # Of the contrasts, the lines and the covariances.
+    flicker_weights: tuple[float, float, float] = (0.8, 0.3, 0.3)  # Of the contrasts, the lines and the covariances.
+
+
+class Contrasts:
+    """The evidence that needs no training: a target's lines against the background, less a bias."""
+
+    def __init__(self, setup: Setup) -> None:
+        targets = list(setup.settings.targets)
+        self.is_target = np.array([[name == target for target in targets] for name in setup.classes], dtype=float)
+        self._harmonics = np.array(setup.constants(BackgroundConstants).harmonic_weights)
+        self._bias = setup.constants(FlickerConstants).flicker_bias
+
+    def by_target(self, features: Array) -> Array:
+        return features[CONTRAST].dot(self._harmonics) - self._bias
+
+    def by_class(self, by_target: Array) -> Array:
+        """Rest has an evidence of zero."""
+        return self.is_target.dot(by_target)
 
 
 class FlickerDecoder(ClassDecoder):
-    """Untrained, a target's evidence against rest is its lines' contrast with the background, less a bias.
+    """Begins with the `Contrasts`, and blends in the person's `FlickerResponse` as looks are learned.
 
-    Training adds two terms, as some people need one and some the other: a discriminant on the lines, and
+    A calibration adds two terms, as some people need one and some the other: a discriminant on the lines, and
     the narrow bands' covariances (Kalunga et al. 2016).
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._constants, targets = setup.constants(FlickerConstants), list(setup.settings.targets)
-        self._is_target = np.array([[name == target for target in targets] for name in setup.classes], dtype=float)
-        self._harmonics = np.array(setup.constants(BackgroundConstants).harmonic_weights)
+        self._weights, self._contrasts = setup.constants(FlickerConstants).flicker_weights, Contrasts(setup)
+        self._is_target = self._contrasts.is_target
+        self._response = FlickerResponse(setup) if setup.constants(LessonConstants).counts_trials else None
         self._lines = PlainLDA()
         self._bands = BandDecoder(setup, range(1, len(setup.bands))) if len(setup.bands) > 1 else None
 
     @property
     def adapts(self) -> bool:
-        return self._bands is not None and self._bands.adapts
+        return self._response is not None if self._bands is None else self._bands.adapts
 
     @property
     def centroids(self) -> Array:
-        centroids = np.ones((len(self._is_target), 1, 1, 1)) if self._bands is None else self._bands.centroids
-        unseen = np.broadcast_to(
-            np.eye(centroids.shape[-1]), (len(self._is_target) - len(centroids), *centroids.shape[1:])
-        )
-        return np.concatenate([centroids, unseen])
+        parts = []
+        if self._bands:
+            known = self._bands.centroids
+            unseen = np.broadcast_to(np.eye(known.shape[-1]), (len(self._is_target) - len(known), *known.shape[1:]))
+            parts.append(np.concatenate([known, unseen]))
+        if self._response:
+            identity = np.eye((own := self._response.centroids).shape[-1])
+            parts.append(identity + np.tensordot(self._is_target, own - identity, 1))
+        return np.concatenate(parts, axis=1) if parts else np.ones((len(self._is_target), 1, 1, 1))
 
     def fit(self, examples: Examples) -> None:
-        assert examples.features is not None and self._bands is not None
-        self._lines.fit(examples.features[:, 1].reshape(len(examples.labels), -1), examples.labels, examples.trials)
+        assert examples.features is not None and examples.samples is not None and self._bands and self._response
+        lines = examples.features[:, LINE].reshape(len(examples.labels), -1)
+        self._lines.fit(lines, examples.labels, examples.trials)
         self._bands.fit(examples)
+        self._response.fit(examples.samples, examples.logarithms, self._is_target[examples.labels], examples.trials)
 
     def evidence(self, view: View) -> list[float]:
-        assert view.features is not None
-        untrained = self._is_target.dot(view.features[0].dot(self._harmonics) - self._constants.flicker_bias)
-        if self._bands is None:
-            return untrained.tolist()
-        own, lines, bands = self._constants.flicker_weights
-        trained = lines * self._lines.scores(view.features[1].ravel())
-        if view.settled:
-            trained += bands * np.array(self._bands.evidence(view))
-        if len(trained) < len(untrained):
-            # Rest had no trials, so training can only say which target, not whether one.
-            return (untrained + np.append(trained - trained.max(), 0.0)).tolist()
-        return (own * untrained + trained).tolist()
+        features = view.features
+        assert features is not None
+        targets = self._contrasts.by_target(features)
+        if self._response and view.samples is not None:
+            targets = self._response.mixed(targets, view.samples, view.logarithms, features[TRUST])
+        evidence = self._contrasts.by_class(targets)
+        if self._bands:
+            evidence = self._with_calibration(evidence, view, self._bands, features)
+        return evidence.tolist()
 
-    def learn(self, lesson: ClassLesson) -> None:
-        if self._bands and lesson.label < len(self._lines.intercepts):
+    def _with_calibration(self, evidence: Array, view: View, decoder: BandDecoder, features: Array) -> Array:
+        own, lines, bands = self._weights
+        trained = lines * self._lines.scores(features[LINE].ravel())
+        if view.settled:
+            trained += bands * np.array(decoder.evidence(view))
+        if len(trained) < len(evidence):
+            # Rest had no trials, so training can only say which target, not whether one.
+            return evidence + np.append(trained - trained.max(), 0.0)
+        if self._response and min(steady := features[STEADY, :, 0]) < 1:
+            # These terms would take any power at a target's frequency for a look.
+            over_rest = np.maximum(trained - trained[self._is_target.sum(axis=1).argmin()], 0)
+            trained -= over_rest * self._is_target.dot(1 - steady)
+        return own * evidence + trained
+
+    def learn(self, lesson: TrialLesson | ClassLesson) -> None:
+        if isinstance(lesson, ClassLesson):
+            if self._bands and lesson.label < len(self._lines.intercepts):
+                self._bands.learn(lesson)
+            return
+        assert self._response is not None
+        samples, logarithms = (
+            np.array([getattr(window, name) for window in lesson.windows]) for name in ("samples", "logarithms")
+        )
+        steps = self._response.learn(samples, logarithms, lesson.weights.dot(self._is_target), lesson.least_step)
+        lesson.steps = self._is_target.dot(steps)
+        if self._bands:
             self._bands.learn(lesson)
 
+    def score(self, lesson: TrialLesson | ClassLesson) -> float | None:
+        """The probability that it gives to the target that was cued, or found."""
+        return float(lesson.probabilities(self)[lesson.weights.argmax()]) if isinstance(lesson, TrialLesson) else None
+
     def arrays(self) -> dict[str, Array]:
-        if self._bands is None:
-            return {}
-        return prefixed("lines", self._lines.to_arrays()) | prefixed("bands", self._bands.arrays())
+        arrays = prefixed("response", self._response.to_arrays()) if self._response else {}
+        if self._bands:
+            arrays |= prefixed("lines", self._lines.to_arrays()) | prefixed("bands", self._bands.arrays())
+        return arrays
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
+        if self._response:
+            self._response.restore(under("response", arrays))
         if self._bands:
             self._lines.restore(under("lines", arrays))
             self._bands.restore(under("bands", arrays))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ...adaptation.learner import Learner
+from ...adaptation.teacher import Teacher
 from ...config.settings import REST, DecodingSettings, Settings, is_rest, override
 from ...eeg.channels import Sites
 from ...eeg.trials import class_markers, marker_key
@@ -12,10 +13,13 @@ from ...model import Model
 from ...signal.setup import Setup
 from ..base import ClassMarkers, Parts
 from ..sustained.paradigm import Sustained
-from ..sustained.policy import HoldingPolicy
 from .background import Background, BackgroundConstants
 from .decoder import FlickerConstants, FlickerDecoder
 from .lines import FlickerLines, LineConstants
+from .look_teacher import LookConstants, LookTeacher
+from .policy import FlickerPolicy
+from .response import ResponseConstants
+from .rhythms import RhythmConstants, Rhythms
 from .simulated import Flicker
 from .targets import check_targets
 
@@ -34,7 +38,10 @@ class Ssvep(Sustained):
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
     essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 1)
     site_remedy = "Oz, or O1 and O2"
-    constants = (*Sustained.constants, LineConstants, BackgroundConstants, FlickerConstants)
+    constants = (
+        *Sustained.constants,
+        *(LineConstants, BackgroundConstants, RhythmConstants, FlickerConstants, ResponseConstants, LookConstants),
+    )
     usual_threshold, least_threshold = 0.88, 0.75
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
@@ -48,11 +55,16 @@ class Ssvep(Sustained):
     )
 
     def extractor(self, setup: Setup) -> FlickerLines:
-        return FlickerLines(setup, Background(setup))
+        return FlickerLines(setup, background := Background(setup), Rhythms(setup, background))
 
     def parts(self, model: Model, learner: Learner) -> Parts:
         background = Background(setup := model.info.setup())
-        return Parts(FlickerLines(setup, background), HoldingPolicy(model, learner), (background,))
+        rhythms = Rhythms(setup, background) if setup.constants(RhythmConstants).doubts_rhythms else None
+        adaptive = (background, rhythms) if rhythms else (background,)
+        return Parts(FlickerLines(setup, background, rhythms), FlickerPolicy(model, learner), adaptive)
+
+    def self_teacher(self, model: Model) -> Teacher:
+        return LookTeacher(model)
 
     def decoder(self, setup: Setup) -> FlickerDecoder:
         return FlickerDecoder(setup)

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from itertools import permutations
 
+import numpy as np
+
 from ... import limits
 from ...config.settings import REST, check_class_names, is_rest
 from ...errors import UserError
+from ...geometry import Array
 
 MAINS_HZ = (50.0, 60.0)
 MAINS_WIDTH_HZ = 1.0
@@ -42,3 +45,24 @@ def check_targets(targets: Mapping[str, float], window: float) -> None:
                 f"{pair} would be confused, as the second is on a harmonic of the first. "
                 f"Move {high} {resolution:.3g} Hz or more from the multiples of {slower:g}."
             )
+
+
+def _folded(hertz: Array | float, rate: float) -> Array:
+    """The frequency at which a sine appears when it is sampled, or drawn, at this rate."""
+    return np.abs(hertz - rate * np.round(hertz / rate))
+
+
+def mains_lines(rate: float, harmonics: int) -> Array:
+    """Where the mains and their harmonics appear in a signal that is sampled at this rate."""
+    return _folded(np.outer(MAINS_HZ, np.arange(1, harmonics + 1)).ravel(), rate)
+
+
+def spoiled_by(refresh_hz: float, targets: Mapping[str, float], window: float) -> list[str]:
+    """The targets that a screen is too slow to draw, and those for which one of these would pass."""
+    too_fast = [hertz for hertz in targets.values() if 0 < refresh_hz <= 2 * hertz]
+    aliases = np.outer([_folded(hertz, refresh_hz) for hertz in too_fast], (1, 2)).ravel()
+    return [
+        name
+        for name, hertz in targets.items()
+        if hertz in too_fast or (np.abs(aliases[:, None] - (hertz, 2 * hertz)) * window < 1).any()
+    ]

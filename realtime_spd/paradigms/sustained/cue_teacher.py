@@ -1,18 +1,23 @@
-"""Learning from cued trials."""
+"""Learning from cued trials: from their classes under `supervised`, and from their timing alone under `self`."""
 
 from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 
 from ...adaptation.part import Step
 from ...adaptation.teacher import Teacher, step_for
 from ...config.constants import Constants
+from ...config.settings import is_rest
 from ...decoder import ClassLesson, Lesson
 from ...eeg.stream import Marker
 from ...eeg.trials import TrialConstants, end_keys, find_trials, labels_by_marker, marker_key
-from ...geometry import Array
 from ...signal.gaps import GapConstants
 from ...signal.setup import Setup
+from .lesson import LessonConstants, TrialLesson, Window
+
+TRYING = "trying"
+"""The marker by which a game says that the player is trying now, when it does not know what."""
 
 
 class CueTeacherConstants(Constants, frozen=True):
@@ -26,22 +31,18 @@ class CueTeacherConstants(Constants, frozen=True):
 class CueTeacher(Teacher):
     """Makes one lesson of each cued trial, once the trial is over. Late cues are placed by timestamp."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._settings, self._framing, self._constants = (
-            setup.settings,
-            setup.framing,
-            setup.constants(CueTeacherConstants),
-        )
+    def __init__(self, setup: Setup, labels: Mapping[str, int] | None = None) -> None:
+        self._settings, self._framing, self._classes = setup.settings, setup.framing, setup.classes
+        self._constants, self._lessons = setup.constants(CueTeacherConstants), setup.constants(LessonConstants)
         self._clock_reset = setup.constants(GapConstants).clock_reset
         self._trial_constants = setup.constants(TrialConstants)
-        self._labels = labels_by_marker(setup.class_markers)
+        self._labels = labels or labels_by_marker(setup.class_markers)
         self._relevant = {*self._labels, *end_keys(setup.settings)}
         self._memory = setup.settings.training.end + self._constants.latest_marker
         self._stride = self._framing.hops_in(
             max(self._constants.lesson_stride, self._memory / self._constants.most_kept_windows)
         )
-        kept = self._framing.hops_in(self._memory) // self._stride
-        self._windows: deque[tuple[float, Array]] = deque(maxlen=kept)
+        self._windows: deque[Window] = deque(maxlen=self._framing.hops_in(self._memory) // self._stride)
         self._markers: deque[Marker] = deque(maxlen=self._constants.most_waiting_markers)
         self._hops = 0
         self._time = -np.inf
@@ -51,30 +52,54 @@ class CueTeacher(Teacher):
             self._markers.append(marker)
 
     def push(self, step: Step) -> list[Lesson]:
-        observation, aligned = step.observation, step.aligned
-        time, view = observation.time, aligned.view
+        time, view = step.observation.time, step.aligned.view
         if time < self._time - self._clock_reset:
             # The old clock's times will come round again, with other signal.
             self._windows.clear()
             self._markers.clear()
         self._time = time
         self._hops += 1
-        if self._hops % self._stride:
+        if self._hops % self._stride or not (self._markers or view):
             return []
-        if view and view.settled and (aligned.state == "ok" or self._constants.learns_when_degraded):
-            self._windows.append((time, view.logarithms))
+        usable = step.aligned.state == "ok" or self._constants.learns_when_degraded
+        if view and view.settled and usable and step.probabilities:
+            self._windows.append(Window.of(time, view, step.probabilities))
+        return self._due(time) if self._markers else []
+
+    def _due(self, time: float) -> list[Lesson]:
         lessons: list[Lesson] = []
         for trial in find_trials(self._markers, self._labels, self._settings, self._trial_constants):
             if trial.stop > time:
                 break
-            inside = [kept for newest, kept in self._windows if trial.holds(newest, self._framing.span)]
-            if inside:
+            if inside := [window for window in self._windows if trial.holds(window.time, self._framing.span)]:
                 share = step_for(trial.stop - trial.start, self._settings.adaptation.centroid_half_life)
-                lessons.append(ClassLesson(trial.label, np.mean(inside, axis=0), share))
+                lessons += self._lessons_of(trial.label, inside, share)
             self._forget(trial.onset, max(trial.stop, np.nextafter(trial.onset, np.inf)))
         self._forget(-np.inf, time - self._memory)
         return lessons
 
+    def _lessons_of(self, label: int, windows: list[Window], least_step: float) -> list[Lesson]:
+        lesson = TrialLesson(windows, np.eye(len(self._classes))[label], least_step, label)
+        return [lesson if self._lessons.counts_trials else ClassLesson(label, lesson.logarithms, least_step)]
+
     def _forget(self, start: float, stop: float) -> None:
         kept = (marker for marker in self._markers if not start <= marker.time < stop)
         self._markers = deque(kept, maxlen=self._markers.maxlen)
+
+
+class TimingTeacher(CueTeacher):
+    """Knows from the cues when the person is trying, and shares each trial among the classes by their probabilities.
+
+    All cues for a command are one to it. Rest never moves, and a trial that looks most like rest teaches nothing.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self._is_command = np.array([not is_rest(name) for name in setup.classes])
+        cues = {key: int(self._is_command[label]) for key, label in labels_by_marker(setup.class_markers).items()}
+        super().__init__(setup, {TRYING: 1} | cues)
+
+    def _lessons_of(self, label: int, windows: list[Window], least_step: float) -> list[Lesson]:
+        probabilities = np.mean([window.probabilities for window in windows], axis=0)
+        if not label or not self._is_command[probabilities.argmax()]:
+            return []
+        return [TrialLesson(windows, self._lessons.own_decision_weight * probabilities * self._is_command, least_step)]

@@ -6,10 +6,12 @@ import numpy as np
 
 from ...classifiers import new_classifier
 from ...classifiers.held_out import fit_temperature, trial_folds
+from ...classifiers.incremental import incremental_steps
 from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array, expm
 from ...signal.observation import View
 from ...signal.setup import Setup
+from .lesson import LessonConstants, TrialLesson
 from .prior import blended
 
 
@@ -21,6 +23,8 @@ class BandDecoder(ClassDecoder):
         self._all_bands = len(setup.bands)
         self.classifiers = [new_classifier(setup.settings, setup.estimator) for _ in self._bands]
         self._linear: tuple[Array, Array] | None = None
+        self._counts_trials = setup.constants(LessonConstants).counts_trials
+        self._counts = np.zeros(0)  # The trials behind each class's centroid.
 
     @property
     def adapts(self) -> bool:
@@ -32,6 +36,8 @@ class BandDecoder(ClassDecoder):
 
     def fit(self, examples: Examples) -> None:
         labels, trials = examples.labels, examples.trials
+        self._counts = np.array([len(np.unique(trials[labels == k])) for k in range(labels.max() + 1)], dtype=float)
+        self._counts += examples.prior.trials if examples.prior else 0
         held_out = [self._fit_band(index, examples) for index in range(len(self._bands))]
         if len(held_out) > 1 or examples.prior:
             # The bands overlap, so their sum is surer than it should be.
@@ -66,20 +72,46 @@ class BandDecoder(ClassDecoder):
         )
         return np.asarray(sum(scores)).tolist()
 
-    def learn(self, lesson: ClassLesson) -> None:
-        for band, classifier in zip(self._bands, self.classifiers, strict=True):
-            classifier.partial_fit(expm(lesson.logarithms[band])[None], [lesson.label], step=lesson.step)
+    def learn(self, lesson: TrialLesson | ClassLesson) -> None:
+        if isinstance(lesson, TrialLesson):
+            self._learn_trial(lesson)
+        else:
+            for band, classifier in zip(self._bands, self.classifiers, strict=True):
+                classifier.partial_fit(expm(lesson.logarithms[band])[None], [lesson.label], step=lesson.step)
         self._prepare()
+
+    def _learn_trial(self, lesson: TrialLesson) -> None:
+        """The within-class covariance learns only from a known class. From guesses it lost accuracy."""
+        known = len(self._counts)
+        steps = incremental_steps(self._counts, lesson.weights[:known], lesson.least_step)
+        lesson.steps = np.pad(steps, (0, len(lesson.weights) - known))
+        for band, classifier in zip(self._bands, self.classifiers, strict=True):
+            if lesson.label is not None and lesson.label < known:
+                step = max(1 / self._counts.sum(), lesson.least_step / known)
+                classifier.learn_scatter(
+                    np.array([each.logarithms[band] for each in lesson.windows]), lesson.label, step
+                )
+            classifier.move_centroids(lesson.matrices[band], steps)
+
+    def score(self, lesson: TrialLesson | ClassLesson) -> float | None:
+        """The probability that it gives to the cued class or, where that is not known, to its own choice."""
+        if not isinstance(lesson, TrialLesson):
+            return None
+        probabilities = lesson.probabilities(self)
+        return float(probabilities.max() if lesson.label is None else probabilities[lesson.label])
 
     def arrays(self) -> dict[str, Array]:
         parts = (
             prefixed(str(band), each.to_arrays()) for band, each in zip(self._bands, self.classifiers, strict=True)
         )
-        return {name: array for part in parts for name, array in part.items()}
+        counts = {"counts": self._counts} if self._counts_trials else {}
+        return counts | {name: array for part in parts for name, array in part.items()}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         for band, classifier in zip(self._bands, self.classifiers, strict=True):
             classifier.restore(under(str(band), arrays))
+        if self._counts_trials:
+            self._counts = np.array(arrays["counts"])
         self._prepare()
 
     def _prepare(self) -> None:

@@ -15,14 +15,20 @@ from ...model import Model
 from ...signal.framing import Framing
 from ...signal.observation import Observation
 from ..base import ClassMarkers, Paradigm, Parts, TrialFinder
-from .cue_teacher import CueTeacher, CueTeacherConstants
+from .cue_teacher import CueTeacher, CueTeacherConstants, TimingTeacher
+from .lesson import LessonConstants
 from .policy import HoldingPolicy
-from .self_teacher import SelfTeacher, SelfTeacherConstants
+from .window_teacher import WindowTeacher, WindowTeacherConstants
 
 
 class Sustained(Paradigm):
     scoring = "windows"
-    constants: ClassVar[tuple[type[Constants], ...]] = (TrialConstants, CueTeacherConstants, SelfTeacherConstants)
+    constants: ClassVar[tuple[type[Constants], ...]] = (
+        TrialConstants,
+        LessonConstants,
+        CueTeacherConstants,
+        WindowTeacherConstants,
+    )
     least_threshold: ClassVar[float]
     """However few the false commands, a lower threshold would give too many wrong ones."""
     reaction: ClassVar[float] = 0.0
@@ -33,9 +39,14 @@ class Sustained(Paradigm):
         return Parts(self.extractor(model.info.setup()), HoldingPolicy(model, learner))
 
     def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
-        if mode == "supervised":
-            return CueTeacher(model.info.setup())
-        return SelfTeacher(model.info.setup(), model.patterns) if mode == "self" else Teacher()
+        setup = model.info.setup()
+        if mode != "self":
+            return CueTeacher(setup) if mode == "supervised" else Teacher()
+        is_current = setup.constants(LessonConstants).counts_trials
+        return self.self_teacher(model) if is_current else WindowTeacher(setup, model.patterns)
+
+    def self_teacher(self, model: Model) -> Teacher:
+        return TimingTeacher(model.info.setup())
 
     def find_trials(
         self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings

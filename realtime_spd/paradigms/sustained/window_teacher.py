@@ -1,4 +1,4 @@
-"""Learning from the decoder's own confident decisions."""
+"""What `self` means for models from before format 3, which must decide as they did."""
 
 from typing import Literal
 
@@ -12,11 +12,11 @@ from ...geometry import Array
 from ...signal.setup import Setup
 
 
-class SelfTeacherConstants(Constants, frozen=True):
+class WindowTeacherConstants(Constants, frozen=True):
     self_teaching: Literal["window", "depth"] = "depth"
 
 
-class SelfTeacher(Teacher):
+class WindowTeacher(Teacher):
     """Makes a lesson of at most one confident window per window length.
 
     A window teaches only how deep its class's trained pattern is now. Its other directions would be
@@ -26,7 +26,7 @@ class SelfTeacher(Teacher):
 
     def __init__(self, setup: Setup, patterns: Array) -> None:
         self._settings = setup.settings.adaptation
-        self._whole_window = setup.constants(SelfTeacherConstants).self_teaching == "window"
+        self._whole_window = setup.constants(WindowTeacherConstants).self_teaching == "window"
         self._patterns = patterns
         self._stride = setup.framing.hops_in(setup.framing.window_seconds)
         self._step = step_for(setup.framing.window_seconds, self._settings.centroid_half_life)

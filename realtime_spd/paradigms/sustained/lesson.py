@@ -1,0 +1,67 @@
+"""What imagery and SSVEP learn from: the windows of one trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...classifiers.incremental import OWN_DECISION_WEIGHT
+from ...config.constants import Constants
+from ...decoder import ClassDecoder, Lesson, probabilities_of
+from ...geometry import Array, expm
+from ...signal.observation import View
+
+
+class LessonConstants(Constants, frozen=True):
+    counts_trials: bool = True  # Models from before format 3 move one class at a time, by a fixed step.
+    own_decision_weight: float = OWN_DECISION_WEIGHT
+
+
+class Window(NamedTuple):
+    """What a teacher keeps of a usable window."""
+
+    time: float
+    logarithms: Array
+    features: Array | None
+    samples: Array | None
+    probabilities: list[float]
+
+    @classmethod
+    def of(cls, time: float, view: View, probabilities: list[float]) -> "Window":
+        return cls(time, view.logarithms, view.features, view.samples, probabilities)
+
+
+@dataclass
+class TrialLesson(Lesson):
+    """`weights` say how far the trial belongs to each class. `label` is its class, if a cue told it.
+
+    A class moves at least a share `least_step` of the way for a whole trial. The decoder that learns from the lesson
+    sets `steps` to the shares by which its classes did move.
+    """
+
+    windows: Sequence[Window]
+    weights: Array
+    least_step: float
+    label: int | None = None
+    steps: Array | None = None
+
+    @cached_property
+    def logarithms(self) -> Array:
+        """(bands, n, n): the mean of the windows in the tangent space."""
+        return np.mean([window.logarithms for window in self.windows], axis=0)
+
+    @cached_property
+    def matrices(self) -> Array:
+        return expm(self.logarithms)
+
+    def probabilities(self, decoder: ClassDecoder) -> Array:
+        """What a decoder makes of the whole trial."""
+        views = (View(self.matrices, self.logarithms, each.features, each.samples) for each in self.windows)
+        distinct = list(views) if self.windows[0].features is not None else [next(views)]
+        return np.mean([probabilities_of(decoder.evidence(view)) for view in distinct], axis=0)
+
+    def move(self, patterns: Array) -> None:
+        if self.steps is not None:
+            patterns += self.steps[:, None, None, None] * (self.logarithms - patterns)
