@@ -127,6 +127,7 @@ class Pipeline:
                 bad_channels=aligned.bad_channels,
                 reason=aligned.reason,
                 model=self.model.id,
+                axis=belief.axis,
             )
         command = fired and Command(time=observation.time, label=fired[0], confidence=fired[1])
         return Step(observation, aligned, belief.probabilities, decision, command, belief.outcome)

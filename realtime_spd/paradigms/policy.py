@@ -19,6 +19,7 @@ class Belief(NamedTuple):
     command: tuple[str, float] | None = None
     published: bool = True
     outcome: Any = None
+    axis: float | None = None
 
 
 class Policy(ABC):

@@ -7,11 +7,14 @@ from scipy.signal import lfilter
 from scipy.special import expit, logit
 from scipy.stats import chi2
 
+from ...config.operating_point import OperatingPoint
 from ...geometry import Array
 
 _ODDS = np.r_[np.arange(0.1, 2, 0.1), np.arange(2, 8, 0.25)]
 THRESHOLDS: list[float] = sorted({0.5, *expit(_ODDS).round(3).tolist()} - {1.0})
 _BLUR = 0.25  # In log odds.
+_ENOUGH_HITS = 0.92
+_HIGHEST_MARGIN = 0.81  # A higher threshold delays commands too much to be chosen without need.
 
 
 def smoothed_odds(probabilities: Array, gain: float) -> Array:
@@ -35,6 +38,17 @@ def false_rates(thresholds: Sequence[float], counts: Sequence[int], minutes: flo
     above = np.maximum((odds[:, None] - rest_odds.mean(axis=0)) / (rest_odds.std(axis=0) + 1e-9), 0)
     shape = np.exp(-(above**2) / 2).sum(axis=1) + 1e-300
     return ((blurred + shape * sum(counts) / shape.sum()) / 2 / minutes).tolist()
+
+
+def worth_choosing(curve: list[OperatingPoint]) -> list[OperatingPoint]:
+    """The curve without the low thresholds that gain no hits, or only the last few.
+
+    Rest on another day fires more often than the calibration's did. So a person who has hits to spare gets a margin
+    against that, whatever their budget allows.
+    """
+    enough = min(_ENOUGH_HITS, max(point.hit_rate for point in curve))
+    spare = [at for at, point in enumerate(curve) if point.hit_rate >= enough and point.threshold <= _HIGHEST_MARGIN]
+    return curve[max(spare, default=0) :]
 
 
 def likely_range(rate: float, minutes: float) -> tuple[float, float]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import msgspec
 import numpy as np
 
 from ...config.operating_point import OperatingPoint, point_within
-from ...config.settings import CommandSettings, is_rest
+from ...config.settings import CommandSettings, DecodingSettings, is_rest
+from ...eeg.trials import Trial
 from ...geometry import Array
 from ...messages.feed import AdaptMode
 from ...model import Model
@@ -17,8 +18,9 @@ from ...paradigms.sustained.dwell import Dwell, smoothing_gain
 from ...paradigms.sustained.paradigm import Sustained
 from ...pipeline import LivePipeline
 from ...replay import stream_recording
+from ...session import map_to_model
 from ...training.dataset import Span
-from .budget import THRESHOLDS, false_rates, smoothed_odds
+from .budget import THRESHOLDS, false_rates, smoothed_odds, worth_choosing
 from .metrics import command_scores, summarise
 from .outcomes import SpanOutcome, TrialOutcome
 from .scores import Scores
@@ -48,6 +50,8 @@ class WindowTrace:
     resting: Array
     answering: list[tuple[float, float, float]]
     silent: SpanOutcome
+    decoding: DecodingSettings
+    spectra: list[tuple[str, Array]]
 
     @cached_property
     def rest_odds(self) -> Array:
@@ -127,7 +131,20 @@ def trace_span(
         resting,
         answering,
         SpanOutcome(trials, 0, float(resting.sum() * pace), len(times) * pace, span.recording.source.name),
+        model.settings,
+        _spectra(model, paradigm, span),
     )
+
+
+def _spectra(model: Model, paradigm: Sustained, span: Span) -> list[tuple[str, Array]]:
+    recording, channels = span.recording, map_to_model(span.recording.source, model)
+
+    def samples(trial: Trial) -> Array:
+        whole = channels.apply(recording.samples[recording.index_at(trial.start) : recording.index_at(trial.stop)])
+        return whole[:, ~np.isnan(whole).all(axis=0)]
+
+    found = ((trial, paradigm.trial_spectrum(partial(samples, trial), recording.source.rate)) for trial in span.trials)
+    return [(model.classes[trial.label], spectrum) for trial, spectrum in found if spectrum is not None]
 
 
 def score_traces(folds: Sequence[Sequence[WindowTrace]]) -> Scores:
@@ -151,7 +168,17 @@ def score_traces(folds: Sequence[Sequence[WindowTrace]]) -> Scores:
     scores, curve = summarise(final, first.classes, first.decoder, first.adapt), curve_without(None)
     rest_seconds = sum(each.rest_seconds for each in final)
     scores = msgspec.structs.replace(scores, threshold=threshold_on(curve), rest_seconds=rest_seconds, curve=curve)
-    return msgspec.structs.replace(scores, verdict=control_verdict(scores))
+    verdict = control_verdict(scores)
+    if doubt := _stimulus_doubt([trace for fold in folds for trace in fold]):
+        verdict = msgspec.structs.replace(verdict, text=f"{verdict.text} {doubt}")
+    return msgspec.structs.replace(scores, verdict=verdict)
+
+
+def _stimulus_doubt(traces: list[WindowTrace]) -> str | None:
+    paradigm, spectra = paradigm_of(traces[0].decoding), [each for trace in traces for each in trace.spectra]
+    assert isinstance(paradigm, Sustained)
+    by_class = {name: [spectrum for own, spectrum in spectra if own == name] for name in traces[0].classes}
+    return paradigm.stimulus_doubt(traces[0].decoding, by_class)
 
 
 def _curve(
@@ -168,7 +195,9 @@ def _curve(
     counts = [sum(each.false_commands for each in own) for own in outcomes]
     commands = [command_scores(own, traces[0].classes) for own in outcomes]
     rates = false_rates(thresholds, counts, seconds / 60, rest_odds)
-    return [
-        OperatingPoint(threshold, round(rate, 3), count, round(own.hit_rate, 3), own.median_delay)
-        for threshold, rate, count, own in zip(thresholds, rates, counts, commands, strict=True)
-    ]
+    return worth_choosing(
+        [
+            OperatingPoint(threshold, round(rate, 3), count, round(own.hit_rate, 3), own.median_delay)
+            for threshold, rate, count, own in zip(thresholds, rates, counts, commands, strict=True)
+        ]
+    )

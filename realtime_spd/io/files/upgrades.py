@@ -69,6 +69,9 @@ _CONSTANTS_OF_VERSION_2: dict[str, Any] = {
     "doubts_rhythms": False,
     "own_decision_weight": 0.5,
     "attached_now_counts": False,
+    "axis_smoothing": 0.5,
+    "axis_range": [0.4, 0.85],
+    "axis_range_without_rest": [0.6, 0.95],
     # P300.
     "toeplitz_shrinkage": 0.05,
     "mends_timing": False,

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 
+from ...adaptation.learner import Learner
 from ...config.settings import DecodingSettings, Settings, is_rest, override
 from ...eeg.channels import SENSORIMOTOR, Sites
 from ...eeg.classes import infer_classes
 from ...eeg.trials import class_markers
+from ...model import Model
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Paradigm
+from ..base import ClassMarkers, Paradigm, Parts
 from ..sustained.covariances import BandCovariances
 from ..sustained.decoder import BandDecoder
 from ..sustained.paradigm import Sustained
+from .axis import AxisConstants, SteeringPolicy
 from .simulated import Motor
 
 _BANK = ((8.0, 13.0), (13.0, 20.0), (20.0, 30.0))  # Mu, low beta and high beta.
@@ -26,9 +29,11 @@ _MOVEMENTS = {
 
 class Imagery(Sustained):
     name, title = "imagery", "Motor imagery"
+    defaults = {"adaptation": {"mode": "self"}}
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"
+    constants = (*Sustained.constants, AxisConstants)
     least_threshold = 0.5
     bank_is_optional = starts_from_others = True
     figures = ("confusion", "timeline", "tangent", "control", "power")
@@ -37,6 +42,9 @@ class Imagery(Sustained):
 
     def extractor(self, setup: Setup) -> BandCovariances:
         return BandCovariances(setup)
+
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        return Parts(self.extractor(model.info.setup()), SteeringPolicy(model, learner))
 
     def decoder(self, setup: Setup) -> BandDecoder:
         return BandDecoder(setup)

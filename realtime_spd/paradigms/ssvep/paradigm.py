@@ -1,6 +1,6 @@
 """SSVEP: the visual cortex follows a flickering target that is looked at."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from ...adaptation.learner import Learner
 from ...adaptation.teacher import Teacher
@@ -8,6 +8,7 @@ from ...config.settings import REST, DecodingSettings, Settings, is_rest, overri
 from ...eeg.channels import Sites
 from ...eeg.trials import class_markers, marker_key
 from ...errors import UserError, listing
+from ...geometry import Array
 from ...messages.feed import Stimulus
 from ...model import Model
 from ...signal.setup import Setup
@@ -21,6 +22,7 @@ from .policy import FlickerPolicy
 from .response import ResponseConstants
 from .rhythms import RhythmConstants, Rhythms
 from .simulated import Flicker
+from .spectrum import line_spectrum, misplaced_peaks
 from .targets import check_targets
 
 _MARGIN_HZ = 2.0  # Of the broad band beyond the targets, for their background.
@@ -33,6 +35,7 @@ class Ssvep(Sustained):
     defaults = {
         "signal": {"band": (8, 48), "bank_order": 2},
         "training": {"start": 1, "end": 5},
+        "adaptation": {"mode": "self"},
         "commands": {"false_per_minute": 0.5},
     }
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
@@ -42,14 +45,15 @@ class Ssvep(Sustained):
         *Sustained.constants,
         *(LineConstants, BackgroundConstants, RhythmConstants, FlickerConstants, ResponseConstants, LookConstants),
     )
-    usual_threshold, least_threshold = 0.88, 0.75
+    usual_threshold, least_threshold = 0.88, 0.83
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
     figures = ("confusion", "timeline", "control", "spectra")
     response = Flicker
     method = (
         "Each window's canonical correlations with sines at the targets' frequencies and their second harmonics were "
-        "compared with the participant's running background at neighbouring frequencies. This score was added to "
+        "compared with the participant's running background at neighbouring frequencies, and combined with the power "
+        "through a complex spatial filter learned for each frequency. This score was added to "
         "those of a discriminant on the correlations and of covariances in a narrow band about each target "
         "(Kalunga et al. 2016)"
     )
@@ -96,6 +100,12 @@ class Ssvep(Sustained):
             )
         cued = self._with_free_rest(cued, counts)
         return cued if any(map(is_rest, cued)) else cued | {REST: ()}
+
+    def trial_spectrum(self, samples: Callable[[], Array], rate: float) -> Array | None:
+        return line_spectrum(samples(), rate)
+
+    def stimulus_doubt(self, settings: DecodingSettings, spectra: Mapping[str, Sequence[Array]]) -> str | None:
+        return misplaced_peaks(settings.targets, spectra)
 
     def stimulus(self, settings: DecodingSettings) -> Stimulus:
         return Stimulus(kind="flicker", targets=settings.targets)

@@ -1,23 +1,22 @@
 """What paradigms share in which a person holds a state: sliding windows, cued trials, commands by dwelling."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from ...adaptation.learner import Learner
 from ...adaptation.teacher import Teacher
 from ...config.constants import Constants
 from ...config.settings import REST, DecodingSettings, is_rest
 from ...eeg.stream import Marker
 from ...eeg.trials import FREE_REST, Trial, TrialConstants, labels_by_marker, marker_key, with_free_rest
+from ...geometry import Array
 from ...messages.feed import AdaptMode
 from ...model import Model
 from ...signal.framing import Framing
 from ...signal.observation import Observation
-from ..base import ClassMarkers, Paradigm, Parts, TrialFinder
+from ..base import ClassMarkers, Paradigm, TrialFinder
 from .cue_teacher import CueTeacher, CueTeacherConstants, TimingTeacher
 from .lesson import LessonConstants
-from .policy import HoldingPolicy
 from .window_teacher import WindowTeacher, WindowTeacherConstants
 
 
@@ -35,9 +34,6 @@ class Sustained(Paradigm):
     """A command counts for a cue from this long after it begins until this long after it ends."""
     rests_between_cues: ClassVar[bool] = True
 
-    def parts(self, model: Model, learner: Learner) -> Parts:
-        return Parts(self.extractor(model.info.setup()), HoldingPolicy(model, learner))
-
     def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
         setup = model.info.setup()
         if mode != "self":
@@ -47,6 +43,14 @@ class Sustained(Paradigm):
 
     def self_teacher(self, model: Model) -> Teacher:
         return TimingTeacher(model.info.setup())
+
+    def trial_spectrum(self, samples: Callable[[], Array], rate: float) -> Array | None:
+        """What `stimulus_doubt` needs of one trial's samples, if anything."""
+        return None
+
+    def stimulus_doubt(self, settings: DecodingSettings, spectra: Mapping[str, Sequence[Array]]) -> str | None:
+        """For the verdict: a sentence, if the classes' trials show that the stimulus was not as declared."""
+        return None
 
     def find_trials(
         self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings

@@ -17,10 +17,15 @@ class HoldingPolicy(Policy):
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         if view is None:
             self._dwell.step(None)
-            return Belief()
+            return Belief(axis=self.axis(None))
         decoder = self._learner.decoder
         assert isinstance(decoder, ClassDecoder)
         probabilities = probabilities_of(decoder.evidence(view))
         fired = self._dwell.step(probabilities, may_command)
         shares = dict(zip(self._classes, probabilities, strict=False))
-        return Belief(probabilities, shares, fired and (self._classes[fired[0]], fired[1]))
+        command = fired and (self._classes[fired[0]], fired[1])
+        return Belief(probabilities, shares, command, axis=self.axis(probabilities))
+
+    def axis(self, probabilities: list[float] | None) -> float | None:
+        """Take each window's probabilities in turn, and give the axis, if the paradigm has one."""
+        return None

@@ -1,0 +1,41 @@
+"""Continuous control: one smoothed axis between two imagined movements."""
+
+import math
+
+from ...adaptation.learner import Learner
+from ...config.constants import Constants
+from ...config.settings import is_rest
+from ...model import Model
+from ..sustained.policy import HoldingPolicy
+
+
+class AxisConstants(Constants, frozen=True):
+    """The axis leaves zero, and reaches one, at these differences between its two classes' probabilities."""
+
+    axis_smoothing: float = 0.5
+    axis_range: tuple[float, float] = (0.4, 0.85)
+    axis_range_without_rest: tuple[float, float] = (0.6, 0.95)  # Such a model calls every window a movement.
+
+
+class SteeringPolicy(HoldingPolicy):
+    """Adds the axis, from -1 for `left` to 1 for `right`. Without those, it is from the first class to the second."""
+
+    def __init__(self, model: Model, learner: Learner) -> None:
+        super().__init__(model, learner)
+        setup, names = model.info.setup(), [name.casefold() for name in model.classes]
+        constants, commands = setup.constants(AxisConstants), [name for name in names if not is_rest(name)]
+        ends = ("left", "right") if {"left", "right"} <= set(names) else commands[:2]
+        # With one movement and rest, the axis runs from 0 to 1.
+        self._signs = [dict(zip(ends[::-1], (1, -1), strict=False)).get(name, 0) for name in names]
+        self._dead, self._full = constants.axis_range if commands != names else constants.axis_range_without_rest
+        self._gain = 1 - math.exp(-setup.framing.hop_seconds / constants.axis_smoothing)
+        self._smoothed = 0.0
+
+    def axis(self, probabilities: list[float] | None) -> float:
+        if probabilities is None:
+            self._smoothed = 0.0
+            return 0.0
+        difference = sum([sign * each for sign, each in zip(self._signs, probabilities, strict=False)])
+        self._smoothed += self._gain * (difference - self._smoothed)
+        size = (abs(self._smoothed) - self._dead) / (self._full - self._dead)
+        return math.copysign(min(size, 1.0), self._smoothed) if size > 0 else 0.0
