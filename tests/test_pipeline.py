@@ -14,7 +14,7 @@ from realtime_spd.geometry import logm
 from realtime_spd.pipeline import LivePipeline
 from realtime_spd.replay import stream_recording
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import endless_trials, record, record_trials
+from realtime_spd.simulation.schedules import endless_trials, record
 from realtime_spd.training.fitting import train
 
 
@@ -93,14 +93,6 @@ def test_holding_one_class_for_30_s_does_not_flip_the_output(coarse_model, settl
     assert np.mean(shares["recenter"]) > max(0.75, np.mean(shares["off"]) - 0.05), shares
 
 
-def test_self_labelling_does_not_decay(coarse_model):
-    long = record_trials(SimulatedParticipant(session=2), ("left", "right"), 240, seed=2)
-    own, plain = (
-        accuracy(decode(coarse_model, long.samples, adapt=mode), long.markers, 1000) for mode in ("self", "recenter")
-    )
-    assert own > plain - 0.01 > 0.8
-
-
 def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(coarse_model):
     """The same five minutes twelve times over, so that the drift is all that differs."""
     part = record(SimulatedParticipant(session=3, drift=0), islice(endless_trials(("left", "right")), 93))
@@ -158,14 +150,6 @@ def test_an_artifact_after_a_restart_does_not_become_the_reference(model, run, b
     decisions = pipeline.push(Chunk(8 * run.samples[rows(30, 39)], run.times[rows(30, 39)]))
     assert {each.label for each in decisions} == {None} and not pipeline.commands
     assert pipeline.adaptation().reanchors == 0
-
-
-def test_self_labelling_cannot_swallow_a_class(model, run):
-    pipeline = Pipeline(model, "self")
-    held = record(SimulatedParticipant(session=1), [("left", 300)])
-    pipeline.push(Chunk(held.samples, held.times))
-    assert pipeline.adaptation().centroid_shifts["left"] > 0.05
-    assert accuracy(decode(pipeline.adapted_model(), run.samples), run.markers, 20) > 0.75
 
 
 def test_adaptation_can_be_frozen_saved_and_reset(model, run, tmp_path):

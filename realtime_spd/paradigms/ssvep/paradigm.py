@@ -111,4 +111,4 @@ class Ssvep(Sustained):
         return Stimulus(kind="flicker", targets=settings.targets)
 
     def instruction(self, label: str) -> str:
-        return "Look at the middle of the screen, at no target." if is_rest(label) else f"Look steadily at {label}."
+        return "Look at the cross, away from every target." if is_rest(label) else f"Look steadily at {label}."

@@ -136,14 +136,14 @@ class Rhythms(AdaptivePart):
     def notice(self) -> str | None:
         if self._strides * self._seconds < _NAMED_AFTER_SECONDS:
             return None
-        humming, doubted = self._humming.any(axis=1), self._lasting[:, 0] < _NAMED_BELOW_TRUST
-        on_mains = [name for name, own in zip(self._names, humming, strict=True) if own]
+        doubted = self._lasting[:, 0] < _NAMED_BELOW_TRUST
+        on_mains = [name for name, own in zip(self._names, self._humming, strict=True) if own.any()]
         on_rhythms = [
             name
             for name, own in zip(self._names, doubted & (not self.settling), strict=True)
             if (own or name in self._background.on_rhythms) and name not in on_mains
         ]
-        mains = on_mains and (
+        mains = bool(on_mains) * (
             f"Target {listing(on_mains)} lies on hum from the mains, which a rate of {self._rate:g} Hz folds onto its "
             "frequency. It may not fire: move it by 1 Hz or more, or sample faster."
         )
