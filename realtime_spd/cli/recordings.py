@@ -85,7 +85,10 @@ def pool(
 
     with progress("Reading") as advance:
         dataset, people = pooled_dataset(folders, settings, advance)
-    say(f"Pooling {len(people)} people. The score below is for a new person, with no calibration.")
+    say(
+        f"Pooling {len(people)} people. The score below is for a new person, with no calibration. Each of them is "
+        f"scored with a model of the other {len(people) - 1}, so the score of a small pool is too low."
+    )
     _train(dataset, output, report, None, people)
 
 

@@ -68,7 +68,7 @@ def assess(
     """Scores `model` as it is, or with none, cross-validates."""
     if in_order and not model:
         raise UserError("Streaming the files in order needs a model to start from, or SSVEP's targets.")
-    recordings = read_all(given, settings)
+    recordings = read_all(given, msgspec.structs.replace(settings, paradigm=model.paradigm) if model else settings)
     sessions = {name_among(path, given): own for path in paths_among(given) if (own := read_live_session(path))}
     live = {name: score_of(trials) for name, session in sessions.items() if (trials := live_trials(session))}
     notes = list(filter(None, [mixed_participants(recordings)]))

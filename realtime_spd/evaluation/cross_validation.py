@@ -16,8 +16,9 @@ from ..eeg.trials import class_markers
 from ..errors import UserError
 from ..messages.feed import AdaptMode
 from ..model import Model
-from ..paradigms import fitted_to
-from ..training.dataset import Dataset, Progress, Span, describe_missing, find_runs
+from ..paradigms import fitted_to, paradigm_of, settings_from
+from ..paradigms.selection.paradigm import Selecting
+from ..training.dataset import Dataset, Progress, Span, build_dataset, describe_missing, find_runs
 from ..training.fitting import fit_model
 from ..training.observations import KeptObservations, collect
 from ..training.screening import screen
@@ -103,6 +104,8 @@ def model_dataset(
     model = model.with_info(class_markers=class_markers({name: list(own) for name, own in markers.items()}))
     runs, notes = find_runs(recordings, model.info.class_markers, model.settings)
     if not any(run.trials for run in runs):
+        if isinstance(paradigm_of(model.settings), Selecting) and not classes:
+            build_dataset(recordings, settings_from({"paradigm": model.paradigm}))  # Its refusal explains the markers.
         raise UserError(describe_missing(recordings, markers))
     fitted = fitted_to(model, recordings[0].source, channels)
     return model, Dataset(model.settings, runs, fitted.channels, fitted.rate, model.info.class_markers, {}, notes)

@@ -8,7 +8,7 @@ import msgspec
 
 from ..adaptation.part import Step
 from ..eeg.stream import Chunk
-from ..geometry import upper
+from ..geometry import Array, logm, upper
 from ..messages.feed import AdaptMode
 from ..model import Model
 from ..paradigms import fitted_to, paradigm_of
@@ -37,9 +37,16 @@ class _WatchedPipeline(LivePipeline):
 
     def note(self) -> None:
         seconds = (self._moments[-1].seconds if self._moments else 0.0) + self._unnoted / self.model.rate
-        status, centroids = self.adaptation(), upper(self.tangent_state[1][:, 0])
-        self._moments.append(Moment(seconds, self._file, status, dict(zip(self.model.classes, centroids, strict=True))))
+        status, last = self.adaptation(), self._moments[-1] if self._moments else None
+        still = last and last.status.centroid_shifts == status.centroid_shifts
+        self._moments.append(Moment(seconds, self._file, status, last.centroids if last and still else self._places()))
         self._unnoted = 0
+
+    def _places(self) -> dict[str, Array]:
+        """Each class's centroid in the tangent space, in the first band if there are several."""
+        centroids = self.adapted_model().decoder.centroids
+        first = centroids.reshape(len(centroids), -1, *centroids.shape[-2:])[:, 0]
+        return dict(zip(self.model.classes, upper(logm(first)).astype("f4"), strict=False))
 
 
 def traces(

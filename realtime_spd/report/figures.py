@@ -55,9 +55,9 @@ KINDS = {
     "response": Kind(
         signal_figures.response,
         "The learned response",
-        "The strongest component's response to each event of the flicker, and where on the head it is strong (red). "
-        "Expect a sharp wave within 0.25 s, largest at the back of the head. A response that is largest at the front, "
-        "or that begins at once, suggests that the screen's light or power reaches the electrodes directly.",
+        "The response to each change of the attended item, after the causal filter. Expect a sharp wave within "
+        "0.25 s, largest (darkest red) at the back of the head. A response that is largest at the front, or that "
+        "begins at once, suggests that the screen interferes with the electrodes electrically.",
         wide=True,
     ),
     "tangent": Kind(

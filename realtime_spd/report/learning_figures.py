@@ -42,7 +42,7 @@ def _centroid_paths(moments: Sequence[Moment]) -> dict[str, np.ndarray]:
     shapes = {name: point.shape for name, point in last.items()}
     alike = [each.centroids for each in moments if {k: v.shape for k, v in each.centroids.items()} == shapes]
     points = np.array([list(each.values()) for each in alike])
-    if not last or np.ptp(points, axis=0).max() < _STILL:
+    if not last or not np.ptp(points, axis=0).any():
         return {}
     flat = points.reshape(-1, points.shape[-1])
     flat = flat - flat.mean(axis=0)
@@ -62,7 +62,8 @@ def _draw_paths(axes: Axes, paths: dict[str, np.ndarray]) -> None:
 def _shifts(axes: Axes, moments: Sequence[Moment]) -> None:
     minutes = _over_time(axes, moments, "Distance from the loaded model")
     for name in dict.fromkeys(name for each in moments for name in each.status.centroid_shifts):
-        axes.plot(minutes, [each.status.centroid_shifts.get(name, np.nan) for each in moments], label=f" {name}")
+        if np.nanmax(shifts := [each.status.centroid_shifts.get(name, np.nan) for each in moments]) > _STILL:
+            axes.plot(minutes, shifts, label=f" {name}")
     axes.plot(minutes, [each.status.reference_shift for each in moments], "--", color="0.4", label=" the reference")
     axes.set(ylabel="Riemannian distance", ylim=(0, None))
     axes.legend(framealpha=1)

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..config.operating_point import point_within
+from ..evaluation.summary import variant_name
 from .subject import Subject, panel
 
 
@@ -60,14 +61,16 @@ def rounds(subject: Subject) -> Figure | None:
 
 
 def selection_times(subject: Subject) -> Figure | None:
-    rows = subject.scores.by_trial
-    if subject.scores.selections is None or not (longest := max((row.delay or 0 for row in rows), default=0)):
+    longest = max((row.delay or 0 for scores in subject.results for row in scores.by_trial), default=0)
+    if subject.scores.selections is None or not longest:
         return None
     figure, axes = panel()
-    for name, right, colour in ("right", True, "C0"), ("wrong", False, "firebrick"):
-        delays = sorted(row.delay for row in rows if row.delay is not None and (row.command == row.label) == right)
-        counts = np.r_[np.arange(len(delays) + 1), len(delays)]
-        axes.step([0, *delays, 1.1 * longest], counts / len(rows), where="post", color=colour, label=name)
+    for index, scores in enumerate(subject.results):
+        rows, variant = scores.by_trial, f"{variant_name(scores)}: " * (len(subject.results) > 1)
+        for name, right, style in ("right", True, "-"), ("wrong", False, ":"):
+            delays = sorted(row.delay for row in rows if row.delay is not None and (row.command == row.label) == right)
+            shares = np.r_[np.arange(len(delays) + 1), len(delays)] / len(rows)
+            axes.step([0, *delays, 1.1 * longest], shares, f"C{index}{style}", where="post", label=variant + name)
     axes.set(xlabel="Seconds from the selection's start", ylabel="Selections ended", ylim=(-0.02, 1.04))
     axes.legend(loc="center right", framealpha=1)
     return figure

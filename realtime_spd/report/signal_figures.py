@@ -19,6 +19,7 @@ from .subject import Subject, panel, panels
 
 _SHAPES = "os^Dv<>P"
 _WAVEFORM_CHANNELS = 4
+_FLICKER_EVENTS = ("turns light", "turns dark", "flicker starts")
 
 
 def tangent_view(subject: Subject) -> Figure | None:
@@ -156,17 +157,19 @@ def waveforms(subject: Subject) -> Figure | None:
 
 
 def response(subject: Subject) -> Figure | None:
-    """For a decoder that learns one response to each event of a stimulus."""
+    """For a decoder that learns one response to each event of a flicker."""
     model = subject.model
-    if (evoked := getattr(model.decoder, "evoked", None)) is None:
+    if (learned := getattr(model.decoder, "waveforms", None)) is None:
         return None
-    seconds, responses, pattern = evoked()
-    pattern = sqrtm(model.reference[0]) @ pattern
-    peak = pattern[np.abs(pattern).argmax()] or 1.0  # A component's sign and size are arbitrary.
-    figure, (waves, scalp) = panels(2)
-    for event, wave in responses.items():
-        waves.plot(seconds, np.sign(peak) * wave, label=event)
-    waves.set(xlabel="Seconds after the event", ylabel="Whitened signal")
-    waves.legend(framealpha=1)
-    _by_channel(scalp, model.channels, pattern / peak, 1.0)
+    seconds, waves = learned()
+    waves = waves @ sqrtm(model.reference[0])
+    sizes = np.sqrt((waves[:2] ** 2).mean(axis=(0, 1)))
+    clearest = int(sizes.argmax())
+    figure, (lines, scalp) = panels(2)
+    for event, wave in zip(_FLICKER_EVENTS, waves, strict=True):
+        lines.plot(seconds, wave[:, clearest], label=event)
+    lines.set(title=f"At {model.channels[clearest]}", xlabel="Seconds after the event", ylabel="µV")
+    lines.legend(framealpha=1)
+    scalp.set_title("Its size at each electrode")
+    _by_channel(scalp, model.channels, sizes, float(sizes.max()) or 1.0)
     return figure

@@ -19,9 +19,11 @@ from ..errors import EmptyRecording, UserError
 from ..io.files.model_file import read_info
 from ..io.readers import read_recording, recording_from_raw
 from ..io.xdf import journal
+from ..paradigms import PARADIGMS
 
 log = logging.getLogger(__name__)
 
+_MARKERS_LOOKED_AT = 200
 _FOR_TRIALS = (
     "If only cut trials are left, compute their covariances and use realtime_spd.TSLDA, MDRM or Adaptive, "
     "which are scikit-learn estimators."
@@ -77,7 +79,7 @@ def read_all(
     used = []
     for done, each in enumerate(given, 1):
         try:
-            recording = _read(each, settings)
+            recording = _with_paradigm_hint(_read(each, settings), settings.paradigm)
             name = next((name_among(path, given) for path in paths_among([each])), recording.source.name)
             name += f" ({done})" * any(name == other.source.name for other in recordings)
             recordings.append(replace(recording, source=msgspec.structs.replace(recording.source, name=name)))
@@ -93,6 +95,17 @@ def read_all(
     if len({id(each) for each in given if not paths_among([each])}) < len(given) - len(paths_among(given)):
         raise UserError("The same recording is given twice, and would be tested on itself.")
     return recordings
+
+
+def _with_paradigm_hint(recording: Recording, chosen: str) -> Recording:
+    """If it is refused for its markers, the likeliest cause may be that they are another paradigm's."""
+    texts = [marker.text for marker in recording.markers[:_MARKERS_LOOKED_AT]]
+    hints = [
+        f"{recording.source.name} has the markers of {each.title}: give --paradigm {name}, or a {each.title} model."
+        for name, each in PARADIGMS.items()
+        if name != chosen and 2 * sum(map(each.is_stimulus, texts)) > len(texts)
+    ]
+    return replace(recording, marker_hints=(*hints, *recording.marker_hints))
 
 
 def _read(given: Any, settings: Settings) -> Recording:

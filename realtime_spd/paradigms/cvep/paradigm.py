@@ -52,7 +52,7 @@ class Cvep(Selecting):
         "away_odds_without_turns": 30.0,
     }
     prefix = LIGHT
-    figures = ()
+    figures = ("selection_times", "response")
     response = CodeResponse
     method = (
         "The signal was whitened by a vector autoregression, and compared with each item's predicted response: the sum "
