@@ -9,13 +9,19 @@ from pathlib import Path
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
+import codes
 import control
 import flicker
 import imagery
 import speller
+import speller_use
 
 if __name__ == "__main__":
-    tables = {each.__name__: each for module in (flicker, speller, imagery, control) for each in module.TABLES}
+    tables = {
+        each.__name__: each
+        for module in (codes, flicker, speller, speller_use, imagery, control)
+        for each in module.TABLES
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; default: all")

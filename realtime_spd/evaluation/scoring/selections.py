@@ -92,7 +92,7 @@ def trace_span(
                 own.flashes.append((stimulus, step.probabilities[target] if step.probabilities else None))
         if step.outcome and (found := traced.get(stimulus.selection)) and not found.command:
             found.command, found.choice, found.used = step.command, step.outcome.choice, len(found.flashes)
-            found.guess = (step.decision and step.decision.label) or found.guess
+            found.guess = step.outcome.best and step.outcome.best.item
     paradigm = paradigm_of(model.settings)
     assert isinstance(paradigm, Selecting)
     about = recording.source.name, float(recording.times[0]), paradigm.lag_step(model.info.setup())

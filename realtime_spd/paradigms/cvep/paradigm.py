@@ -48,7 +48,6 @@ class Cvep(Selecting):
         "lag_wander": 1.0,
         "lag_jumps": 0.1,
         "chance_items": 4.0,
-        "away_odds": 1.0,
         "away_odds_without_turns": 30.0,
     }
     prefix = LIGHT

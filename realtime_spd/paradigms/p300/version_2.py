@@ -104,7 +104,11 @@ class OldPolicy(Policy):
         self._over = may_command if due else full
         command = (best.item, best.confidence) if due and may_command else None
         return Belief(
-            probabilities, best.shares if probabilities else None, command, True, Standing(flash.selection, choice)
+            probabilities,
+            best.shares if probabilities else None,
+            command,
+            True,
+            Standing(flash.selection, best, choice),
         )
 
     def _begin(self, selection: Selection) -> None:

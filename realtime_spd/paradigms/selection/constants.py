@@ -17,7 +17,7 @@ class LagConstants(Constants, frozen=True):
     """Lags are counted in the paradigm's own steps."""
 
     lag_reach: int = 10  # Each selection weighs this many lags on either side of the likeliest.
-    lag_wander: float = 0.5  # The standard deviation of the lag's change from one selection to the next.
+    lag_wander: float = 0.7  # The standard deviation of the lag's change from one selection to the next.
     lag_jumps: float = 0.05  # The probability that it has changed to any other, as with another screen.
     longest_lag: float = 2.0  # In seconds.
 
@@ -26,7 +26,7 @@ class EvidenceConstants(Constants, frozen=True):
     amplitude_spread: float = 0.3  # The response's size in one selection is its usual size, give or take this share.
     noise_prior: float = 12.0  # The trained noise level counts for this many observations.
     chance_items: float | None = None  # See `Evidence`.
-    away_odds: float = 0.25  # Before a selection, the odds that the person attends to no item.
+    away_odds: float = 1.0  # Before a selection, the odds that the person attends to no item.
     away_odds_without_turns: float | None = None  # The same where no `select` came. None if there must be turns.
     gives_up_at: float = 5.0  # Without turns, evidence is dropped once it has multiplied those odds by this.
     least_prior: float = 1e-4

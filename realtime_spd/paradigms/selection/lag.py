@@ -34,8 +34,8 @@ class LagBelief(AdaptivePart):
         return (1 - constants.lag_jumps) * near / near.sum() + constants.lag_jumps / len(near)
 
     def learn(self, step: Step) -> None:
-        if step.outcome is not None and step.outcome.concluded and (choice := step.outcome.choice):
-            self._lags, self._belief = choice.lags, choice.lag_shares
+        if step.outcome is not None and step.outcome.concluded and (best := step.outcome.best):
+            self._lags, self._belief = best.lags, best.lag_shares
             furthest = round(self._constants.longest_lag / self.step)
             self.centre = int(np.clip(self._lags[self._belief.argmax()], -furthest, furthest))
 

@@ -24,12 +24,13 @@ _TOO_LATE = "A selection was made too late to be sent, because its samples or ma
 
 
 class Standing(NamedTuple):
-    """Where a selection stands after a step. `choice` is what it would choose if it ended now.
+    """Where a selection stands after a step. `choice` is the `best` item, if that is likely enough to choose.
 
     It is `concluded` at one step only, and `shown` then has its usable stimuli with their samples.
     """
 
     selection: Selection
+    best: Choice | None
     choice: Choice | None
     concluded: bool = False
     shown: tuple[tuple[Showing, Array], ...] = ()
@@ -114,9 +115,9 @@ class SelectionPolicy(Policy):
         command = (choice.item, choice.confidence) if choice and due and may_command else None
         if command:
             turn.answered, self.notice = True, None
-        standing = Standing(turn.selection, choice)
+        standing = Standing(turn.selection, best, choice)
         if (command or ending) and not turn.concluded:
-            turn.concluded, standing = True, Standing(turn.selection, choice, True, tuple(turn.shown))
+            turn.concluded, standing = True, Standing(turn.selection, best, choice, True, tuple(turn.shown))
         return Belief(None, best.shares if best else None, command, outcome=standing)
 
     def _stop(self, selection: Selection, may_command: bool) -> Belief:

@@ -54,14 +54,14 @@ class Tally:
         top = max(float(ratios.max()), 0.0)
         joint = np.exp(np.maximum(ratios - top, -700)) * self._item_prior()[:, None] * self._lag_prior
         by_item, attended, nothing = joint.sum(axis=1), float(joint.sum()), float(np.exp(-top))
-        best = int(by_item.argmax())
+        best, away = int(by_item.argmax()), self._away_odds * nothing
         return Choice(
             list(self._items)[best],
-            float(by_item[best]) / (attended + self._away_odds * nothing),
+            float(by_item[best]) / (attended + away),
             dict(zip(self._items, (by_item / attended).tolist(), strict=True)),
             nothing / attended,
             self._lags,
-            joint.sum(axis=0) / attended,
+            (joint.sum(axis=0) + away * self._lag_prior) / (attended + away),
         )
 
     def _item_prior(self) -> Array:
