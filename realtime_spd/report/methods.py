@@ -65,6 +65,6 @@ def methods_paragraph(subject: Subject) -> tuple[str, list[str]]:
 def _what_was_scored(subject: Subject) -> str:
     if subject.screened is None:
         how = "in order, with all adaptation carried over," if subject.in_order else "each from the same model,"
-        return f"The model was fixed beforehand. The recordings, {how} were"
+        return f"The model was trained beforehand. The recordings, {how} were"
     units = "Whole participants" if subject.model.info.people > 1 else "Whole runs, or blocks of whole trials,"
     return f"{units} were held out in turn and"
