@@ -120,7 +120,7 @@ class _CodedFlashes:
         self._begun = False
 
     def translate(self, flash: StateFlash) -> list[Marker]:
-        if self._selections.is_new(flash.time, flash.sequence, flash.target):
+        if self._selections.is_new(flash.time, flash.sequence, None if flash.sequence else flash.target):
             self._counts, self._target_codes, self._begun = Counter(), set(), False
         self._is_speller |= flash.is_target or self._selections.interval < _SLOWEST_FLASH_SECONDS
         markers, before = [], self._layout
