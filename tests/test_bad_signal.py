@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -200,5 +199,5 @@ def test_any_mix_of_faults_never_raises_never_emits_nan_and_always_recovers(coar
         assert (decision.label is None) == (decision.state in ("warming_up", "bad_signal"))
         assert (decision.reason is None) == (decision.state == "ok")
         assert decision.probabilities is None or sum(decision.probabilities.values()) == pytest.approx(1)
-    assert b"null" not in msgspec.json.encode(pipeline.adaptation())
+    assert "nan" not in repr(pipeline.adaptation()) and "inf" not in repr(pipeline.adaptation())
     assert states(decisions, 60) == {"ok"}

@@ -108,9 +108,12 @@ class Paradigm(ABC):
     def instruction(self, label: str) -> str:
         """What to tell a participant at this cue."""
 
+    def all_constants(self) -> tuple[type[Constants], ...]:
+        return *_SHARED_CONSTANTS, *self.constants
+
     def default_constants(self) -> dict[str, Any]:
         """What a new model stores."""
-        return default_values((*_SHARED_CONSTANTS, *self.constants))
+        return default_values(self.all_constants())
 
     def check(self, settings: DecodingSettings) -> None:
         if settings.decoder not in self.decoders:

@@ -19,6 +19,7 @@ from ..screen import Screen
 from ..signal_watch import SignalWatch
 from ..visit import Visit
 from . import wording
+from .early_end import EarlyEnd
 from .job import Excerpt, TrainingJob, TrainingResult
 from .plan import Plan
 from .progress import CalibrationProgress
@@ -47,6 +48,7 @@ class CalibrationManager:
         self.offers = Offers(visit.workspace)
         self._recovering: Offer | None = None
         self._run: CalibrationRun | None = None
+        self._early_end: EarlyEnd | None = None
         self._training: Training | None = None
         self._job: TrainingJob | None = None
         self._note: Path | None = None
@@ -76,6 +78,7 @@ class CalibrationManager:
         )
         self.progress = CalibrationProgress(status, plan)
         self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
+        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.disk)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
@@ -156,7 +159,7 @@ class CalibrationManager:
             hold: Hold | None = "resume" if self._visit.paused else "screen" if no_screen else None
             progress.warn(self._visit.stopped_notice)
             self._tell(lambda run: run.step(self._world.clock(), hold))
-            if self._run and run.complete:
+            if self._run and (run.complete or (self._early_end and self._early_end.is_due)):
                 self._tell(lambda _: self.finish())
             elif self._run and progress.status.trial != self._noted_trials:
                 self._keep_note(progress)
@@ -189,6 +192,8 @@ class CalibrationManager:
             match item:
                 case Cue():
                     self._output.cue(item)
+                    if self._early_end:
+                        self._early_end.hear(item, run.collection)
                 case Score():
                     self._output.score(item)
                     run.progress.add_score(item)

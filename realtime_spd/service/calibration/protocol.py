@@ -63,6 +63,7 @@ class Protocol(Table, frozen=True):
     rounds: Annotated[int, Meta(ge=1, le=100)] = 8
     feedback: bool = False
     free_rest: Seconds = 0.0
+    enough_within: Seconds = 0.0
 
     def __post_init__(self) -> None:
         check_class_names(map(marker_key, self.class_names))
@@ -96,12 +97,12 @@ class Protocol(Table, frozen=True):
         return {name: value for name, value in given.items() if value and value != "auto"}
 
     def with_trials(self, trials: int | None) -> "Protocol":
-        """That many of each class, or of the text's items. Fewer trials get less free rest."""
+        """That many of each class, or of the text's items. Fewer trials get less free rest, and none are left out."""
         if trials is None:
             return self
         text = list(islice(cycle(self.text), max(0, min(trials, 1000))))
         rest = self.free_rest * min(1, max(0, trials) / self.trials)
-        return override(self, {"trials": trials, "text": text, "free_rest": rest})
+        return override(self, {"trials": trials, "text": text, "free_rest": rest, "enough_within": 0})
 
     def spelling(self, grid: Sequence[Sequence[str]], seconds: float | None) -> "Protocol":
         """Cue the text's items, or with no text `trials` items in random order, each for so many `seconds` if given."""

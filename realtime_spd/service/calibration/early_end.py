@@ -1,0 +1,42 @@
+"""Ending a calibration of selections as soon as its trials give a good enough model."""
+
+from concurrent.futures import Executor, Future
+
+from ...config.settings import Settings
+from ...eeg.recording import Recording
+from ...errors import UserError
+from ...messages.feed import Cue
+from .buffer import SampleBuffer
+from .plan import Plan
+
+_FEWEST_TRIALS = 3
+
+
+class EarlyEnd:
+    """After each trial, the trials so far are cross-validated off the live loop, while the next cue is shown."""
+
+    def __init__(self, plan: Plan, worker: Executor) -> None:
+        self._plan, self._worker = plan, worker
+        self._check: Future[bool] | None = None
+        self._in_trial = False
+
+    def hear(self, cue: Cue, collected: SampleBuffer | None) -> None:
+        self._in_trial, within = cue.phase == "imagery", self._plan.protocol.enough_within
+        wanted = within and cue.phase == "cue" and cue.trial > _FEWEST_TRIALS and not self._plan.start
+        if wanted and collected and (self._check is None or self._check.done()):
+            self._check = self._worker.submit(_is_enough, collected.recording(), self._plan.training_settings(), within)
+
+    @property
+    def is_due(self) -> bool:
+        return not self._in_trial and self._check is not None and self._check.done() and self._check.result()
+
+
+def _is_enough(recording: Recording, settings: Settings, within: float) -> bool:
+    from ...evaluation.cross_validation import evaluate
+    from ...training.dataset import build_dataset
+
+    try:
+        selections = evaluate(build_dataset([recording], settings), jobs=1)[0].selections
+    except UserError:
+        return False  # Training will name the problem, if it lasts.
+    return selections is not None and selections.accuracy == 1 and selections.seconds <= within

@@ -1,0 +1,164 @@
+"""Choosing among items and learning from each choice, in P300 and c-VEP."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import timing_faults as faults
+from code_runs import CALIBRATION, CALIBRATION_SECONDS, TEST_SECONDS, code_run
+from selecting import settings_of, spelled, speller, word
+from signals import commands, steps
+from spellers import speller_words
+
+from realtime_spd import Chunk, Pipeline, UserError
+from realtime_spd.eeg.stream import Marker
+from realtime_spd.paradigms import settings_from, with_overrides
+from realtime_spd.paradigms.cvep.codes import gold_codes
+from realtime_spd.pipeline import LivePipeline
+from realtime_spd.replay import stream_recording
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.schedules import record
+from realtime_spd.training.dataset import build_dataset
+from realtime_spd.training.fitting import train
+
+both = pytest.mark.parametrize("paradigm", ["p300", "cvep"])
+
+
+def with_prior(recording, prior):
+    added = [Marker(each.time, f"prior:{prior}") for each in recording.markers if faults.begins(each)]
+    return replace(recording, markers=sorted([*recording.markers, *added], key=lambda each: each.time))
+
+
+def streamed(model, recording, mode=None):
+    pipeline = LivePipeline(model, mode)
+    return pipeline, [step.command.label for step in stream_recording(pipeline, recording) if step.command]
+
+
+@both
+def test_a_likely_item_needs_less_evidence_and_an_unlikely_one_stays_reachable(paradigm):
+    model, recording = speller(paradigm), spelled(paradigm, "FFFF", 1, skill=0.4)
+    plain, likely = (faults.answers(model, each) for each in (recording, with_prior(recording, "F=0.9,junk,A=x")))
+    assert all(each.right for each in likely)
+    assert sum(each.seconds for each in likely) < sum(each.seconds for each in plain)
+    assert all(each.right for each in faults.answers(model, with_prior(word(paradigm), "B=1,F=0")))
+
+
+@both
+def test_self_never_reads_the_cue(paradigm):
+    lying = [Marker(each.time, "attend:B") if faults.begins(each) else each for each in word(paradigm).markers]
+    honest, misled = (
+        steps(speller(paradigm), each, "self") for each in (word(paradigm), replace(word(paradigm), markers=lying))
+    )
+    assert [step.decision for step in honest] == [step.decision for step in misled]
+
+
+@both
+def test_looking_away_chooses_nothing_and_teaches_nothing(paradigm):
+    pipeline, labels = streamed(speller(paradigm), spelled(paradigm, ["rest"] * 8, 3))
+    assert not labels and pipeline.adaptation().trials_learned == 0
+
+
+@both
+def test_nothing_is_chosen_below_the_stated_confidence(paradigm):
+    weak, short = spelled(paradigm, "ABCDEF", 1, skill=0.15), {"limit": 21, "seconds": 1}
+    confidences = [
+        [
+            each.confidence
+            for each in commands(with_overrides(speller(paradigm), {"selection": short | least}), weak, "off")
+        ]
+        for least in ({"least_confidence": 0.001}, {"least_confidence": 0.5})
+    ]
+    assert min(confidences[0]) < 0.5 and confidences[1] == [each for each in confidences[0] if each >= 0.5]
+
+
+@both
+def test_learning_from_wrong_cues_is_undone_with_a_notice(paradigm):
+    honest = spelled(paradigm, "AAAAAAFKEGHC", 1)
+    cut = faults.selections(honest)[6][0].time
+    lying = [
+        Marker(each.time, "attend:L") if faults.begins(each) and each.time < cut else each for each in honest.markers
+    ]
+    hasty = with_overrides(speller(paradigm), {"adaptation": {"centroid_half_life": 0.5}})
+    pipeline, labels = streamed(hasty, replace(honest, markers=lying), "supervised")
+    assert pipeline.adaptation().fallbacks and "went back" in pipeline.notice and labels[-1] == "C"
+
+
+def test_p300_centroids_move_under_self_and_not_under_recenter():
+    for decoder in ("tslda", "mdrm"):
+        settings = settings_from({"paradigm": "p300", "decoder": decoder})
+        model = train(build_dataset([spelled("p300", "BELCH", 0)], settings))[0]
+        moved, kept = (streamed(model, word("p300"), mode)[0].adaptation() for mode in (None, "recenter"))
+        assert moved.mode == "self" and min(moved.centroid_shifts.values()) > 0.01 and moved.score > 0.9
+        assert max(kept.centroid_shifts.values()) < 1e-5
+
+
+def test_a_real_p300_speller_that_starts_from_other_people_gets_faster(data):
+    own, *others = (speller_words(data / f"speller/{name}.mat") for name in ("s8", "s6", "s9"))
+    dataset = build_dataset([words[0] for words in others], settings_from({"paradigm": "p300"}))
+    pool, seconds = train(replace(dataset, people=2))[0], {}
+    for mode in ("recenter", "self"):
+        answers = faults.answers(streamed(pool, own[0], mode)[0].adapted_model(), own[1], mode=mode)
+        seconds[mode] = np.mean([each.seconds for each in answers])
+    assert all(each.right for each in answers) and seconds["self"] < seconds["recenter"] - 1
+
+
+def test_real_cvep_learns_from_use_and_stays_silent_for_another_code(data):
+    """This is the middle one of the three people."""
+    path, trials = data / "cvep/sub-05.npz", slice(20, 44)
+    model = train(
+        build_dataset([code_run(path, CALIBRATION, CALIBRATION_SECONDS)], settings_from({"paradigm": "cvep"}))
+    )[0]
+    run = code_run(path, trials, TEST_SECONDS)
+    learning, frozen = (np.mean(faults.answers(model, run, mode=mode), axis=0) for mode in ("self", "recenter"))
+    assert learning[0] >= max(0.85, frozen[0]) and learning[2] < frozen[2] - 0.2
+    assert len(commands(model, code_run(path, trials, TEST_SECONDS, 19, away=True))) <= 1
+
+
+def test_cvep_works_with_other_items_and_another_refresh_rate():
+    """The model knows the stimulus from the markers alone. Here each bit lasts two or three frames of 144 Hz."""
+    items, codes = np.array(["up", "down", "終", "new game"]), gold_codes()[40:44]
+    person = SimulatedParticipant(rate=128, session=1, settings=settings_of("cvep"))
+    person.response.skill = 0.7
+    recording, markers = record(person, [("pause", 1)]), [Marker(1.0, "attend:終")]
+    markers += [
+        Marker(1.5 + frame / 144, "light:" + ",".join(items[codes[:, frame * 60 // 144 % 126]])) for frame in range(430)
+    ]
+    for marker in markers:
+        person.cue(marker.text, marker.time)
+    samples = np.vstack([recording.samples, *(person.generate(16) for _ in range(32))])
+    run = replace(recording, samples=samples, times=np.arange(len(samples)) / 128, markers=markers)
+    assert [each.label for each in commands(speller("cvep"), run)] == ["終"]
+
+
+def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():
+    recording = spelled("cvep", ["F", "rest", "K"], 1, seconds=8)
+    free = replace(recording, markers=[each for each in recording.markers if each.text.startswith("light:")])
+    fired = [each.label for each in commands(speller("cvep"), free)]
+    assert fired == sorted(fired) and set(fired) == {"F", "K"} and fired.count("F") >= 3
+
+
+@pytest.mark.parametrize("size", [5, 700])
+def test_cvep_decides_the_same_however_the_samples_are_cut(size):
+    recording, pipeline, found = word("cvep"), Pipeline(speller("cvep")), []
+    for marker in recording.markers:
+        pipeline.mark(marker.text, marker.time)
+    for start in range(0, len(recording.times), size):
+        found += pipeline.push(Chunk(recording.samples[start : start + size], recording.times[start : start + size]))
+    expected = [step.decision for step in steps(speller("cvep"), recording) if step.decision]
+    assert [(each.sample, each.label) for each in found] == [(each.sample, each.label) for each in expected]
+
+
+def test_cvep_goes_on_with_a_dead_electrode_and_learns_nothing_from_noise():
+    recording = word("cvep")
+    dead, noise = recording.samples.copy(), np.random.default_rng(0).normal(0, 300, recording.samples.shape)
+    dead[:, 3] = 0
+    assert streamed(speller("cvep"), replace(recording, samples=dead))[1] == list("FAKE")
+    pipeline, labels = streamed(speller("cvep"), replace(recording, samples=noise))
+    assert not labels and pipeline.adaptation().trials_learned == 0
+
+
+@pytest.mark.parametrize(("dropped", "message"), [("light:", "no light: marker"), ("attend:", "no attend: marker")])
+def test_cvep_training_says_which_markers_it_lacks(dropped, message):
+    kept = [each for each in word("cvep").markers if not each.text.startswith(dropped)]
+    with pytest.raises(UserError, match=message):
+        build_dataset([replace(word("cvep"), markers=kept)], settings_of("cvep"))
