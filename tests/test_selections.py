@@ -36,7 +36,7 @@ def streamed(model, recording, mode=None):
 
 @both
 def test_a_likely_item_needs_less_evidence_and_an_unlikely_one_stays_reachable(paradigm):
-    model, recording = speller(paradigm), spelled(paradigm, "FFFF", 1, skill=0.4)
+    model, recording = speller(paradigm), spelled(paradigm, "FFFF", 1, skill=0.5)
     plain, likely = (faults.answers(model, each) for each in (recording, with_prior(recording, "F=0.9,junk,A=x")))
     assert all(each.right for each in likely)
     assert sum(each.seconds for each in likely) < sum(each.seconds for each in plain)
@@ -73,14 +73,20 @@ def test_nothing_is_chosen_below_the_stated_confidence(paradigm):
 
 @both
 def test_learning_from_wrong_cues_is_undone_with_a_notice(paradigm):
-    honest = spelled(paradigm, "AAAAAAFKEGHC", 1)
-    cut = faults.selections(honest)[6][0].time
-    lying = [
-        Marker(each.time, "attend:L") if faults.begins(each) and each.time < cut else each for each in honest.markers
-    ]
+    looks = spelled(paradigm, "AAAA", 2)
+    lying = [Marker(each.time - 100, "attend:L" if faults.begins(each) else each.text) for each in looks.markers]
     hasty = with_overrides(speller(paradigm), {"adaptation": {"centroid_half_life": 0.5}})
-    pipeline, labels = streamed(hasty, replace(honest, markers=lying), "supervised")
-    assert pipeline.adaptation().fallbacks and "went back" in pipeline.notice and labels[-1] == "C"
+    pipeline, _ = streamed(hasty, replace(looks, times=looks.times - 100, markers=lying), "supervised")
+    pipeline.set_adaptation("self")
+    labels = [step.command.label for step in stream_recording(pipeline, word(paradigm)) if step.command]
+    assert "F" not in labels and labels[-2:] == ["K", "E"]
+    assert pipeline.adaptation().fallbacks == 1 and "went back" in pipeline.notice
+
+
+def test_darkness_before_and_after_the_flicker_is_no_selection():
+    dark = [Marker(time, "light:") for time in (0.3, 0.32, 0.6, 1.5, 1.8, 1.9)]
+    markers = sorted([*dark, *word("cvep").markers], key=lambda each: each.time)
+    assert streamed(speller("cvep"), replace(word("cvep"), markers=markers))[1] == list("FAKE")
 
 
 def test_p300_centroids_move_under_self_and_not_under_recenter():

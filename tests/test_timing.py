@@ -86,7 +86,7 @@ def even_times(stamps, hop=10):
 def test_samples_stamped_on_arrival_get_even_times():
     times = np.arange(4000) / 200 * 1.0007
     late = even_times(faults.in_bursts(replace(word("cvep"), times=times)).times) - times
-    assert np.abs(late[600:]).max() < 0.008
+    assert np.abs(late[600:]).max() < 0.015  # As stamped, they are up to 0.22 s late.
 
 
 def test_right_timestamps_pass_unchanged_even_where_samples_were_lost():

@@ -81,8 +81,8 @@ class CodeDecoder(SelectionDecoder):
         if not stretches:
             return
         products, rows = model.products_of(stretches)
-        weight, half_life = lesson.weight * rows, self._setup.settings.adaptation.centroid_half_life
-        model.rows = model.rows * (1 - step_for(weight / self._code.row_rate, half_life)) + weight
+        weight = lesson.weight * rows
+        model.rows = model.rows * (1 - step_for(weight / self._code.row_rate, lesson.half_life)) + weight
         model.products = model.products + weight / model.rows * (products - model.products)
         model.solve(model.prior)
 

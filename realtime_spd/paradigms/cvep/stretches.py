@@ -42,7 +42,6 @@ class _Edges:
         self._rate, self._past = constants.row_rate, constants.response_rows - 1
         self._rows = np.zeros((self._past + _LONGEST_STRETCH + 2, 0, len(EVENTS)))
         self._light = np.zeros(0)
-        self._started = False
 
     def row_at(self, time: float) -> float:
         return (time - self.start) * self._rate
@@ -59,8 +58,7 @@ class _Edges:
         light = np.zeros(len(columns))
         light[[columns[item] for item in lit.items if item in columns]] = 1
         change, self._light = light - self._light, light
-        starts, self._started = not self._started and bool(lit.items), self._started or bool(lit.items)
-        events = np.column_stack([change > 0, change < 0, np.full(len(light), starts)])
+        events = np.column_stack([change > 0, change < 0, np.full(len(light), lit.time == self.start)])
         row, late = divmod(max(0.0, self.row_at(lit.time) - self.done + self._past), 1)
         self._rows[int(row)] += (1 - late) * events
         self._rows[int(row) + 1] += late * events
@@ -104,7 +102,8 @@ class CodeStretches(LockedExtractor):
                     yield self._observe(hop, edges, rows)
             elif upcoming <= hop.time and not going_on and (edges is None or self._has_caught_up(edges)):
                 yield from self._stop(hop)
-                if lit := self._log.pop():
+                self._edges = None
+                if (lit := self._log.pop()) and lit.items:  # The flicker begins with the first light.
                     self._edges = _Edges(lit, self._constants)
                     self._edges.add(lit)
             else:

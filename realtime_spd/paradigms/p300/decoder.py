@@ -117,11 +117,8 @@ class FlashDecoder(SelectionDecoder):
         if not 0 < shares.sum() < len(shares):
             return
         self._targets += (targets := lesson.weight * float(shares.sum()))
-        settings = self._setup.settings
         # Both classes move at the pace of the rarer, or a shift common to both would come between them.
-        step = max(
-            targets / self._targets, step_for(targets * settings.signal.window, settings.adaptation.centroid_half_life)
-        )
+        step = max(targets / self._targets, step_for(targets * self._setup.settings.signal.window, lesson.half_life))
         self._separation.move(self._scores(epochs), shares, step)
         logarithms = logm(self._covariances.transform(epochs))
         means = [np.average(logarithms, axis=0, weights=weights) for weights in (1 - shares, shares)]

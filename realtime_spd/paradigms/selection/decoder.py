@@ -25,12 +25,13 @@ class SelectionLesson(Lesson):
     """A selection's stimuli, each with its samples at the likeliest lag.
 
     `shares` say how likely each item was the attended one. The lesson counts by its `weight`, from 0 to 1.
-    `truth` is the cued item, under `supervised`.
+    Earlier lessons fade with this `half_life`. `truth` is the cued item, under `supervised`.
     """
 
     shown: list[tuple[Showing, Array]]
     shares: dict[str, float]
     weight: float
+    half_life: float
     truth: str | None = None
 
     @property

@@ -60,7 +60,8 @@ class Selecting(Paradigm):
     def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
         if mode not in ("supervised", "self"):
             return Teacher()
-        return SelectionTeacher(mode == "supervised", model.info.setup().constants(LagConstants).lag_reach)
+        reach = model.info.setup().constants(LagConstants).lag_reach
+        return SelectionTeacher(mode == "supervised", reach, model.settings.adaptation.centroid_half_life)
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         return override(settings, {"signal": {"bank": []}})

@@ -13,8 +13,8 @@ class SelectionTeacher(Teacher):
     A selection that chose nothing teaches nothing, but both models are still scored on it.
     """
 
-    def __init__(self, supervised: bool, reach: int) -> None:
-        self._supervised, self._reach = supervised, reach
+    def __init__(self, supervised: bool, reach: int, half_life: float) -> None:
+        self._supervised, self._reach, self._half_life = supervised, reach, half_life
 
     def push(self, step: Step) -> list[Lesson]:
         standing: Standing | None = step.outcome
@@ -23,7 +23,9 @@ class SelectionTeacher(Teacher):
         choice = standing.choice
         shift = choice.lag - standing.shown[0][0].centre if choice else 0
         shown = [(showing, cropped(samples, self._reach, shift)) for showing, samples in standing.shown]
-        if self._supervised:
-            truth, is_oddball = standing.selection.attended, not standing.selection.items
-            return [SelectionLesson(shown, {truth: 1.0} if truth else {}, 1.0, truth)] if truth or is_oddball else []
-        return [SelectionLesson(shown, choice.shares if choice else {}, choice.confidence if choice else 0.0)]
+        if not self._supervised:
+            shares, weight = (choice.shares, choice.confidence) if choice else ({}, 0.0)
+            return [SelectionLesson(shown, shares, weight, self._half_life)]
+        if (truth := standing.selection.attended) or not standing.selection.items:  # An oddball's cues are its flashes.
+            return [SelectionLesson(shown, {truth: 1.0} if truth else {}, 1.0, self._half_life, truth)]
+        return []

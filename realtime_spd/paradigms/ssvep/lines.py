@@ -96,3 +96,4 @@ class FlickerLines(BandCovariances):
     def _empty(self, reason: str) -> None:
         super()._empty(reason)
         self._products.reset()
+        self._hops = 0
