@@ -31,7 +31,8 @@ from realtime_spd.training.fitting import train
 PAUSE_SECONDS = 1.0
 CHUNK_SECONDS = 0.1
 RESPONSE_SECONDS = 0.6
-GIVE_UP_AFTER = 6  # Selections for each character of a sentence.
+GIVE_UP_AFTER = 3  # Selections for each character of a sentence.
+P300_SENTENCES = 9  # Each person has only five letters' worth of flashes to draw on.
 
 
 class Person:
@@ -217,4 +218,4 @@ if __name__ == "__main__":
     if arguments.paradigm != "p300":
         measure("c-VEP", CodePerson, sorted((arguments.data / "cvep").glob("*.npz")), texts)
     if arguments.paradigm != "cvep":
-        measure("P300", FlashPerson, sorted((arguments.data / "speller").glob("*.mat")), texts)
+        measure("P300", FlashPerson, sorted((arguments.data / "speller").glob("*.mat")), texts[:P300_SENTENCES])

@@ -1,4 +1,4 @@
-"""How well the P300 page stamps its flashes, with one core kept busy: python benchmarks/flash_timing.py
+"""How well the page stamps its stimuli, with one core kept busy: python benchmarks/flash_timing.py [p300|cvep]
 
 It runs a calibration of simulated EEG through the real service and console, in Chromium on a virtual screen, and
 compares each stamp that the service got with its frame's time, and with when its pixels reached the X server.
@@ -25,7 +25,11 @@ from Xlib import X, display
 from realtime_spd import Client
 from realtime_spd.io.lsl.library import clock, private_config, pylsl, use_config
 
-PROTOCOL = 'version = 2\nparadigm = "p300"\ntext = "ABCDE"\nrounds = 8\nready = 3\n'
+# Each paradigm's protocol, and whether a marker lights the photodiode's patch.
+PARADIGMS = {
+    "p300": ('text = "ABCDE"\nrounds = 8', lambda marker: marker.startswith("flash:")),
+    "cvep": ('text = "ABCDE"\nimagery = 8', lambda marker: "A" in marker.removeprefix("light:").split(",")),
+}
 FLASHES = 400
 OURS = [sys.executable, "-m", "realtime_spd"]
 # The time since 1970 of each frame in which the patch lit. It goes by the wall clock, and so not by the page's sync.
@@ -54,10 +58,10 @@ def watch_pixel(screen, place, rises, stop):
         was_lit = lit
 
 
-def measure(stack):
+def measure(stack, paradigm):
     """The flashes' stamps, their frames' times, and when pixels lit."""
     screen = ":" + start(stack, "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x800x24")().strip()
-    start(stack, *OURS, "simulate", "--paradigm", "p300", "--name", "Amp")
+    start(stack, *OURS, "simulate", "--paradigm", paradigm, "--name", "Amp")
     greeting = start(stack, *OURS, "serve", "--pub", "tcp://127.0.0.1:*", "--control", "tcp://127.0.0.1:*")()
     pub, control = re.findall(r"tcp://\S+", greeting)
     url = re.search(r"http://\S+", start(stack, *OURS, "console", "--port", "0", "--pub", pub, "--control", control)())
@@ -82,12 +86,20 @@ def measure(stack):
     start(stack, sys.executable, "-c", "while True: pass")
     page.get_by_role("button", name="Start").click()
 
-    stamps = []
+    stamps, was_lit = [], False
     while len(stamps) < FLASHES:
         marker, stamp = markers.pull_sample(60)
-        stamps += [stamp] * marker[0].startswith("flash:")
+        lit = PARADIGMS[paradigm][1](marker[0])
+        stamps += [stamp] * (lit and not was_lit)
+        was_lit = lit and paradigm == "cvep"  # A flash has no marker at its end.
     time.sleep(0.5)
     return np.array(stamps), np.array(page.evaluate("onsets")[:FLASHES]) + clock() - time.time(), np.array(rises)
+
+
+def nearest(times, wanted):
+    """How far the nearest of `times` lies after each wanted one."""
+    differences = times - wanted[:, None]
+    return differences[np.arange(len(wanted)), np.abs(differences).argmin(axis=1)]
 
 
 def row(errors):
@@ -95,20 +107,22 @@ def row(errors):
     return [str(len(errors)), *(1000 * each for each in (np.median(errors), errors.std(), np.quantile(off, 0.99)))]
 
 
-def main():
+def main(paradigm="p300"):
     with tempfile.TemporaryDirectory() as folder, chdir(folder), ExitStack() as stack:
         (config := Path(folder, "lsl_api.cfg")).write_text(private_config(f"timing-{uuid.uuid4().hex}"))
         os.environ["LSLAPICFG"] = str(config)
         use_config()
         Path("calibration").mkdir()
-        Path("calibration", "timing.toml").write_text(PROTOCOL)
-        stamps, frames, rises = measure(stack)
-    lags = rises[np.minimum(np.searchsorted(rises, stamps), len(rises) - 1)] - stamps
-    seen = (lags >= 0) & (lags < np.diff(stamps).min())
+        Path("calibration", "timing.toml").write_text(f'paradigm = "{paradigm}"\nready = 3\n{PARADIGMS[paradigm][0]}')
+        stamps, frames, rises = measure(stack, paradigm)
+    # A code's flashes come closer together than the lag is long, so the usual lag is found first.
+    usual = max(np.arange(0, 0.15, 0.002), key=lambda lag: (np.abs(nearest(rises, stamps + lag)) < 0.006).sum())
+    lags = usual + nearest(rises, stamps + usual)
+    seen = np.abs(lags - usual) < np.diff(stamps).min() / 2
     rows = {"Its frame's timestamp": row(frames - stamps), "Its pixels, at the X server": row(lags[seen])}
     columns = ["Flashes", "Median (ms)", "Jitter, as SD (ms)", "99% are within (ms)"]
     print_table("From a flash's stamp to", columns, rows, ".1f")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:2])

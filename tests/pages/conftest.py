@@ -1,5 +1,6 @@
 """One browser, and a few tabs, for all the tests of the pages."""
 
+import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -50,14 +51,17 @@ def markers(service):
     return [text for text, _ in marked(service)]
 
 
+def launch(playwright):
+    """Chromium, or the ordinary Firefox whose path is in FIREFOX."""
+    if path := os.environ.get("FIREFOX"):
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+    return playwright.chromium.launch(executable_path=chromium(), args=BROWSER_FLAGS)
+
+
 @pytest.fixture(scope="package")
 def context():
     expect.set_options(timeout=60_000)
-    path = chromium()
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=BROWSER_FLAGS) as opened,
-    ):
+    with sync_playwright() as playwright, launch(playwright) as opened:
         (shared := opened.new_context(viewport=SMALL)).add_init_script(FRAMES)
         yield shared
 
@@ -109,4 +113,4 @@ def visit(context, site):
             page.set_viewport_size(SMALL)
     for event, listener in listeners.items():
         context.remove_listener(event, listener)
-    assert not errors
+    assert not [error for error in errors if "favicon.ico" not in error]  # Firefox wants one for a bare module.

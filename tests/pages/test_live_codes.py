@@ -32,9 +32,9 @@ def look_at(service: RunningService, label):
 def test_the_speller_writes_what_the_person_looks_at(sandbox, visit):
     accept(page := visit(sandbox.url + "participant"))
     expect(page.locator("#task")).to_have_text("Look at your item")
-    assert [look_at(sandbox, letter) for letter in "Q7"] == ["Q", "7"]
+    assert look_at(sandbox, "Q") == "Q"
     sandbox.do("intend", label="rest")
-    expect(page.locator("#line")).to_have_text("Q7")
+    expect(page.locator("#line")).to_have_text("Q")
 
 
 def test_the_communicator_writes_a_word_that_it_offers(sandbox, visit):

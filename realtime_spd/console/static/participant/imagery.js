@@ -1,10 +1,9 @@
 // Motor imagery: cues, with a bar to drive in feedback trials, and then the game.
 
 import { directionOf, isRest } from "../meaning.js";
-import { describeTrial } from "../scores.js";
+import { describeBlock, describeTrial } from "../scores.js";
 import { html, setText, showProbabilities } from "../view.js";
 import { Game } from "./game.js";
-import { describeBlock } from "./scenes.js";
 
 const ARROWS = { left: "←", right: "→", up: "↑", down: "↓" };
 

@@ -1,6 +1,7 @@
 // What the participant should be looking at, given all that the service has said.
 
 import { doubtOf, hasStimulus, isCalibrating, isPaused } from "../meaning.js";
+import { describeBlock } from "../scores.js";
 
 const CUE_GRACE_MS = 1000;
 const PAUSED = { title: "Paused", text: "There is nothing to do. Relax until the operator goes on.", kind: "paused" };
@@ -10,9 +11,6 @@ const OUTCOMES = {
 };
 const UNCLEAR = "The calibration found no clear pattern, which is common and not your fault.";
 const UNTRUSTED = "The calibration found a pattern, but it may come from something other than the task.";
-
-export const describeBlock = ({ block, hits, done }) =>
-  `Block ${block}: ${hits.filter(Boolean).length} of ${hits.length}${done ? "" : " so far"}`;
 
 const blocksOf = (calibration) => (calibration?.blocks ?? []).map(describeBlock).join("\n");
 
