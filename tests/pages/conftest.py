@@ -12,6 +12,7 @@ from scripted import ScriptedService, console_of
 from tools import BROWSER_FLAGS, chromium
 
 SMALL = {"width": 640, "height": 480}  # Frames are drawn in software.
+FIREFOX_NOTES = ("favicon.ico", "establish a connection")  # It reports these as errors, and no script made them.
 # With #N in a page's address, its screen has N frames a second by their timestamps, however fast the machine is.
 # `drive(gaps, look)` then draws frames at once, so many refreshes apart, and gives what `look` saw after each.
 FRAMES = """if (location.hash) {
@@ -113,4 +114,4 @@ def visit(context, site):
             page.set_viewport_size(SMALL)
     for event, listener in listeners.items():
         context.remove_listener(event, listener)
-    assert not [error for error in errors if "favicon.ico" not in error]  # Firefox wants one for a bare module.
+    assert not [error for error in errors if not any(note in error for note in FIREFOX_NOTES)]

@@ -68,7 +68,7 @@ def test_directions_sit_round_the_middle_and_can_be_made_gentler_and_a_slow_scre
     assert left["x"] < up["x"] == down["x"] < right["x"] and up["y"] < left["y"] == right["y"] < down["y"]
     wait_for(lambda: markers(service) or not drive(page, 20), "the flicker")
     look = "getComputedStyle(document.querySelector('.cell')).background"
-    assert any("rgb(189, 189, 189) none" in each for each in drive(page, 130, look)[1])
+    assert any("rgb(189, 189, 189)" in each and "gradient" not in each for each in drive(page, 130, look)[1])
     page.get_by_label("Fine texture").check()
     assert any("conic-gradient" in each for each in drive(page, 130, look)[1])
     page.reload()

@@ -190,3 +190,15 @@ def test_flicker_runs_in_a_page_of_ones_own_behind_the_warning(service, site, vi
         expect(page.locator("#left")).to_have_css("background-color", "rgb(188, 188, 188)")
         accept(page, start=False)
         expect(page.locator("#left")).not_to_have_css("background-color", "rgb(188, 188, 188)")
+
+
+def test_two_sets_of_targets_in_one_page_share_one_warning(service, url, visit):
+    service.set(stimulus=STIMULI["codes"] | {"kind": "codes"})
+    page = visit(url + "stimulus.js", hz=60)
+    page.evaluate("""async () => {
+        const [{ Client }, { showTargets }] = [await import("/realtime-spd.js"), await import("/stimulus.js")];
+        const box = () => document.createElement("div");
+        showTargets(new Client(), { a: box(), b: box() });
+        showTargets(new Client(), { c: box(), d: box() }) }""")
+    accept(page, start=False)
+    wait_for(lambda: min(map(markers(service).count, ("light:a,b", "light:c,d"))) > 10, "both to flicker")

@@ -28,6 +28,15 @@ export function pageSafety() {
 /** The most contrast that a stimulus may have now. Outside a browser there is no screen, and so no limit. */
 export const allowedContrast = () => (globalThis.document ? pageSafety().contrast : 1);
 
+/** Gives null where the browser forbids storage, as in some embedded pages. */
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -102,13 +111,14 @@ export class Safety extends EventTarget {
     this.#title.textContent = "Warning: flashing light";
     if (participant === undefined) return;
     this.#storedAs = `realtime-spd stimulus of ${participant}`;
-    const { contrast = FIRST_CONTRAST, textured = false } = JSON.parse(localStorage.getItem(this.#storedAs)) ?? {};
+    const stored = storage()?.getItem(this.#storedAs) ?? "{}";
+    const { contrast = FIRST_CONTRAST, textured = false } = JSON.parse(stored);
     [this.#slider.value, this.#texture.checked] = [contrast, textured];
   }
 
   #store() {
     const look = { contrast: this.#slider.valueAsNumber, textured: this.#texture.checked };
-    if (this.#storedAs) localStorage.setItem(this.#storedAs, JSON.stringify(look));
+    if (this.#storedAs) storage()?.setItem(this.#storedAs, JSON.stringify(look));
   }
 
   #show() {

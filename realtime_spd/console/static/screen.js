@@ -11,6 +11,9 @@ const DARK = 0.015;
 const SLOW_HZ = 45;
 const PLUG_IN = "If it is a laptop, plug it in, and switch off battery saving in the system and in the browser.";
 
+// Two tabs that both flashed would mix their markers, so the one that was accepted last is the screen.
+const tabs = new BroadcastChannel("stimulus");
+
 /** Stops the screen from dimming. The browser drops the lock when the tab is hidden, and may refuse it. */
 class WakeLock {
   #request = null;
@@ -36,9 +39,7 @@ export class Screen {
   constructor(client, safety = pageSafety()) {
     [this.#client, this.#safety] = [client, safety];
     safety.offer(null);
-    // Two tabs that both flashed would mix their markers, so the one that was accepted last is the screen.
-    const tabs = new BroadcastChannel("stimulus");
-    tabs.onmessage = () => safety.reset();
+    tabs.addEventListener("message", () => safety.reset());
     safety.addEventListener("change", () => {
       if (safety.allowed) tabs.postMessage("taken");
       this.#report();
