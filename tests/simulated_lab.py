@@ -23,6 +23,13 @@ class Person:
         self.level, self.skill, self.dead = level, skill, set()
         self.shown, self.flicker, self.evoked = None, {}, []
         self._rng = np.random.default_rng(seed)
+        self._lit, self._lightings = False, deque(maxlen=16)
+
+    def see(self, time, lit):
+        """A frame of the item that the person looks at. Each change to light evokes a brief response."""
+        if lit and not self._lit:
+            self._lightings.append(time)
+        self._lit = lit
 
     def samples(self, times, channels):
         samples = self._rng.normal(0, 10, (len(times), len(channels)))
@@ -33,6 +40,8 @@ class Person:
                 samples[:, column] += 8 * np.sin(2 * np.pi * self.flicker[self.shown] * times + column)
             for onset in self.evoked[-4:] if name[-1:] == "z" else ():
                 samples[:, column] += 12 * np.exp(-(((times - onset - 0.3) / 0.07) ** 2))
+            for onset in self._lightings if name[:1] == "O" else ():
+                samples[:, column] += 20 * np.exp(-(((times - onset - 0.1) / 0.012) ** 2))
             if name in self.dead:
                 samples[:, column] = 0
         return (samples + self.level).astype(np.float32)

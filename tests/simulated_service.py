@@ -98,7 +98,9 @@ class SimulatedService:
         supervisor = StreamSupervisor(lab, lab.clock, settings_from(changes))
         lab.each_tick.append(supervisor.search)
         self._leave = lambda: lab.each_tick.remove(supervisor.search)
-        world = Dependencies(lab.clock, supervisor, self, self, self, _AtOnce(), self._start_training, player)
+        world = Dependencies(
+            lab.clock, supervisor, self, self, self, _AtOnce(), _AtOnce(), self._start_training, player
+        )
         stored = StoredModel(load_model(model), model) if isinstance(model, Path) else model and StoredModel(model)
         self.loop, self.running = LiveLoop(world, changes, stored), True
 

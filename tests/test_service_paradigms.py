@@ -181,7 +181,7 @@ def test_feedback_scores_each_trial_before_it_teaches(bench):
     blocks = [(score["block"], score["block_hits"], score["block_trials"]) for score in scores if score["block_done"]]
     assert blocks == [(1, 3, 4), (2, 2, 2)] and scores[1]["accuracy"] < 0.3 < 0.9 < scores[0]["accuracy"]
     assert Path(service.trained[0][0].start_from).stem == "yesterday" and not service.messages["command"]
-    assert service.status["adaptation"]["mode"] == "recenter"
+    assert service.status["adaptation"]["mode"] == lab_model().settings.adaptation.mode != "supervised"
     assert_replays(bench, service)
     file = recorded(bench)
     rows = file.load(journal.text_stream(file, journal.SCORES), False)[0][0]

@@ -50,6 +50,27 @@ def test_flicker_can_be_started_by_request_with_no_calibration(bench):
     assert service.next("command", seconds=6)["label"] == bench.person.shown
 
 
+def offered_targets(service, **fields):
+    return next(each["targets"] for each in service.do("paradigms", **fields)["paradigms"] if each["name"] == "ssvep")
+
+
+def test_offered_frequencies_avoid_the_person_s_own_rhythm_and_suit_the_screen(bench):
+    usual = offered_targets(bench.serve(settle=20))
+    bench.person.shown, bench.person.flicker = "rhythm", {"rhythm": usual["right"]}
+    service = bench.serve(settle=20)
+    suited = offered_targets(service)
+    assert min(abs(hertz - usual["right"]) for hertz in suited.values()) >= 0.5
+    assert max(offered_targets(service, refresh_hz=30).values()) < 15
+    service.do("calibrate", protocol="ssvep", targets=suited)
+    assert service.status["stimulus"]["targets"] == suited
+
+
+def test_the_frequencies_that_a_participant_has_learned_with_are_offered_again(bench):
+    bench.serve(targets={"a": 16, "b": 19}, settle=15).close()
+    service = bench.serve()
+    assert offered_targets(service) == {"a": 16, "b": 19} != offered_targets(service, refresh_hz=30)
+
+
 def test_a_player_s_name_is_in_the_commands_and_the_status(bench):
     bench.services.append(
         service := SimulatedService(bench.lab, bench.folder, lab_model(), service={"player": "Ann", "record": False})

@@ -1,5 +1,7 @@
 """The service owns what the pages show, and a calibration waits for what it needs."""
 
+import math
+
 import numpy as np
 import pytest
 from simulated_lab import CAP, Amplifier
@@ -179,18 +181,35 @@ def test_a_calibration_that_ends_after_two_trials_says_that_they_are_too_few(ben
     assert "too few trials to train on: 2 in all" in service.outcome()["error"]
 
 
-@pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300"])
+def flicker_codes(bench, service, _):
+    """Be a c-VEP screen at 60 frames a second, for one trial. Each request has the frames of the loop's next turn."""
+    rng, frame = np.random.default_rng(round(100 * bench.lab.now)), math.ceil(60 * bench.lab.now)
+    cue = service.messages["cue"][-1]
+    while cue is service.messages["cue"][-1] and cue["phase"] == "imagery":
+        markers = []
+        while frame / 60 < bench.lab.now + 0.16:
+            lit = [item for item in "QUICK4ABDEFG" if rng.random() < 0.5]
+            markers.append({"marker": f"light:{','.join(lit)}", "time": frame / 60})
+            bench.person.see(frame / 60, bench.person.shown in lit)
+            frame += 1
+        service.do("marks", markers=markers)
+
+
+@pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300", "cvep"])
 def test_a_driver_that_drops_out_and_returns_in_mid_calibration_costs_one_repeated_trial(bench, paradigm):
     bench.person.flicker = TARGETS
     changes = {"imagery": {"signal": {"bank": [], "hop": 0.16}}, "ssvep": {"targets": TARGETS}}.get(paradigm, {})
     service = bench.serve(**changes)
     (bench.folder / "p300.toml").write_text(MENU)
-    protocol, trials = {"imagery": ("quick", 6), "ssvep": ("quick", 3), "p300": ("p300", 8)}[paradigm]
+    protocol, trials = {"imagery": ("quick", 6), "ssvep": ("quick", 3), "p300": ("p300", 8), "cvep": ("cvep", 6)}[
+        paradigm
+    ]
+    show = {"p300": flash, "cvep": flicker_codes}.get(paradigm, lambda _, service, seconds: service.run(seconds))
     total = service.do("calibrate", protocol=protocol, trials=trials)["trials"]
 
     def go_on(until):
         while not until():
-            flash(bench, service, 0.5) if paradigm == "p300" else service.run(0.5)
+            show(bench, service, 0.5)
             service.run(0.01)
 
     service.next("cue")
@@ -203,4 +222,5 @@ def test_a_driver_that_drops_out_and_returns_in_mid_calibration_costs_one_repeat
     ((job, recording),) = service.trained
     assert train_and_score(build_dataset([recording], job.settings), None, jobs=1).verdict.above_chance
     assert cued(service) == [1, 2, 3, *range(3, total + 1)]
-    assert service.calibration["cued"] == (["Play", "Back", "Next", "Stop"] * 2 if paradigm == "p300" else [])
+    items = {"p300": ["Play", "Back", "Next", "Stop"] * 2, "cvep": [*"QUICK4"]}
+    assert service.calibration["cued"] == items.get(paradigm, [])

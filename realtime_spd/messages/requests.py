@@ -25,7 +25,12 @@ class List(_Request):
 
 
 class Paradigms(_Request):
-    """Reply with the `paradigms`, each with its usual protocol and whether these electrodes can serve it."""
+    """Reply with the `paradigms`, each with its usual protocol and whether these electrodes can serve it.
+
+    SSVEP's has `targets` that suit the person, and a screen that draws `refresh_hz` frames a second.
+    """
+
+    refresh_hz: Annotated[float, Meta(ge=0, le=2000)] = 0.0
 
 
 class Traces(_Request):
@@ -85,7 +90,8 @@ class Participant(_Request):
 class Calibrate(_Request):
     """Start a calibration. With `follow`, cues come from the marker stream or `mark`.
 
-    `start_from` names a model to begin with. With `wait`, the cues begin at a `start` request. With
+    `start_from` names a model to begin with, and `targets` take the place of the protocol's.
+    With `wait`, the cues begin at a `start` request. With
     `keep_better`, a new model at chance does not replace the one in use. With `needs_screen`, the cues of a
     flicker calibration wait until a `display` request says that the targets are flickering.
     """
@@ -100,6 +106,7 @@ class Calibrate(_Request):
     wait: bool = False
     keep_better: bool = False
     needs_screen: bool = False
+    targets: dict[str, float] = {}
 
 
 class Start(_Request):
@@ -145,7 +152,7 @@ class Load(_Request):
 
 
 class Flicker(_Request):
-    """Decode SSVEP with no calibration. With no `targets`, three are chosen that suit the person and the screen."""
+    """Decode SSVEP with no calibration. With no `targets`, frequencies are chosen that suit person and screen."""
 
     targets: dict[str, float] = {}
 

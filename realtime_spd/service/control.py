@@ -4,11 +4,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from ..config.settings import override
 from ..errors import UserError
 from ..io.files.model_file import save_model
 from ..io.files.writing import require_writable, write_atomically
@@ -20,9 +22,9 @@ from .calibration.plan import Options
 from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
 from .dependencies import Dependencies, Envelope, PlayerControls
-from .memory import with_earlier_learning
+from .memory import earlier_uncalibrated, with_earlier_learning
 from .models import StoredModel
-from .offers import paradigm_offers
+from .offers import Targets, paradigm_offers
 from .service import Service
 from .workspace import Workspace, report_of
 
@@ -102,8 +104,9 @@ class Controller:
                 return msgspec.to_builtins(self._status())
             case requests.List():
                 return _Later(lambda: _contents(workspace))
-            case requests.Paradigms():
-                return _Later(lambda: {"paradigms": paradigm_offers(service.channels, workspace)})
+            case requests.Paradigms(refresh_hz):
+                targets = partial(self._offered_targets, workspace, refresh_hz, service.suited_targets(refresh_hz))
+                return _Later(lambda: {"paradigms": paradigm_offers(service.channels, workspace, targets)})
             case requests.Traces():
                 return _Later(service.traces())
             case requests.Learning():
@@ -142,8 +145,10 @@ class Controller:
             case requests.Load(stored):
                 return self._load_later(lambda own: self._read(own, stored))
             case requests.Flicker(targets):
-                untrained = service.uncalibrated(targets)
-                return self._load_later(lambda own: with_earlier_learning(untrained, own, self._read_model))
+                choose, read = service.suited_targets(None), self._read_model
+                return self._load_later(
+                    lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, read)
+                )
             case requests.Save(name):
                 return self._save(workspace, name)
             case requests.Adapt(mode):
@@ -166,6 +171,13 @@ class Controller:
         if self._world.player is None:
             raise UserError("This service has no simulated player. Start one that has with `realtime-spd sandbox`.")
         return self._world.player
+
+    def _offered_targets(self, workspace: Workspace, refresh_hz: float, choose: Callable[[], Targets]) -> Targets:
+        """The user's own, or those that were learned with before if this screen can draw them, or else new ones."""
+        earlier = earlier_uncalibrated(workspace, self._read_model)
+        known = earlier.model.settings.targets if earlier else {}
+        drawable = not refresh_hz or all(2 * hertz < refresh_hz for hertz in known.values())
+        return self._service.changes.get("targets") or (known if drawable else {}) or choose()
 
     def _read(self, workspace: Workspace, name: str) -> StoredModel:
         return StoredModel(self._read_model(path := workspace.existing_model(name)), path)
@@ -211,6 +223,7 @@ class Controller:
             start = self._read(workspace, request.start_from) if request.start_from else None
             like = start or in_use
             protocol = named_protocol(workspace, request.protocol, changes, like.model if like else None)
+            protocol = override(protocol, {"targets": request.targets or None})
             protocol, path = protocol.with_trials(request.trials), workspace.new_model(request.name)
             require_writable(path.parent)
             return protocol, path, start

@@ -47,7 +47,7 @@ class PlayerControls(Protocol):
 
 @dataclass(frozen=True)
 class Dependencies:
-    """`disk` runs, in order, the work that must not make the live loop wait.
+    """`disk` runs, in order, the work that must not make the live loop wait. `background` runs long computations.
 
     `source_problem` says what is wrong with an amplifier that this process reads itself, if anything is.
     """
@@ -58,6 +58,7 @@ class Dependencies:
     control: ControlSocket
     outlets: Outlets
     disk: Executor
+    background: Executor
     start_training: "StartTraining"
     player: PlayerControls | None = None
     source_problem: Callable[[], str | None] = lambda: None

@@ -77,6 +77,7 @@ def launch(
         stack.enter_context(threadpool_limits(1))
         endpoints = stack.enter_context(closing(Endpoints(settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
+        background = stack.enter_context(ThreadPoolExecutor(1, "background"))
         outlets = stack.enter_context(closing(LslOutput(settings.service.lsl_out)))
         world = Dependencies(
             clock,
@@ -85,6 +86,7 @@ def launch(
             endpoints,
             outlets,
             disk,
+            background,
             Trainer,
             player,
             source_problem,

@@ -135,16 +135,23 @@ def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel
     return None
 
 
-def with_earlier_learning(untrained: Model, workspace: Workspace, read: ReadModel) -> StoredModel:
-    """An uncalibrated model goes on from what this participant taught one with the same targets."""
+def earlier_uncalibrated(workspace: Workspace, read: ReadModel) -> StoredModel | None:
+    """What this participant has taught an uncalibrated model, if anything."""
     path = workspace.learned_model(None)
     if workspace.participant != DEFAULT_PARTICIPANT and path.exists():
         try:
-            if (model := read(path)).settings.targets == untrained.settings.targets and not model.info.people:
+            if not (model := read(path)).info.people:
                 return StoredModel(model, path)
         except UserError as error:
             log.warning("What was learned earlier cannot be used. %s", error)
-    return StoredModel(untrained)
+    return None
+
+
+def with_earlier_learning(untrained: Model, workspace: Workspace, read: ReadModel) -> StoredModel:
+    """An uncalibrated model goes on from the earlier one, if that had the same targets."""
+    earlier = earlier_uncalibrated(workspace, read)
+    same = earlier and earlier.model.settings.targets == untrained.settings.targets
+    return earlier if earlier and same else StoredModel(untrained)
 
 
 def _read_note(workspace: Workspace) -> LastUsed | None:

@@ -53,7 +53,7 @@ class Models:
         self.status: ModelStatus | None = None
         self._changes, self._channels = changes, settings.channels
         self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
-        self.needs_flicker = False
+        self.has_stimulus = self.needs_flicker = False
         self.loaded: StoredModel | None = None
         self._mode: AdaptMode | None = None
         self._teaching = False
@@ -77,7 +77,8 @@ class Models:
                 map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
         self._describe(stored)
         self.loaded = stored
-        self.needs_flicker = stored is not None and _stimulus(stored.model).kind == "flicker"
+        kind = _stimulus(stored.model).kind if stored else ""
+        self.has_stimulus, self.needs_flicker = bool(kind), kind == "flicker"
         self._acquisition.prefer_rate(stored.model.rate if stored and stored.model.info.people else None)
         self.fit(afresh=True)
 

@@ -1,38 +1,77 @@
-"""What a newcomer can choose from: the paradigms, and whether these electrodes can serve each."""
+"""What a newcomer can choose from: the paradigms that these electrodes can serve, and frequencies that suit them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from ..eeg.channels import eeg_names, select_channels
+from ..eeg.stream import Source
 from ..errors import UserError
-from ..paradigms import PARADIGMS, settings_from, untrained_model
+from ..geometry import Array
+from ..paradigms import PARADIGMS, paradigm_of, settings_from, untrained_model
+from ..paradigms.ssvep.spectrum import suited_targets
+from ..signal.inspection import centred_electrodes
 from .calibration.plan import Options, make_plan
 from .calibration.protocols import named_protocol, protocol_of
+from .recent import RecentSignal
 from .workspace import Workspace
 
+_RESTING_SECONDS = 20.0
+_USUAL_TARGETS = {"left": 13.0, "right": 17.0, "up": 21.0}
+_USUAL_REFRESH_HZ = 60.0
 
-def paradigm_offers(channels: Sequence[str], workspace: Workspace) -> list[Mapping[str, Any]]:
+Targets = dict[str, float]
+
+
+class RestingSignal:
+    """The last seconds of EEG during which no stimulus was shown. They reveal the person's own rhythms."""
+
+    def __init__(self) -> None:
+        self._source: Source | None = None
+        self._recent = RecentSignal(1.0)
+
+    def add(self, source: Source, samples: Array, stamps: Array) -> None:
+        if source is not self._source:
+            self._source, self._recent = source, RecentSignal(source.rate, _RESTING_SECONDS)
+        self._recent.add(samples, stamps, 0.0)
+
+    def chooser(self, current: Mapping[str, float], refresh_hz: float | None) -> Callable[[], Targets]:
+        """A function for another thread. It gives the `current` targets, or the usual ones, frequencies that suit."""
+        source, targets = self._source, dict(current or _USUAL_TARGETS)
+        if source is None:
+            return lambda: targets
+        raw = self._recent.arrays(_RESTING_SECONDS)[0]
+
+        def choose() -> Targets:
+            settings = settings_from({"targets": targets})
+            used = select_channels(source.name, eeg_names(source), "auto", {}, paradigm_of(settings).sites)
+            _, samples, missing, _ = centred_electrodes(source, raw, used)
+            resting, refresh = np.where(missing, np.nan, samples), refresh_hz or _USUAL_REFRESH_HZ
+            return suited_targets(list(targets), resting, source.rate, refresh, settings.signal.window)
+
+        return choose
+
+
+def paradigm_offers(
+    channels: Sequence[str], workspace: Workspace, targets: Callable[[], Targets]
+) -> list[dict[str, Any]]:
     """`seconds` is the longest that the usual calibration takes, and the quickest comes first."""
-    offers: list[Mapping[str, Any]] = []
+    offers = []
     for name, paradigm in PARADIGMS.items():
-        protocol = protocol_of(name)
-        offer = {"name": name, "title": paradigm.title, "protocol": protocol}
+        offer: dict[str, Any] = {"name": name, "title": paradigm.title, "protocol": protocol_of(name)}
         try:
-            plan = make_plan(named_protocol(workspace, protocol, {}, None), {}, workspace.root, Options(), None)
-        except UserError as error:  # The data folder has a protocol of that name, with a mistake in it.
-            offers.append({**offer, "warning": str(error)})
-            continue
-        offers.append(
-            {
-                **offer,
+            protocol = named_protocol(workspace, offer["protocol"], {}, None)
+            plan = make_plan(protocol, {}, workspace.root, Options(), None)
+            offer |= {
                 "warning": paradigm.montage_warning(channels),
                 "stimulus": plan.stimulus.kind if plan.stimulus else None,
                 "needs_calibration": untrained_model(plan.settings) is None,
                 "seconds": round(sum(phase.duration for phase in plan.protocol.phases())),
+                "targets": targets() if plan.settings.targets else {},
             }
-        )
+        except UserError as error:  # A mistake in the data folder's protocol of that name, or too slow a screen.
+            offer["warning"] = str(error)
+        offers.append(offer)
     return sorted(offers, key=lambda offer: offer.get("seconds", math.inf))
-
-
-def usual_targets() -> dict[str, float]:
-    return settings_from(PARADIGMS["ssvep"].response.usual_changes).targets

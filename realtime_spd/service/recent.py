@@ -20,15 +20,15 @@ _LOSS_SPANS = 5
 
 
 class RecentSignal:
-    def __init__(self, rate: float) -> None:
-        self._rate = rate
+    def __init__(self, rate: float, kept_seconds: float = _RECENT_SECONDS) -> None:
+        self._rate, self._kept_seconds = rate, kept_seconds
         self._blocks: deque[tuple[Array, Array, float]] = deque()
         self._samples = 0
 
     def add(self, samples: Array, stamps: Array, now: float) -> None:
         self._blocks.append((samples, stamps, now))
         self._samples += len(stamps)
-        while self._samples - len(self._blocks[0][1]) >= _RECENT_SECONDS * self._rate:
+        while self._samples - len(self._blocks[0][1]) >= self._kept_seconds * self._rate:
             self._samples -= len(self._blocks.popleft()[1])
 
     @property

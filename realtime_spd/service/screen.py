@@ -1,5 +1,7 @@
 """What the participant's screen says about itself."""
 
+import math
+
 from ..errors import listing
 from ..messages.feed import DisplayStatus, Stimulus
 from .dependencies import Clock
@@ -7,6 +9,7 @@ from .dependencies import Clock
 _LAPSE_SECONDS = 5.0
 _MOST_PAGES = 64
 _NOTABLE_DROPPED_SHARE = 0.05
+_DROPPING_SHOWN_SECONDS = 10.0  # So that the notice does not come and go with each report.
 _THROTTLED_HZ = (20, 40)  # Browsers halve their frame rate to save power.
 _SAME_REFRESH_SHARE = 0.03
 
@@ -18,6 +21,7 @@ class Screen:
         self._clock = clock
         self._reports: dict[str, tuple[DisplayStatus, float]] = {}
         self._required = self._left_stopped = False
+        self._dropping_until = -math.inf
 
     @property
     def status(self) -> DisplayStatus | None:
@@ -38,6 +42,8 @@ class Screen:
         others = list(self._live().items())[-_MOST_PAGES:]
         self._reports = {**dict(others), page: (report, self._clock())}
         self._left_stopped = self.is_stopped
+        if report.stimulating and report.dropped_share > _NOTABLE_DROPPED_SHARE:
+            self._dropping_until = self._clock() + _DROPPING_SHOWN_SECONDS
 
     def expect(self, page: bool) -> None:
         """Say whether a page must show the stimulus. If not, pages that have gone are no longer waited for."""
@@ -56,7 +62,7 @@ class Screen:
             notices.append("The participant's screen has stopped reporting. Check that its page is open.")
         if report is None:
             return notices
-        if report.stimulating and report.dropped_share > _NOTABLE_DROPPED_SHARE:
+        if report.stimulating and self._clock() < self._dropping_until:
             notices.append("The participant's screen is dropping frames. Close other tabs and programs.")
         if throttled := _THROTTLED_HZ[0] <= report.refresh_hz <= _THROTTLED_HZ[1]:
             notices.append(
@@ -64,7 +70,7 @@ class Screen:
                 "Plug it in, and switch off the energy saver of the browser and of the system."
             )
         if too_fast := [name for name, hertz in stimulus.targets.items() if 0 < report.refresh_hz <= 2 * hertz]:
-            remedy = "" if throttled else " Choose lower frequencies, or a faster screen."
+            remedy = "" if throttled else " Use a faster screen, or let `send flicker` choose lower frequencies."
             notices.append(
                 f"The screen cannot show {listing(too_fast)}: a target must be under half its refresh rate.{remedy}"
             )

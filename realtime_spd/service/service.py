@@ -31,7 +31,7 @@ from .dependencies import Dependencies
 from .learning_path import LearningPath
 from .memory import Memory, ReadModel, last_model, with_earlier_learning
 from .models import Models, StoredModel, prepared
-from .offers import usual_targets
+from .offers import RestingSignal, Targets
 from .output import Output
 from .plane import TangentPlane
 from .screen import Screen, differs
@@ -72,6 +72,7 @@ class Service:
         self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
         self.screen = Screen(world.clock)
         self.channels: list[str] = []
+        self._resting = RestingSignal()
         self.plane = TangentPlane()
         self.signal = SignalWatch(acquisition, world.clock)
         self.calibrations = CalibrationManager(
@@ -149,6 +150,8 @@ class Service:
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
         self.visit.recorded.record_samples(samples, stamps)
         self.signal.hear(decisions)
+        if not (self.models.has_stimulus or self.calibrations.plan) or self.screen.is_stopped:
+            self._resting.add(inlet.source, samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
             if any(each.label for each in decisions):
@@ -222,6 +225,7 @@ class Service:
                 kept = replace(kept, model=pipeline.adapted_model())
             if not same:
                 self.models.forget_mode()
+                self._resting = RestingSignal()
             self.models.use(kept if same else self._untrained, checked=False)
             self.calibrations.progress = self.calibrations.progress if same else None
         self.visit.named = True
@@ -232,9 +236,13 @@ class Service:
         self.models.use(stored, checked)
         self.calibrations.note_loaded(stored.path)
 
-    def uncalibrated(self, targets: Mapping[str, float]) -> Model:
+    def suited_targets(self, refresh_hz: float | None) -> Callable[[], Targets]:
+        """Copies the resting EEG now, and leaves the choice to another thread."""
+        shown, screen = self.shown_settings, self.screen.status
+        return self._resting.chooser(shown.targets if shown else {}, refresh_hz or (screen and screen.refresh_hz))
+
+    def uncalibrated(self, targets: Targets) -> Model:
         own = {name: value for name, value in self.changes.items() if name != "paradigm"}
-        targets = targets or own.get("targets") or usual_targets()
         if (model := untrained_model(settings_from({**own, "targets": targets}))) is None:
             raise UserError("These settings need a calibration.")
         return model

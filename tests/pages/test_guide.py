@@ -35,7 +35,7 @@ def test_with_no_amplifier_the_simulator_leads_to_a_command_and_the_next_start_g
 
     service, address = start(programs, "--simulate")
     page.goto(address)
-    expect(page).to_have_url(re.compile("/participant$"))
+    expect(page).to_have_url(re.compile(r"/participant\?autoplay$"))
     assert service.do("status")["in_use"]["name"] == "uncalibrated.learned"
 
 

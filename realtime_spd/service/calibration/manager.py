@@ -78,7 +78,7 @@ class CalibrationManager:
         )
         self.progress = CalibrationProgress(status, plan)
         self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
-        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.disk)
+        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.background)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None

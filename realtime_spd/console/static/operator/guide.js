@@ -1,5 +1,6 @@
 // The page that `start` opens. It shows one step at a time, and which one follows from the service's status.
 
+import { FrameMeter } from "../frames.js";
 import { Link } from "../link.js";
 import { isCalibrating } from "../meaning.js";
 import { byId, html, setText } from "../view.js";
@@ -24,6 +25,11 @@ let busy = false;
 let step;
 // Only on the way in from `start`. Someone who comes back to this page wants the guide.
 let mayGoStraightOn = then !== null && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+const frames = new FrameMeter();
+requestAnimationFrame(function measure(frameMs) {
+  frames.push(frameMs);
+  requestAnimationFrame(measure);
+});
 new Traces(link, byId("traces"));
 
 const hasModel = (status) =>
@@ -47,21 +53,25 @@ async function act(request) {
   return reply.ok;
 }
 
-/** The participant's page gives the calibration, and then the game or the way to the communicator. */
+/** It gives the calibration, and then the game or the way to the communicator. A simulated person plays by itself. */
+const participantPage = () => `/participant${talks ? "?then=talk" : link.status?.player ? "?autoplay" : ""}`;
+const pageOfUse = () => (talks ? "/talk" : participantPage());
+
 async function begin(request) {
-  if (await act(request)) location.assign(talks ? "/participant?then=talk" : "/participant");
+  if (await act(request)) location.assign(participantPage());
 }
 
-function card({ title, protocol, warning, stimulus, seconds, needs_calibration: needed }, best) {
+function card({ title, protocol, warning, stimulus, seconds, targets, needs_calibration: needed }, best) {
   const length = seconds < 90 ? `${5 * Math.round(seconds / 5)} seconds` : `${Math.round(seconds / 60)} minutes`;
   const button = (text, request, first) =>
     Object.assign(html("button", { class: best && first ? "primary" : "" }, text), { onclick: () => begin(request) });
-  const calibrate = { cmd: "calibrate", protocol, wait: true, keep_better: true, needs_screen: true };
+  const calibrate = { cmd: "calibrate", protocol, targets, wait: true, keep_better: true, needs_screen: true };
   const buttons = [
-    !needed && button(`Play ${title} at once`, { cmd: "flicker" }, true),
+    !needed && button(`Play ${title} at once`, { cmd: "flicker", targets }, true),
     button(`Calibrate ${title} (up to ${length})`, calibrate, needed),
   ];
-  const task = html("p", {}, TASKS[stimulus ?? "none"] ?? "");
+  const hertz = Object.values(targets ?? {}).join(", ");
+  const task = html("p", {}, TASKS[stimulus ?? "none"] ?? "", hertz && ` For you and this screen, they flicker at ${hertz} Hz.`);
   const offer = warning ? html("p", { class: "quiet" }, warning) : html("div", { class: "row" }, ...buttons.filter(Boolean));
   return html("li", {}, html("h3", {}, title), ...(warning ? [] : [task]), offer);
 }
@@ -73,7 +83,7 @@ const ON_ENTERING = {
     byId("participant").focus();
   },
   async choose() {
-    const { paradigms = [] } = await link.request({ cmd: "paradigms" });
+    const { paradigms = [] } = await link.request({ cmd: "paradigms", refresh_hz: frames.measured.refresh_hz });
     const suited = paradigms.filter(({ stimulus, warning }) => !talks || warning || SELECTIONS.includes(stimulus));
     const usableFirst = suited.sort((a, b) => Boolean(a.warning) - Boolean(b.warning));
     byId("paradigms").replaceChildren(...usableFirst.map((offer, index) => card(offer, index === 0)));
@@ -100,7 +110,7 @@ function showReady(status) {
   setText("ready-title", calibrating ? "A calibration is running" : "Ready");
   setText("ready-text", calibrating ? "It goes on in the participant's page." : `The model ${model} is in use.`);
   setText("go", calibrating ? "Go to it" : talks ? "Talk" : "Play");
-  byId("go").href = !talks ? "/participant" : calibrating ? "/participant?then=talk" : "/talk";
+  byId("go").href = calibrating ? participantPage() : pageOfUse();
   [byId("again").hidden, byId("cancel").hidden] = [calibrating, !calibrating];
 }
 
@@ -108,7 +118,7 @@ function render() {
   const { status } = link;
   if (mayGoStraightOn && status?.signal && status.signal.state !== "warming_up") {
     mayGoStraightOn = false;
-    if (hasModel(status) && status.signal.state === "ok") location.assign(talks ? "/talk" : "/participant");
+    if (hasModel(status) && status.signal.state === "ok") location.assign(pageOfUse());
   }
   if (step !== stepOf(status)) {
     step = stepOf(status);
