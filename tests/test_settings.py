@@ -62,7 +62,7 @@ def test_unusable_rates_are_refused(rate, message):
 
 def test_the_settings_page_shows_the_defaults():
     shown = tomllib.loads(re.search(r"```toml\n(.*?)```", (ROOT / "docs/settings.md").read_text("utf-8"), re.S)[1])
-    assert override(Settings(), shown) == Settings()
+    assert override(Settings(), shown) == settings_from({})
     for name in ("signal", "training", "quality", "adaptation", "commands", "selection", "rjdrdl"):
         table = getattr(Settings(), name)
         assert set(shown[name]) == {field for field in table.__struct_fields__ if getattr(table, field) is not None}

@@ -145,7 +145,7 @@ class Controller:
             case requests.Load(stored):
                 return self._load_later(lambda own: self._read(own, stored))
             case requests.Flicker(targets):
-                choose, read = service.suited_targets(None), self._read_model
+                choose, read = service.suited_targets(), self._read_model
                 return self._load_later(
                     lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, read)
                 )

@@ -37,12 +37,15 @@ class RestingSignal:
             self._source, self._recent = source, RecentSignal(source.rate, _RESTING_SECONDS)
         self._recent.add(samples, stamps, 0.0)
 
-    def chooser(self, current: Mapping[str, float], refresh_hz: float | None) -> Callable[[], Targets]:
+    def chooser(self, source: Source | None, current: Mapping[str, float], refresh_hz: float) -> Callable[[], Targets]:
         """A function for another thread. It gives the `current` targets, or the usual ones, frequencies that suit."""
-        source, targets = self._source, dict(current or _USUAL_TARGETS)
+        targets = dict(current or _USUAL_TARGETS)
         if source is None:
             return lambda: targets
-        raw = self._recent.arrays(_RESTING_SECONDS)[0]
+        # With no EEG at rest, the choice goes by the screen alone.
+        raw = (
+            self._recent.arrays(_RESTING_SECONDS)[0] if source is self._source else np.empty((0, len(source.channels)))
+        )
 
         def choose() -> Targets:
             settings = settings_from({"targets": targets})

@@ -236,10 +236,11 @@ class Service:
         self.models.use(stored, checked)
         self.calibrations.note_loaded(stored.path)
 
-    def suited_targets(self, refresh_hz: float | None) -> Callable[[], Targets]:
+    def suited_targets(self, refresh_hz: float = 0.0) -> Callable[[], Targets]:
         """Copies the resting EEG now, and leaves the choice to another thread."""
         shown, screen = self.shown_settings, self.screen.status
-        return self._resting.chooser(shown.targets if shown else {}, refresh_hz or (screen and screen.refresh_hz))
+        refresh_hz = refresh_hz or (screen.refresh_hz if screen else 0.0)
+        return self._resting.chooser(self.visit.session.source, shown.targets if shown else {}, refresh_hz)
 
     def uncalibrated(self, targets: Targets) -> Model:
         own = {name: value for name, value in self.changes.items() if name != "paradigm"}
