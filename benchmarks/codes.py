@@ -18,7 +18,7 @@ from realtime_spd.training.fitting import train
 
 SETTINGS = settings_from({"paradigm": "cvep"})
 COLUMNS = ["Right", "Wrong", "Seconds", "Bits a minute"]
-CONFIDENCES = (0.8, 0.9, 0.95, 0.99)
+CONFIDENCES = (0.8, 0.9, 0.93, 0.96, 0.99)
 GAZE_SECONDS = 1.0
 
 

@@ -105,6 +105,7 @@ def test_at_the_limit_the_best_item_comes_with_its_true_confidence(speller, word
 
 def test_a_menu_of_words_that_flash_one_by_one(speller):
     menu = settings_from({"paradigm": "p300", "selection": {"grid": [["new game", "load", "quit", "終"]], "limit": 40}})
+    speller = with_overrides(speller, {"selection": {"limit": 40}})
     assert [each.label for each in commands(speller, spelled(["終", "new game"], 2, menu))] == ["終", "new game"]
 
 
@@ -118,7 +119,7 @@ def test_a_blink_a_hole_and_a_dead_electrode_cost_only_what_they_touch(speller, 
         for state in ("bad_signal", "warming_up", "degraded")
     }
     assert all(4.2 < time < 8 or 49 < time < 53 for time in touched["bad_signal"])
-    assert touched["warming_up"] and all(29.2 < time < 30.6 for time in touched["warming_up"])
+    assert touched["warming_up"] and all(29.05 < time < 30.7 for time in touched["warming_up"])  # With its lags.
     assert seen[-1].aligned.bad_channels == ["P3"]
     assert "".join(step.command.label for step in seen if step.command) == "Y3S"
 

@@ -1,23 +1,25 @@
 """Choosing among items and learning from each choice, in P300 and c-VEP."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 import timing_faults as faults
 from code_runs import CALIBRATION, CALIBRATION_SECONDS, TEST_SECONDS, code_run
+from scipy.signal import max_len_seq
 from selecting import settings_of, spelled, speller, word
 from signals import commands, steps
 from spellers import speller_words
 
 from realtime_spd import Chunk, Pipeline, UserError
+from realtime_spd.eeg.recording import Recording
 from realtime_spd.eeg.stream import Marker
 from realtime_spd.paradigms import settings_from, with_overrides
 from realtime_spd.paradigms.cvep.codes import gold_codes
 from realtime_spd.pipeline import LivePipeline
 from realtime_spd.replay import stream_recording
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import record
 from realtime_spd.training.dataset import build_dataset
 from realtime_spd.training.fitting import train
 
@@ -37,7 +39,9 @@ def streamed(model, recording, mode=None):
 @both
 def test_a_likely_item_needs_less_evidence_and_an_unlikely_one_stays_reachable(paradigm):
     model, recording = speller(paradigm), spelled(paradigm, "FFFF", 1, skill=0.5)
-    plain, likely = (faults.answers(model, each) for each in (recording, with_prior(recording, "F=0.9,junk,A=x")))
+    plain, likely = (
+        faults.answers(model, each) for each in (recording, with_prior(recording, "F=0.9,junk,A=x,B=1e308,C=1e308"))
+    )
     assert all(each.right for each in likely)
     assert sum(each.seconds for each in likely) < sum(each.seconds for each in plain)
     assert all(each.right for each in faults.answers(model, with_prior(word(paradigm), "B=1,F=0")))
@@ -84,8 +88,9 @@ def test_learning_from_wrong_cues_is_undone_with_a_notice(paradigm):
 
 
 def test_darkness_before_and_after_the_flicker_is_no_selection():
-    dark = [Marker(time, "light:") for time in (0.3, 0.32, 0.6, 1.5, 1.8, 1.9)]
-    markers = sorted([*dark, *word("cvep").markers], key=lambda each: each.time)
+    early = [Marker(each.time - 0.9 * faults.begins(each), each.text) for each in word("cvep").markers]
+    dark = [Marker(each.time + after, "light:") for each in early if faults.begins(each) for after in (-0.05, 0.01)]
+    markers = sorted([*dark, *early], key=lambda each: each.time)
     assert streamed(speller("cvep"), replace(word("cvep"), markers=markers))[1] == list("FAKE")
 
 
@@ -120,20 +125,31 @@ def test_real_cvep_learns_from_use_and_stays_silent_for_another_code(data):
     assert len(commands(model, code_run(path, trials, TEST_SECONDS, 19, away=True))) <= 1
 
 
-def test_cvep_works_with_other_items_and_another_refresh_rate():
-    """The model knows the stimulus from the markers alone. Here each bit lasts two or three frames of 144 Hz."""
-    items, codes = np.array(["up", "down", "終", "new game"]), gold_codes()[40:44]
-    person = SimulatedParticipant(rate=128, session=1, settings=settings_of("cvep"))
+def flickered(items, codes, looks, refresh=60):
+    """Three seconds of these codes for each look, at 60 bits a second on a screen of this refresh rate."""
+    person, markers = SimulatedParticipant(rate=128, session=1, settings=settings_of("cvep")), []
     person.response.skill = 0.7
-    recording, markers = record(person, [("pause", 1)]), [Marker(1.0, "attend:終")]
-    markers += [
-        Marker(1.5 + frame / 144, "light:" + ",".join(items[codes[:, frame * 60 // 144 % 126]])) for frame in range(430)
-    ]
-    for marker in markers:
-        person.cue(marker.text, marker.time)
-    samples = np.vstack([recording.samples, *(person.generate(16) for _ in range(32))])
-    run = replace(recording, samples=samples, times=np.arange(len(samples)) / 128, markers=markers)
-    assert [each.label for each in commands(speller("cvep"), run)] == ["終"]
+    for start, look in zip(count(1.5, 4), looks):
+        bits = [(frame / refresh, frame * 60 // refresh % codes.shape[1]) for frame in range(3 * refresh)]
+        markers.append(Marker(start - 0.5, f"attend:{look}"))
+        markers += [Marker(start + at, "light:" + ",".join(np.array(items)[codes[:, bit]])) for at, bit in bits]
+    blocks, waiting = [], list(markers)
+    for block in range(32 * len(looks) + 8):
+        while waiting and waiting[0].time < (block + 1) / 8:
+            person.cue(waiting[0].text, waiting.pop(0).time)
+        blocks.append(person.generate(16))
+    return Recording(person.source, np.vstack(blocks), np.arange(16 * len(blocks)) / 128, markers)
+
+
+def test_cvep_works_with_other_items_other_codes_and_another_refresh_rate():
+    run = flickered(["up", "down", "終", "new game"], gold_codes()[40:44], ["終", "new game"], refresh=144)
+    assert [each.label for each in commands(speller("cvep"), run)] == ["終", "new game"]
+
+
+def test_cvep_works_with_one_code_at_a_shift_of_two_frames_for_each_item():
+    code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(31)]
+    run = flickered(items, np.array([np.roll(code, 2 * shift) for shift in range(31)]), items[::5])
+    assert [each.label for each in commands(speller("cvep"), run)] == items[::5]
 
 
 def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():

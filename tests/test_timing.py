@@ -183,3 +183,34 @@ def test_a_real_speller_under_every_fault_at_once(data):
     model = train(build_dataset([calibration], settings_from({"paradigm": "p300"})))[0]
     troubled = faults.on_each_frame(faults.losing(faults.drifting(faults.lagged(water, 0.08), 0.0007), 1 / 180))
     assert text_of(model, faults.in_bursts(troubled)) == "WATER"
+
+
+@both
+@pytest.mark.parametrize("restarts", [False, True])
+def test_decoding_goes_on_when_the_clock_starts_again(paradigm, restarts):
+    pipeline, recording = LivePipeline(speller(paradigm)), word(paradigm)
+    assert run_live(pipeline, replace(faults.lagged(recording, -500), times=recording.times + 500))[0] == "FAKE"
+    if restarts:
+        pipeline.restart()
+    assert run_live(pipeline, recording)[0] == "FAKE"
+
+
+@both
+def test_a_hole_in_one_selection_s_markers_gives_no_second_command(paradigm):
+    long = {"limit": 112, "seconds": 7}
+    recording, model = spelled(paradigm, "FA", 1, **long), with_overrides(speller(paradigm), {"selection": long})
+    hole = commands(model, recording)[0].time + np.array([0.1, 3])
+    kept = [each for each in recording.markers if not hole[0] < each.time < hole[1]]
+    assert text_of(model, replace(recording, markers=kept)) == "FA"
+
+
+def test_a_select_that_arrives_after_its_first_lights_gives_one_command():
+    arrivals = sorted(word("cvep").markers, key=lambda each: each.time + 1.3 * faults.begins(each))
+    late = [Marker(each.time + 1 - 1e-3, each.text) if faults.begins(each) else each for each in arrivals]
+    pipeline, recording, labels = LivePipeline(speller("cvep")), word("cvep"), ""
+    for start in range(0, len(recording.times), 16):
+        while late and late[0].time + 0.3 * faults.begins(late[0]) <= recording.times[start]:
+            pipeline.mark(late[0].text, late.pop(0).time)
+        pipeline.push(Chunk(recording.samples[start : start + 16], recording.times[start : start + 16]))
+        labels += "".join(each.label for each in pipeline.commands)
+    assert labels == "FAKE"

@@ -79,7 +79,7 @@ class QualitySettings(Table, frozen=True):
 
 
 class AdaptationSettings(Table, frozen=True):
-    mode: AdaptMode = "recenter"
+    mode: AdaptMode = "self"
     half_life: Positive = 90.0
     prior: Positive = 8.0
     centroid_half_life: Positive = 80.0

@@ -76,6 +76,8 @@ def selection_verdict(scores: Scores, guessed: float, unsteady_lag: float | None
     if selections:
         took = f"{selections.seconds:.1f} s" if selections.rounds is None else f"{selections.rounds:.1f} rounds"
         text += f"{selections.accuracy:.0%} of {selections.count} selections were right, after {took} on average. "
+    if selections and above_chance and guessed > selections.accuracy + 0.25:
+        text += f"Its best guess was right in {guessed:.0%}, but was often too unsure to send. "
     if unsteady_lag:
         text += (
             f"Timing limits this model: the lag from marker to EEG varied by {1000 * unsteady_lag:.0f} ms between "

@@ -76,10 +76,11 @@ _CONSTANTS_OF_VERSION_2: dict[str, Any] = {
     "toeplitz_shrinkage": 0.05,
     "mends_timing": False,
     "lag_reach": 0,
+    "least_size": 0.0,
     # Version 2 uses none of these.
     **dict.fromkeys(("clock_memory", "repeats_within", "cue_lasts", "quiet_after", "late_after"), 1.0),
     **dict.fromkeys(("lag_wander", "lag_jumps", "longest_lag", "amplitude_spread", "noise_prior"), 1.0),
-    **dict.fromkeys(("chance_items", "away_odds", "away_odds_without_turns", "gives_up_at", "least_prior"), 1.0),
+    **dict.fromkeys(("chance_items", "away_odds", "away_odds_without_turns", "gives_up_at", "prior_doubt"), 1.0),
 }
 
 # The corrections that a recording of each version was made without. Its models get them everywhere but in its replay.

@@ -11,8 +11,9 @@ from ...geometry import Array
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson
 from ..selection.extractor import Showing
+from .edges import CodeConstants
 from .reconvolution import Reconvolution, ResponseConstants, regressors, with_past
-from .stretches import CodeConstants, CodeShowing
+from .stretches import CodeShowing
 
 _POOL_SECONDS = 10.0  # All the other people together count for this much of a person's own flicker.
 

@@ -17,9 +17,10 @@ from ..base import ClassMarkers, TrialFinder
 from ..selection.lag import LagBelief
 from ..selection.paradigm import Selecting
 from .decoder import CodeDecoder
+from .edges import CodeConstants
 from .reconvolution import ResponseConstants
 from .simulated import CodeResponse
-from .stretches import CodeConstants, CodeStretches
+from .stretches import CodeStretches
 
 _MOST_ITEMS = 64
 _MARKERS = (
@@ -33,8 +34,8 @@ class Cvep(Selecting):
     defaults = {
         "signal": {"band": (2, 45), "filter_order": 2, "window": 0.5},
         "training": {"start": 0, "end": 5},
-        "adaptation": {"prior": 30, "mode": "self"},
-        "selection": {"confidence": 0.9},
+        "adaptation": {"prior": 30},
+        "selection": {"confidence": 0.93},
     }
     decoders = ("tslda",)
     sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)|p[z3478]", 6)
@@ -47,6 +48,7 @@ class Cvep(Selecting):
         "lag_reach": 18,
         "lag_wander": 1.0,
         "lag_jumps": 0.1,
+        "least_size": 0.45,
         "chance_items": 4.0,
         "away_odds_without_turns": 30.0,
     }

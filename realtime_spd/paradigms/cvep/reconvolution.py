@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...config.constants import Constants
 from ...geometry import Array
-from .stretches import EVENTS, CodeConstants
+from .edges import EVENTS, CodeConstants
 
 
 class ResponseConstants(Constants, frozen=True):

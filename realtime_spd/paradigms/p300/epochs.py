@@ -48,11 +48,13 @@ class FlashEpochs(LockedExtractor):
             onset = time + self._start + (centre - self._lag.reach) * self._lag.step
             if (first := int(times.searchsorted(onset - half_sample))) + self._rows > len(times):
                 return
-            if (lit := self._log.pop()) is None or not (lit.items or lit.label is not None):
+            if (lit := self._log.pop()) is None or (not lit.items and lit.label is None):
                 continue
             self._open, self._centred = lit.selection, (lit.selection, centre)
             delay = hop.time - onset - self._rows / self._rate
-            showing = Showing(lit.selection, time, lit.items, centre, 1.0, delay, self._log.label_of(lit))
+            showing = Showing(
+                lit.selection, time, lit.items, centre, 1.0, delay, self._log.label_of(lit), self._lag.reach
+            )
             if onset < times[0] - half_sample:
                 yield Observation(hop.time, hop.sample, None, {}, self._history.reason, stimulus=showing)
                 continue

@@ -37,7 +37,7 @@ class P300(Selecting):
     defaults = {
         "signal": {"band": (0.5, 20), "window": 0.75},
         "training": {"start": 0, "end": 2},
-        "adaptation": {"prior": 30, "mode": "self"},
+        "adaptation": {"prior": 30},
         "selection": {"least_confidence": 0.5},
     }
     sites = Sites(r"(f|fc|c|cp|p|po|o)z|(c|cp|p)[34]|(p|po)[78]|po[34]|o[12]", 6)

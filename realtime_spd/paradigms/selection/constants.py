@@ -29,4 +29,5 @@ class EvidenceConstants(Constants, frozen=True):
     away_odds: float = 1.0  # Before a selection, the odds that the person attends to no item.
     away_odds_without_turns: float | None = None  # The same where no `select` came. None if there must be turns.
     gives_up_at: float = 5.0  # Without turns, evidence is dropped once it has multiplied those odds by this.
-    least_prior: float = 1e-3  # However unlikely the `prior:` marker calls an item, it stays within reach.
+    least_size: float = 0.0  # No item is sure before so much stimulus, however well the first values fit.
+    prior_doubt: float = 0.1  # This share of a `prior:` is spread evenly, so that every item stays within reach.

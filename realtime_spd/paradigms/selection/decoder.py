@@ -66,7 +66,7 @@ class SelectionDecoder(Decoder):
         tally = Tally(lesson.shown[0][0].selection, 0, np.ones(1), constants.away_odds, constants)
         for showing, samples in lesson.shown:
             tally.add(showing.items, self.compare(samples, showing))
-        if (choice := tally.choice()) is None:
+        if (choice := tally.choice(0)) is None:
             return None
         return choice.confidence * choice.shares.get(lesson.truth or choice.item, 0.0) / choice.shares[choice.item]
 

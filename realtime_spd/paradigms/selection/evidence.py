@@ -29,11 +29,11 @@ class Evidence:
         self._predicted[:, columns] += predicted.sum(axis=0), (predicted * predicted).sum(axis=0)
         self._products[columns] += predicted.T @ observed
 
-    def log_ratios(self, items: int) -> Array:
+    def log_ratios(self, items: int, lags: slice) -> Array:
         """(items, lags)."""
         constants, count = self._constants, max(1, self._count)
-        (observed, squares), (predicted, energy) = self._observed, self._predicted[:, :items, None]
-        fit = self._products[:items] - predicted * observed / count
+        (observed, squares), (predicted, energy) = self._observed[:, lags], self._predicted[:, :items, None]
+        fit = self._products[:items, lags] - predicted * observed / count
         energy = np.maximum(energy - predicted * predicted / count, 1e-12)
         total, freedom = (
             squares - observed * observed / count + constants.noise_prior,

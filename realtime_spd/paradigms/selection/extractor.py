@@ -31,6 +31,7 @@ class Showing:
 
     The observation's samples have one row for each step of lag. They are cut for the lag `centre`, with a margin on
     either side. `size` counts towards the selection's limit, and `delay` is how much later than usual it is decoded.
+    `reach` is how many lags on either side can be weighed without mistaking one item for another.
     """
 
     selection: Selection
@@ -40,6 +41,7 @@ class Showing:
     size: float
     delay: float
     label: int | None
+    reach: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +79,21 @@ class LockedExtractor(Extractor):
 
     def restart(self) -> None:
         self._history.empty(FILLING)
-        self._open, self._now = None, -math.inf
+        self._forget()
+
+    def _forget(self) -> None:
+        """Let go of the selection under way, as the times that come next may be on another clock."""
+        self._open, self._now, self._heard, self._future_heard = None, -math.inf, -math.inf, -math.inf
 
     def push(self, hop: Hop) -> list[Observation]:
+        if self._now == -math.inf and self._timing.mends_timing:
+            self._log.drop_before(hop.time - self._timing.latest_flash)  # They came while there was no signal.
         self._now = hop.time
         if hop.jump:
             self._history.empty(gap_reason(hop.jump))
             if hop.jump < 0:
                 self._log.clear()  # The old clock's times will come round again, with other signal.
-                self._open, self._heard, self._future_heard = None, -math.inf, -math.inf
+                self._forget()
             return []
         self._history.push(hop)
         observations = list(self._observations(hop))

@@ -14,6 +14,7 @@ from ...eeg.trials import VOID, marker_key
 from .constants import TimingConstants
 
 _SAME_MOMENT = 1e-6
+_LARGEST_PRIOR = 1e9  # Percentages and counts will do too, as the prior is normalised.
 _BEGAN, _TIME = attrgetter("began"), itemgetter(0)
 
 
@@ -66,6 +67,9 @@ class StimulusLog:
         del self._selections[max(1, bisect_right(self._selections, after, key=_BEGAN)) :]
         self._recent.clear()
 
+    def drop_before(self, time: float) -> None:
+        del self._waiting[: bisect_right(self._waiting, time, key=_TIME)]
+
     def mark(self, marker: Marker) -> bool:
         """True if the marker is a stimulus."""
         if not math.isfinite(time := marker.time):
@@ -101,10 +105,13 @@ class StimulusLog:
         return self.selection_at(time) is selection and not self._has_lapsed(selection, time)
 
     def pop(self) -> Lit | None:
-        """The oldest stimulus, or None if it only repeats one."""
+        """The oldest stimulus, or None if it only repeats one, or is darkness before anything was lit."""
         time, items, label = self._waiting.pop(0)
         index = self._index_at(time)
-        if self._has_lapsed(self._selections[index], time):
+        lapsed = self._has_lapsed(self._selections[index], time)
+        if not items and label is None and (lapsed or not self._selections[index].items):
+            return None
+        if lapsed:
             self._selections.insert(index := index + 1, Selection(time, announced=False))
         selection, mends = self._selections[index], self._constants.mends_timing
         if mends and selection.last_shown is None:
@@ -133,7 +140,14 @@ class StimulusLog:
         if abs((last := self.selection_at(time)).began - time) <= _SAME_MOMENT:
             last.cue, last.announced = last.cue if cue is None else cue, True
             return
-        insort(self._selections, Selection(time, cue=cue), key=_BEGAN)
+        index = self._index_at(time) + 1
+        # Its first stimuli may have come before it, and have been taken for a selection that nobody announced.
+        overtaken = [
+            each
+            for each in self._selections[index : index + 1]
+            if not each.announced and each.began - time <= self._constants.quiet_after
+        ]
+        self._selections[index : index + len(overtaken)] = [Selection(time, cue=cue)]
         if len(self._selections) > self._most:
             del self._selections[1]
 
@@ -164,6 +178,6 @@ def _parsed_prior(text: str) -> dict[str, float]:
     for entry in text.split(",")[: limits.ITEMS]:
         item, _, number = entry.rpartition("=")
         with suppress(ValueError):
-            if item.strip() and 0 <= float(number) < math.inf:
+            if item.strip() and 0 <= float(number) <= _LARGEST_PRIOR:
                 prior[item.strip()] = float(number)
     return prior

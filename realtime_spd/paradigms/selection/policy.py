@@ -42,6 +42,8 @@ class _Turn:
 
     selection: Selection
     tally: Tally
+    announced: bool
+    newest: float = -math.inf
     shown: list[tuple[Showing, Array]] = field(default_factory=list)
     best: Choice | None = None
     size: float = 0.0
@@ -60,17 +62,14 @@ class SelectionPolicy(Policy):
     def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float) -> None:
         setup, settings = model.info.setup(), model.settings.selection
         self._classes, self._learner, self._lag, self._limit = model.classes, learner, lag, limit
-        self._constants, self._late_after = (
-            setup.constants(EvidenceConstants),
-            setup.constants(TimingConstants).late_after,
-        )
+        self._constants, self._timing = setup.constants(EvidenceConstants), setup.constants(TimingConstants)
         self._confidence = settings.confidence
         self._least_confidence = min(settings.least_confidence or math.inf, settings.confidence)
         self._turn: _Turn | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         stimulus: Showing | Stopped = observation.stimulus
-        late = stimulus.delay > self._late_after
+        late = stimulus.delay > self._timing.late_after
         if isinstance(stimulus, Stopped):
             return self._stop(stimulus.selection, may_command and not late)
         if late or self.notice == _LATE_MARKERS:
@@ -78,7 +77,11 @@ class SelectionPolicy(Policy):
         decoder, samples = self._learner.decoder, view.samples if view else None
         assert isinstance(decoder, SelectionDecoder)
         probabilities = None if samples is None else decoder.probabilities(cropped(samples, self._lag.reach))
-        if (turn := self._turn_of(stimulus)).answered:
+        turn = self._turn_of(stimulus)
+        turn.size, turn.newest = turn.size + stimulus.size, stimulus.time
+        if turn.answered:
+            if not turn.selection.announced and turn.announced and turn.size >= self._limit:
+                self._turn = None
             return Belief(probabilities, published=False)
         if not turn.full:
             self._add(turn, stimulus, samples, decoder)
@@ -94,10 +97,18 @@ class SelectionPolicy(Policy):
         return belief if view else belief._replace(shares=None)
 
     def _turn_of(self, showing: Showing) -> _Turn:
-        if self._turn is None or self._turn.selection is not showing.selection:
-            odds = self._odds_without_turns(showing.selection) or self._constants.away_odds
-            tally = Tally(showing.selection, showing.centre, self._lag.prior(showing.centre), odds, self._constants)
-            self._turn = _Turn(showing.selection, tally)
+        """After a short break in the markers the evidence is stale, but it may still be one turn with one command."""
+        before, selection, constants = self._turn, showing.selection, self._constants
+        if before and before.selection is selection:
+            return before
+        unfinished = before and before.announced and before.size < self._limit
+        resumed = before if before and unfinished and showing.time - before.newest < self._timing.cue_lasts else None
+        announced = selection.announced or resumed is not None
+        odds = constants.away_odds if announced else constants.away_odds_without_turns or constants.away_odds
+        tally = Tally(selection, showing.centre, self._lag.prior(showing.centre), odds, constants)
+        self._turn = _Turn(selection, tally, announced)
+        if resumed and resumed.answered and not selection.announced:
+            self._turn.answered, self._turn.size = True, resumed.size
         return self._turn
 
     def _add(self, turn: _Turn, showing: Showing, samples: Array | None, decoder: SelectionDecoder) -> None:
@@ -105,12 +116,16 @@ class SelectionPolicy(Policy):
         turn.tally.add(showing.items, decoder.compare(samples, showing) if samples is not None and usable else None)
         if samples is not None:
             turn.shown.append((showing, samples))
-        turn.best, turn.size = turn.tally.choice(), turn.size + showing.size
+        turn.best = turn.tally.choice(showing.reach)
         turn.full = turn.size >= self._limit - 1e-6
 
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
         best = turn.best
-        choice = best if best and best.confidence >= self._least_confidence else None
+        choice = (
+            best
+            if best and best.confidence >= self._least_confidence and turn.size >= self._constants.least_size
+            else None
+        )
         due = choice is not None and (ending or choice.confidence >= self._confidence)
         command = (choice.item, choice.confidence) if choice and due and may_command else None
         if command:
@@ -131,12 +146,9 @@ class SelectionPolicy(Policy):
             self.notice = self.notice or _TOO_LATE
         return belief._replace(published=belief.command is not None)
 
-    def _odds_without_turns(self, selection: Selection) -> float | None:
-        return None if selection.announced else self._constants.away_odds_without_turns
-
     def _starts_again(self, turn: _Turn) -> bool:
         if not turn.selection.items:
             return turn.full
-        if self._odds_without_turns(turn.selection) is None:
+        if turn.announced or self._constants.away_odds_without_turns is None:
             return False
         return turn.answered or turn.full or bool(turn.best and turn.best.away_ratio > self._constants.gives_up_at)

@@ -47,12 +47,15 @@ class Tally:
         if compared is not None:
             self._evidence.add(compared[0], compared[1][:, : len(columns)], columns)
 
-    def choice(self) -> Choice | None:
+    def choice(self, reach: int) -> Choice | None:
+        """Only the lags within `reach` of the centre are weighed."""
         if not self._items:
             return None
-        ratios = self._evidence.log_ratios(len(self._items))
+        lags = slice(len(self._lags) // 2 - reach, len(self._lags) // 2 + reach + 1)
+        ratios, lag_prior = self._evidence.log_ratios(len(self._items), lags), self._lag_prior[lags]
+        lag_prior = lag_prior / lag_prior.sum()
         top = max(float(ratios.max()), 0.0)
-        joint = np.exp(np.maximum(ratios - top, -700)) * self._item_prior()[:, None] * self._lag_prior
+        joint = np.exp(np.maximum(ratios - top, -700)) * self._item_prior()[:, None] * lag_prior
         by_item, attended, nothing = joint.sum(axis=1), float(joint.sum()), float(np.exp(-top))
         best, away = int(by_item.argmax()), self._away_odds * nothing
         return Choice(
@@ -60,8 +63,8 @@ class Tally:
             float(by_item[best]) / (attended + away),
             dict(zip(self._items, (by_item / attended).tolist(), strict=True)),
             nothing / attended,
-            self._lags,
-            (joint.sum(axis=0) + away * self._lag_prior) / (attended + away),
+            self._lags[lags],
+            (joint.sum(axis=0) + away * lag_prior) / (attended + away),
         )
 
     def _item_prior(self) -> Array:
@@ -69,5 +72,5 @@ class Tally:
         if not (given := self._selection.prior):
             return np.full(len(self._items), 1 / len(self._items))
         rest = max(0.0, 1 - sum(given.values())) / max(1, len(self._items.keys() - given.keys()))
-        prior = np.maximum([given.get(item, rest) for item in self._items], self._constants.least_prior)
-        return prior / prior.sum()
+        prior, doubt = np.array([given.get(item, rest) for item in self._items]) + 1e-12, self._constants.prior_doubt
+        return (1 - doubt) * prior / prior.sum() + doubt / len(prior)

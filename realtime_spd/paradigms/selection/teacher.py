@@ -26,6 +26,7 @@ class SelectionTeacher(Teacher):
         if not self._supervised:
             shares, weight = (choice.shares, choice.confidence) if choice else ({}, 0.0)
             return [SelectionLesson(shown, shares, weight, self._half_life)]
-        if (truth := standing.selection.attended) or not standing.selection.items:  # An oddball's cues are its flashes.
+        truth, items = standing.selection.attended, standing.selection.items
+        if truth in items or not items:  # An oddball has no items, and its flashes are its cues.
             return [SelectionLesson(shown, {truth: 1.0} if truth else {}, 1.0, self._half_life, truth)]
         return []

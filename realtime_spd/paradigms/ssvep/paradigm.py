@@ -35,7 +35,6 @@ class Ssvep(Sustained):
     defaults = {
         "signal": {"band": (8, 48), "bank_order": 2},
         "training": {"start": 1, "end": 5},
-        "adaptation": {"mode": "self"},
         "commands": {"false_per_minute": 0.5},
     }
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)

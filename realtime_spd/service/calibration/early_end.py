@@ -1,13 +1,15 @@
 """Ending a calibration of selections as soon as its trials give a good enough model."""
 
+import logging
 from concurrent.futures import Executor, Future
 
 from ...config.settings import Settings
 from ...eeg.recording import Recording
-from ...errors import UserError
 from ...messages.feed import Cue
 from .buffer import SampleBuffer
 from .plan import Plan
+
+log = logging.getLogger(__name__)
 
 _FEWEST_TRIALS = 3
 
@@ -37,6 +39,7 @@ def _is_enough(recording: Recording, settings: Settings, within: float) -> bool:
 
     try:
         selections = evaluate(build_dataset([recording], settings), jobs=1)[0].selections
-    except UserError:
+    except Exception as error:
+        log.debug("The trials so far could not be scored: %r", error)
         return False  # Training will name the problem, if it lasts.
     return selections is not None and selections.accuracy == 1 and selections.seconds <= within
