@@ -21,7 +21,7 @@ from ..simulation.settings import simulated_settings
 from .demo_setup import amplifier
 
 _SKILL, _RHYTHM_SIZE = 0.9, 3.0
-_REST_SECONDS, _PATIENCE_SECONDS = 1.5, 30.0
+_SETTLING_SECONDS, _REST_SECONDS, _PATIENCE_SECONDS = 5.0, 1.5, 30.0
 
 
 class StandIn:
@@ -60,7 +60,13 @@ class StandIn:
         if answered:
             self._commands = service.output.commands
             player.answered()
-        if not self._steered and (answered or now >= self._next_turn):
+        if self._steered:
+            return
+        if service.screen.is_stopped:
+            # A response with no stimulus would be taken for one of this person's own rhythms.
+            player.intend(REST)
+            self._next_turn = now + _REST_SECONDS
+        elif answered or now >= self._next_turn:
             label = next(self._turns) if player.status().intent == REST else REST
             if label in player.status().labels:
                 player.intend(label)
@@ -99,7 +105,7 @@ class StandIn:
         person.response = response(settings, places(names_of(source)), source.rate, np.random.default_rng(0))
         person.response.rhythm_size = _RHYTHM_SIZE
         actor.follow(iter(()))
-        self._turns, self._next_turn = cycle(person.response.usual_labels()), 0.0
+        self._turns, self._next_turn = cycle(person.response.usual_labels()), time.monotonic() + _SETTLING_SECONDS
         self._player = SimulatedPlayer(actor, _SKILL)
 
 

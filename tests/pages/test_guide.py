@@ -24,6 +24,7 @@ def test_with_no_amplifier_the_simulator_leads_to_a_command_and_the_next_start_g
     press(page, "Go on")
     press(page, "Play SSVEP at once")
     press(page, "I understand")
+    page.keyboard.press("Space")
     assert service.next("command")["label"] in service.do("status")["stimulus"]["targets"]
     expect(page.locator("#score")).to_have_text(re.compile("[1-9]"))
     assert service.do("status")["display"]["refresh_hz"] > 0
