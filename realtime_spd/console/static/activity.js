@@ -44,7 +44,7 @@ export class Activity {
     this.#commands = recent(this.#commands);
     const classes = hasGrid(status) ? [] : (status?.classes ?? []);
     showProbabilities(byId("probabilities"), classes, decision?.probabilities);
-    const silence = hasGrid(status) ? "No flashes are being scored." : "No decisions are being made.";
+    const silence = hasGrid(status) ? "No selection is under way." : "No decisions are being made.";
     setText("decision", decision ? (decision.reason ?? "") : silence);
     this.#drawHistory(byId("history"), classes, hasGrid(status), now);
   }
