@@ -67,6 +67,18 @@ def test_the_status_judges_the_signal_while_nothing_is_decoded(bench):
     assert service.status["signal"]["reason"] == "Samples are being lost."
 
 
+@pytest.mark.parametrize("decoding", [False, True])
+def test_the_status_tells_of_a_moment_of_nan_for_a_few_seconds(bench, decoding):
+    service = bench.serve(lab_model() if decoding else None)
+    spoil(bench.person, "nan")
+    service.loop.turn()
+    spoil(bench.person, None)
+    service.run(2.7)
+    assert "NaN" in service.status["signal"]["reason"]
+    service.run(3)
+    assert service.status["signal"]["state"] == "ok"
+
+
 def test_a_flicker_calibration_waits_for_a_page_that_flickers(bench):
     service = bench.serve(targets=TARGETS)
     service.do("calibrate", protocol="quick", needs_screen=True)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from ..eeg.channels import canonical
+import numpy as np
+
+from ..eeg.channels import canonical, names_of
 from ..errors import listing
 from ..messages.feed import Decision, Electrode, SignalStatus
 from ..signal.inspection import inspect_electrodes, lost_seconds, too_few_work
@@ -16,6 +18,8 @@ _INSPECTED_SECONDS = 2.0
 _INSPECT_EVERY_SECONDS = 0.6
 _FRESH_DECISION_SECONDS = 1.0
 _NOTABLE_HOLE_SECONDS = 0.25
+_NAN_SHOWN_SECONDS = 3.0
+_NOT_NUMBERS = "Some samples are not numbers (NaN), as when a wireless link loses packets."
 _DEAD = ("missing", "flat", "railed")
 _canonical = lru_cache(maxsize=4096)(canonical)  # A calibration asks on every turn.
 
@@ -59,9 +63,10 @@ class SignalWatch:
             return None
         decision = self._fresh_decision()
         if decision and decision.state != "warming_up":
-            return SignalStatus(decision.state, decision.reason, decision.bad_channels)
-        raw = self._raw_status(used)
-        return SignalStatus("warming_up", decision.reason) if decision and raw.state == "ok" else raw
+            status = SignalStatus(decision.state, decision.reason, decision.bad_channels)
+        elif (status := self._raw_status(used)).state == "ok" and decision:
+            status = SignalStatus("warming_up", decision.reason)
+        return SignalStatus("degraded", _NOT_NUMBERS) if status.state == "ok" and self._has_nan(used) else status
 
     def too_many_dead(self, used: Collection[str]) -> bool:
         """A noisy electrode does not count, since a blink makes one for a moment."""
@@ -79,6 +84,16 @@ class SignalWatch:
         if lost_seconds(self._acquisition.recent.arrays()[1], eeg.source.rate) > _NOTABLE_HOLE_SECONDS:
             return SignalStatus("warming_up", "Samples are being lost.", names)
         return SignalStatus("degraded", f"Check these electrodes: {faults}.", names) if faulty else SignalStatus("ok")
+
+    def _has_nan(self, used: Collection[str]) -> bool:
+        """A few such samples are bridged, and so show in no decision."""
+        if (eeg := self._acquisition.eeg) is None:
+            return False
+        spoiled = np.flatnonzero(~np.isfinite(self._acquisition.recent.arrays(_NAN_SHOWN_SECONDS)[0]).all(axis=0))
+        if not len(spoiled):
+            return False
+        names, watched = names_of(eeg.source), {each.name for each in self.electrodes(used)}
+        return any(names[index] in watched for index in spoiled)
 
     def _fresh_decision(self) -> Decision | None:
         return self._decision if self._clock() - self._decided < _FRESH_DECISION_SECONDS else None

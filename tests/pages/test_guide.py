@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from .conftest import accept
+
 
 def start(programs, *arguments):
     service = programs.serve("--no-browser", "--port", 0, *arguments, command=("start",))
@@ -23,8 +25,7 @@ def test_with_no_amplifier_the_simulator_leads_to_a_command_and_the_next_start_g
     expect(page.locator("#traces")).to_have_attribute("data-channels", re.compile("[1-9]"))
     press(page, "Go on")
     press(page, "Play SSVEP at once")
-    press(page, "I understand")
-    page.keyboard.press("Space")
+    accept(page)
     assert service.next("command")["label"] in service.do("status")["stimulus"]["targets"]
     expect(page.locator("#score")).to_have_text(re.compile("[1-9]"))
     assert service.do("status")["display"]["refresh_hz"] > 0

@@ -41,6 +41,7 @@ function showState({ status, electrodes }, trouble) {
   const doubts = [
     modelDoubt && `model ${modelDoubt}`,
     faulty && `${faulty} bad ${faulty === 1 ? "electrode" : "electrodes"}`,
+    !faulty && status?.signal?.state === "degraded" && "samples missing",
     status?.signal?.state === "warming_up" && "not decoding yet",
     hasStimulus(status) && status.display?.stimulating === false && "stimulus stopped",
   ];
