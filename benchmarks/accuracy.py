@@ -13,13 +13,14 @@ import codes
 import control
 import flicker
 import imagery
+import learning
 import speller
 import speller_use
 
 if __name__ == "__main__":
     tables = {
         each.__name__: each
-        for module in (codes, flicker, speller, speller_use, imagery, control)
+        for module in (codes, flicker, speller, speller_use, imagery, control, learning)
         for each in module.TABLES
     }
     parser = argparse.ArgumentParser(description=__doc__)

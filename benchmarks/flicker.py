@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from flicker_peers import filter_bank_cca, riemannian_peers
-from folds import COMMAND_COLUMNS, command_row, folds, in_parallel, without_cues
+from folds import COARSE, COMMAND_COLUMNS, command_row, folds, in_parallel, without_cues
 from tables import print_table
 
 from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
@@ -20,12 +20,9 @@ from realtime_spd.training.dataset import build_dataset
 TARGETS = {"a": 13, "b": 21, "c": 17}
 TASK = {"targets": TARGETS, "classes": {"a": 2, "b": 3, "c": 4, "rest": 1}}
 COLUMNS = ["3 flickers", "With rest", *COMMAND_COLUMNS]
-SHORT_WINDOWS = {"signal": {"window": 1}, "training": {"start": 2}, "commands": {"smoothing": 0.4, "dwell": 0.3}}
 # The constants that were chosen on these people, with the values that leaving one out chooses among.
-UNTRAINED_CHOICES = [{"flicker_bias": b, "harmonic_weights": w} for b in (1.5, 2, 3) for w in ((1.1, 1), (1.3, 0.8))]
-TRAINED_CHOICES = [
-    {"flicker_weights": w} for w in ((0.35, 0.35, 0.2), (0.5, 0.25, 0.25), (0.5, 0.5, 0.5), (0.7, 0.3, 0.5))
-]
+UNTRAINED_CHOICES = [{}, {"response_share": 0.3}, {"response_share": 0.7}]
+TRAINED_CHOICES = [{}, {"flicker_weights": (1, 0, 0)}, {"flicker_weights": (0.5, 0.5, 0.5)}]
 
 
 def subjects(data):
@@ -70,21 +67,17 @@ def left_out(rows):
 
 
 def peers_row(folder):
-    dataset, _ = load(folder, {})
+    dataset, _ = load(folder, COARSE)
     return [filter_bank_cca(dataset), *riemannian_peers(dataset)]
 
 
 def ssvep(data):
     people = subjects(data)
-    results = in_parallel(
-        subject_rows, [(each, {}, [{}, *UNTRAINED_CHOICES], [{}, *TRAINED_CHOICES]) for each in people]
-    )
-    short = in_parallel(subject_rows, [(each, SHORT_WINDOWS, [{}], [{}]) for each in people])
+    results = in_parallel(subject_rows, [(each, COARSE, UNTRAINED_CHOICES, TRAINED_CHOICES) for each in people])
     rows = {}
     for side, name in enumerate(("No calibration", "Calibrated")):
+        rows[f"{name}, leaving one out"] = left_out([each[side] for each in results])
         rows[f"{name}, as shipped"] = np.mean([each[side][0] for each in results], axis=0)
-        rows[f"{name}, leaving one out"] = left_out([each[side][1:] for each in results])
-        rows[f"{name}, 1 s windows"] = np.nanmean(np.array([each[side][0] for each in short], float), axis=0)
     cca, mdm, tangent = np.mean(in_parallel(peers_row, [(each,) for each in people]), axis=0)
     rows["Filter-bank CCA"] = [cca, *[None] * 5]
     rows["pyRiemann, filter-bank MDM"] = [None, mdm, *[None] * 4]
@@ -97,7 +90,7 @@ def ssvep(data):
 
 def false_rate(sources, targets):
     """With no model. A source is a path, or the channels and seconds of a simulated rest."""
-    settings, outcomes = settings_from({"targets": targets}), []
+    settings, outcomes = settings_from({"targets": targets, **COARSE}), []
     for source in sources:
         if isinstance(source, tuple):
             recording = record(SimulatedParticipant(7, source[0], settings=settings), [("", 60)] * (source[1] // 60))
@@ -109,15 +102,12 @@ def false_rate(sources, targets):
 
 
 def quiet(data):
-    cases = {
-        f"Simulated, {size} channels, {seconds // 60} min": [(size, seconds)]
-        for size, seconds in ((8, 3600), (2, 1200), (64, 1200))
-    }
+    cases = {f"Simulated, {size} channels, {seconds // 60} min": [(size, seconds)] for size, seconds in ((8, 1200),)}
     cases |= {
-        f"PhysioNet {each.name}, all runs": sorted(each.glob("*.edf")) for each in sorted((data / "eegmmidb").iterdir())
+        f"PhysioNet {each.name}": sorted(each.glob("*.edf"))[:4] for each in sorted((data / "eegmmidb").iterdir())
     }
     usual = in_parallel(false_rate, [(sources, TARGETS) for sources in cases.values()])
-    on_alpha = in_parallel(false_rate, [(sources[:4], {"a": 10, "b": 12, "c": 15}) for sources in cases.values()])
+    on_alpha = in_parallel(false_rate, [(sources, {"a": 10, "b": 12, "c": 15}) for sources in cases.values()])
     rows = dict(zip(cases, zip(usual, on_alpha, strict=True), strict=True))
     print_table("False commands a minute, with no flicker", ["13, 17 and 21 Hz", "10, 12 and 15 Hz"], rows, ".2f")
 

@@ -4,18 +4,21 @@ import numpy as np
 from pyriemann.classification import MDM
 from pyriemann.estimation import Covariances
 from pyriemann.tangentspace import TangentSpace
+from pyriemann.utils.mean import mean_riemann
 from scipy import signal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from realtime_spd.geometry import whiten
+
 
 def windows(dataset, run, bands, order):
-    """(windows, bands, channels, samples) and their labels, for every fifth hop."""
+    """(windows, bands, channels, samples) and their labels, for every second hop."""
     framing, recording = dataset.framing, run.recording
     samples = recording.samples[0 : run.stop][:, : len(dataset.channels)]
     sections = (signal.butter(order, band, "band", fs=dataset.rate, output="sos") for band in bands)
     filtered = np.array([signal.sosfilt(each, samples - samples[0], axis=0).T for each in sections])
-    ends = np.arange(framing.window, run.stop + 1, 5 * framing.hop)
+    ends = np.arange(framing.window, run.stop + 1, 2 * framing.hop)
     inside = [(end, t.label) for t in run.trials for end in ends[t.holds(recording.times[ends - 1], framing.span)]]
     return np.array([filtered[..., end - framing.window : end] for end, _ in inside]), np.array([y for _, y in inside])
 
@@ -39,6 +42,7 @@ def riemannian_peers(dataset):
     """Accuracy with rest, of MDM and of the tangent space, on the covariance of all narrow bands together."""
     runs = [windows(dataset, run, dataset.settings.signal.bank, 2) for run in dataset.runs]
     runs = [(Covariances("oas").transform(x.reshape(len(x), -1, x.shape[-1])), y) for x, y in runs]
+    runs = [(whiten(x, mean_riemann(x)), y) for x, y in runs]  # Each recording is recentered on its own mean.
     right = [], []
     for held, (matrices, labels) in enumerate(runs):
         others = [np.concatenate(part) for part in zip(*runs[:held], *runs[held + 1 :], strict=True)]

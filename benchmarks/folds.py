@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
 from joblib import Parallel, delayed
 
+from realtime_spd.geometry import geodesic, whiten
 from realtime_spd.training.dataset import Span
 from realtime_spd.training.fitting import fit_model
 from realtime_spd.training.observations import collect
 from realtime_spd.training.screening import screen
 
 COMMAND_COLUMNS = ["Hit rate", "Wrong", "False a minute", "Delay (s)"]
+# Fewer decisions a second than the default 20, to save time. The windows are the same.
+COARSE = {"signal": {"hop": 0.125}}
+COARSER = {"signal": {"hop": 0.25}}
 
 
 def in_parallel(function, cases):
@@ -21,6 +26,15 @@ def folds(dataset):
     collections = [collect(dataset, run) for run in dataset.runs]
     for held, run in enumerate(dataset.runs):
         yield fit_model(dataset, screen(dataset, collections[:held] + collections[held + 1 :])), run
+
+
+def recentered_online(matrices):
+    """For a peer: each matrix whitened by the Riemannian mean of those up to it."""
+    mean, whitened = matrices[0], []
+    for count, matrix in enumerate(matrices, 1):
+        mean = geodesic(mean, matrix, 1 / count)
+        whitened.append(whiten(matrix, mean))
+    return np.array(whitened)
 
 
 def without_cues(recording):

@@ -1,14 +1,13 @@
-"""The accuracy of motor imagery: decoders, adaptation and faults."""
+"""The accuracy of motor imagery: decoders and faults."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
-from folds import folds, in_parallel, with_samples
+from folds import COARSER, folds, in_parallel, recentered_online, with_samples
 from physionet import FISTS_FEET, LEFT_RIGHT, TASKS, load_a09, load_task
 from pyriemann.classification import MDM, FgMDM
 from pyriemann.estimation import Covariances
-from pyriemann.tangentspace import TangentSpace
+from pyriemann.tangentspace import TangentSpace, tangent_space
 from scipy import signal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
@@ -21,7 +20,7 @@ from realtime_spd.evaluation.cross_validation import evaluate
 from realtime_spd.evaluation.scoring.windows import score_traces, trace_span
 
 GROUPS = ["Left/right", "Fists/feet", "All 12"]
-MODES = ["recenter", "off", "supervised", "self"]
+MODES = ["recenter", "off"]
 
 
 def over(tasks, function, data):
@@ -35,140 +34,68 @@ def by_group(results):
     return {name: [np.mean(own[:split]), np.mean(own[split:]), np.mean(own)] for name, own in scores.items()}
 
 
-def raw_windows(dataset, run):
-    """The scored windows of a run, filtered causally, for estimators outside the pipeline."""
+def recentered_windows(dataset, run):
+    """For pyRiemann: the windows that the product is scored on, in its bands, each whitened by its online mean."""
     framing, recording = dataset.framing, run.recording
     samples = map_channels(recording.source, dataset.channels, dataset.rate).apply(recording.samples[0 : run.stop])
-    filtered = signal.sosfilt(signal.butter(4, (8, 30), "band", fs=dataset.rate, output="sos"), samples, axis=0)
-    ends = np.arange(framing.window, run.stop + 1, framing.hop)
-    inside = [(end, t.label) for t in run.trials for end in ends[t.holds(recording.times[ends - 1], framing.span)]]
-    return np.array([filtered[end - framing.window : end].T for end, _ in inside]), np.array([y for _, y in inside])
+    ends, bands = np.arange(framing.window, run.stop + 1, framing.hop), []
+    for band in (dataset.settings.signal.band, *dataset.settings.signal.bank):
+        filtered = signal.sosfilt(signal.butter(4, band, "band", fs=dataset.rate, output="sos"), samples, axis=0)
+        bands.append(Covariances("oas").transform(np.array([filtered[end - framing.window : end].T for end in ends])))
+    labels = np.full(len(ends), -1)
+    for trial in run.trials:
+        labels[trial.holds(recording.times[ends - 1], framing.span)] = trial.label
+    return np.array([recentered_online(each)[labels >= 0] for each in bands]), labels[labels >= 0]
 
 
-def static_scores(dataset, estimators):
-    """Train on every fourth window of two runs, as the pipeline does, and score all of the third."""
-    runs = [raw_windows(dataset, run) for run in dataset.runs]
-    runs = [(Covariances("oas").transform(windows), labels) for windows, labels in runs]
-    right = {}
-    for held, (matrices, labels) in enumerate(runs):
-        others = [np.concatenate(part)[::4] for part in zip(*runs[:held], *runs[held + 1 :], strict=True)]
-        for name, predict in estimators(*others).items():
-            right.setdefault(name, []).extend(predict(matrices) == labels)
-    return {name: np.mean(hits) for name, hits in right.items()}
-
-
-def peer(matrices, labels):
-    tangent = make_pipeline(TangentSpace(), LogisticRegression(max_iter=1000))
-    return {
-        "pyRiemann, MDM": MDM().fit(matrices, labels).predict,
-        "pyRiemann, tangent space + logistic regression": tangent.fit(matrices, labels).predict,
-    }
+def peer_accuracy(dataset):
+    """Tangent vectors of all bands into one logistic regression, trained on two runs and scored on the third."""
+    runs = [recentered_windows(dataset, run) for run in dataset.runs]
+    runs = [(np.hstack([tangent_space(each, np.eye(each.shape[-1])) for each in bands]), y) for bands, y in runs]
+    right = []
+    for held, (vectors, labels) in enumerate(runs):
+        others = [np.concatenate(part) for part in zip(*runs[:held], *runs[held + 1 :], strict=True)]
+        right.extend(LogisticRegression(max_iter=1000).fit(*others).predict(vectors) == labels)
+    return np.mean(right)
 
 
 def decoders_task(data, subject, runs):
-    dataset = load_task(data, subject, runs)
-    results = evaluate(dataset, ["tslda", "fgmdrm", "mdrm", "rjdrdl"], jobs=1)
-    default = {
-        "Default: abstentions": results[0].abstention,
-        "Default: calibration error": results[0].calibration_error,
+    dataset = load_task(data, subject, runs, **COARSER)
+    one_band = load_task(data, subject, runs, signal=COARSER["signal"] | {"bank": []})
+    return {each.decoder: each.accuracy for each in evaluate(dataset, ["tslda", "mdrm"], jobs=1)} | {
+        "tslda, one band": evaluate(one_band, jobs=1)[0].accuracy,
+        "pyRiemann, bank, recentering, tangent space": peer_accuracy(dataset),
     }
-    one_band = evaluate(load_task(data, subject, runs, signal={"bank": []}), jobs=1)[0].accuracy
-    return (
-        {each.decoder: each.accuracy for each in results}
-        | {"tslda, one band": one_band}
-        | static_scores(dataset, peer)
-        | default
-    )
 
 
 def decoders(data):
-    results = over(TASKS, decoders_task, data)
-    print_table("Decoders, 21 channels", GROUPS, by_group(results))
-    print(f"Most abstentions in one task: {max(each['Default: abstentions'] for each in results):.3f}\n")
-
-
-def adaptation_task(data, subject, runs):
-    results = evaluate(load_task(data, subject, runs), ["tslda", "mdrm"], MODES, jobs=1)
-    return {f"{each.decoder}, {each.adapt}": each.accuracy for each in results}
-
-
-def adaptation(data):
-    print_table("Adaptation", GROUPS, by_group(over(TASKS, adaptation_task, data)))
-
-
-def projected(matrices, labels):
-    trials = np.cumsum(np.r_[0, np.diff(labels) != 0])  # Consecutive cues of one class count as one.
-    reduction = RJDRDL().fit(matrices[::3], labels[::3])
-    reduced = reduction.transform(matrices)
-    mdrm, tslda = MDRM().fit(reduced, labels), TSLDA().fit(reduced, labels, trials)
-    return {
-        "MDRM": MDRM().fit(matrices, labels).predict,
-        "R-JDRDL projection, then MDRM": lambda others: mdrm.predict(reduction.transform(others)),
-        "TSLDA": TSLDA().fit(matrices, labels, trials).predict,
-        "R-JDRDL projection, then TSLDA": lambda others: tslda.predict(reduction.transform(others)),
-        "R-JDRDL": reduction.predict,
-    } | peer(matrices, labels)
-
-
-def dense_task(data, subject, runs):
-    dataset = load_task(data, subject, runs, channels="all")
-    return {"Default pipeline": evaluate(dataset, jobs=1)[0].accuracy}
-
-
-def projection_task(data, subject, runs):
-    return static_scores(load_task(data, subject, runs, channels="all"), projected)
-
-
-def projection(data):
-    print_table("Classifiers alone, on all 64 channels", GROUPS, by_group(over(TASKS, projection_task, data)))
-
-
-def dense(data):
-    print_table("All 64 channels", GROUPS, by_group(over(TASKS, dense_task, data)))
+    print_table("Decoders, 21 channels", GROUPS, by_group(over(TASKS, decoders_task, data)))
 
 
 def faults_task(data, subject, runs):
     outcomes = {}
     rng = np.random.default_rng([subject, *runs])
-    for model, run in folds(load_task(data, subject, runs)):
+    for model, run in folds(load_task(data, subject, runs, **COARSER)):
         clean = run.recording.samples[0 : run.stop]
         flat = clean.copy()
         flat[len(flat) // 2 :, [names_of(run.recording.source).index(name) for name in ("C3", "C4")]] = 0
         cases = {"Intact": clean, "Gains changed": clean * rng.lognormal(0, 0.2, clean.shape[1]), "C3, C4 flat": flat}
         for name, samples in cases.items():
             span = with_samples(run, samples)
-            for mode in MODES[:2]:
+            for mode in MODES:
                 outcomes.setdefault(name, {}).setdefault(mode, []).append(trace_span(model, span, mode))
     return {name: [score_traces([each]).accuracy for each in modes.values()] for name, modes in outcomes.items()}
 
 
 def faults(data):
     results = over(FISTS_FEET, faults_task, data)
-    print_table("Fists/feet", MODES[:2], {name: np.mean([r[name] for r in results], axis=0) for name in results[0]})
-
-
-def shuffled_task(data, subject, runs):
-    dataset = load_task(data, subject, runs)
-    rng = np.random.default_rng([subject, *runs])
-
-    def shuffle(run):
-        labels = rng.permutation([trial.label for trial in run.trials]).tolist()
-        return replace(run, trials=tuple(replace(t, label=y) for t, y in zip(run.trials, labels, strict=True)))
-
-    scores = evaluate(replace(dataset, runs=[shuffle(run) for run in dataset.runs]), jobs=1)[0]
-    return {"Accuracy": scores.accuracy, "Tasks called better than chance": scores.trial_accuracy > scores.chance_bound}
-
-
-def shuffled(data):
-    print_table("Shuffled labels", GROUPS, by_group(over(TASKS, shuffled_task, data)))
+    print_table("Fists/feet", MODES, {name: np.mean([r[name] for r in results], axis=0) for name in results[0]})
 
 
 def a09(data):
     train_x, train_y, test_x, test_y = load_a09(data)
     lda = make_pipeline(TangentSpace(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"))
     estimators = {"MDRM": MDRM(), "FgMDRM": FgMDRM(), "TSLDA": TSLDA(), "R-JDRDL": RJDRDL()}
-    estimators |= {"R-JDRDL, published rule": RJDRDL(rule="joint")}
-    estimators |= {"R-JDRDL projection, then MDRM": make_pipeline(RJDRDL(), MDRM())}
     estimators |= {"pyRiemann, MDM": MDM(), "pyRiemann, FgMDM": FgMDM(), "pyRiemann, tangent space + LDA": lda}
     rows = {}
     for name, estimator in estimators.items():
@@ -185,4 +112,4 @@ def a09(data):
     print_table("A09, day 1 to day 2", ["Static", "Supervised", "Fit (s)"], rows)
 
 
-TABLES = (decoders, adaptation, faults, shuffled, dense, projection, a09)
+TABLES = (decoders, faults, a09)

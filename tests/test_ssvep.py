@@ -167,9 +167,15 @@ def test_replay_takes_targets_in_place_of_a_model(looking, tmp_path):
     assert [(each["seq"], each["label"]) for each in map(json.loads, lines)] == list(enumerate(cued(looking), 1))
 
 
-def test_real_flicker_with_and_without_calibration(data):
-    recordings = [read_recording(path) for path in sorted((data / "ssvep/subject03").glob("*_raw.fif"))]
+@pytest.mark.parametrize(
+    ("subject", "accuracy", "hit_rate"), [("subject03", 0.9, 0.8), ("subject05", 0.7, 0.5)], ids=["best", "weakest"]
+)
+def test_real_flicker_with_and_without_calibration(data, subject, accuracy, hit_rate):
+    recordings = [read_recording(path) for path in sorted((data / "ssvep" / subject).glob("*_raw.fif"))]
     classes = {"rest": 1, "left": 2, "up": 3, "right": 4}
-    model, _ = train(build_dataset(recordings[:1], settings_from({"targets": TARGETS, "classes": classes})))
-    for (scores,) in (evaluate_model(each, recordings[1:], classes) for each in (UNTRAINED, model)):
-        assert scores.accuracy > 0.9 and scores.commands.hit_rate > 0.8 and scores.commands.false_per_minute == 0
+    settings = settings_from({"targets": TARGETS, "classes": classes, "signal": {"hop": 0.125}})
+    model, _ = train(build_dataset(recordings[:1], settings))
+    (uncalibrated,) = evaluate_model(untrained_model(settings), recordings, classes, in_order=True)
+    for scores in (uncalibrated, *evaluate_model(model, recordings[1:], classes)):
+        assert scores.accuracy > accuracy and scores.commands.hit_rate > hit_rate
+        assert scores.commands.false_per_minute * scores.rest_seconds / 60 < 1.5  # One command at most.

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..geometry import Array, geodesic, riemannian_mean, symmetrize, whiten
 from .base import Classifier, checked_matrices
-from .incremental import OWN_DECISION_WEIGHT, incremental_steps
+from .incremental import incremental_steps
 
 _MODES = ("off", "recenter", "self")
+_OWN_DECISION_WEIGHT = 0.5  # A trial that the classifier labelled itself counts for this share of a training one.
 _REFERENCE_PRIOR = 4.0  # On a new day, the training data's mean is worth this many matrices.
 
 
@@ -69,7 +70,7 @@ class Adaptive(ClassifierMixin, BaseEstimator):
             probabilities = softmax(classifier.scores(recentered[None])[0] / classifier.temperature_)
             yield probabilities
             if self.mode == "self":
-                weights = OWN_DECISION_WEIGHT * probabilities
+                weights = _OWN_DECISION_WEIGHT * probabilities
                 classifier.move_centroids(recentered, incremental_steps(counts, weights, classifier.step))
             if self.mode != "off":
                 reference = geodesic(reference, matrix, max(1 / (_REFERENCE_PRIOR + seen), classifier.step))

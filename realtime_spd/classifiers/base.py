@@ -111,11 +111,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._prepare()
         return self
 
-    def move_centroids(self, matrix: Array, steps: Array) -> None:
-        """Move each class its own share of the way to one matrix, with no checks."""
+    def move_centroids(self, matrix: Array, steps: Array, logarithm: Array | None = None) -> None:
+        """Move each class its own share of the way to one matrix, with no checks. Its `logarithm` may save work."""
         for label in np.flatnonzero(steps):
             self._learn(matrix, int(label), float(steps[label]))
         self._prepare()
+
+    def separation(self) -> float:
+        """By how much each centroid scores higher for its own class than for the average class."""
+        scores = self._centroid_scores() / self.temperature_
+        return float(scores.diagonal().mean() - scores.mean())
+
+    def _centroid_scores(self) -> Array:
+        return self.scores(self.centroids_)
 
     def learn_scatter(self, logarithms: Array, label: int, step: float) -> None:
         """Move the within-class covariance, if it keeps one, towards that of a trial's recentered logarithms."""

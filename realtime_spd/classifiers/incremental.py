@@ -4,9 +4,6 @@ import numpy as np
 
 from ..geometry import Array
 
-OWN_DECISION_WEIGHT = 0.5
-"""A trial that the decoder labelled itself counts for this share of a cued one, since the label may be wrong."""
-
 
 def incremental_steps(counts: Array, weights: Array, least_step: float) -> Array:
     """The share of the way that each class's mean moves towards a trial. Adds the trial to `counts`, in place.

@@ -1,5 +1,7 @@
 """Linear discriminant analysis in the tangent space."""
 
+import numpy as np
+
 from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors, upper
 from .discriminant import Scatter, discriminant, held_out_scores
 from .tangent import TangentClassifier
@@ -26,9 +28,12 @@ class TSLDA(TangentClassifier):
     def _prepare(self) -> None:
         scatter = Scatter(self.deviations_, self.axes_, self.variances_)
         self.coef_, self.intercept_ = discriminant(self.means_, scatter, self.shrinkage_, self.sharpen_)
-        self.centroids_ = from_tangent_vectors(self.means_, self.reference_)
         # In matrix form the weights apply to a window's logarithm as it is.
         self._matrix_weights = from_upper(self.coef_).reshape(len(self.coef_), -1)
+
+    @property
+    def centroids_(self) -> Array:  # type: ignore[override]
+        return from_tangent_vectors(self.means_, self.reference_)
 
     def scores(self, matrices: Array) -> Array:
         return tangent_vectors(matrices, self.reference_) @ self.coef_.T + self.intercept_
@@ -49,6 +54,15 @@ class TSLDA(TangentClassifier):
         # Every fold has the same tangent space, so the logarithms are taken once.
         vectors = tangent_vectors(matrices, self.reference_)
         return held_out_scores(vectors, labels, folds, [(self.shrinkage_, self.sharpen_)])[0]
+
+    def move_centroids(self, matrix: Array, steps: Array, logarithm: Array | None = None) -> None:
+        given = self.centered and logarithm is not None
+        vector = upper(np.asarray(logarithm)) if given else tangent_vectors(matrix, self.reference_)
+        self.means_ += steps[:, None] * (vector - self.means_)
+        self._prepare()
+
+    def _centroid_scores(self) -> Array:
+        return self.means_ @ self.coef_.T + self.intercept_
 
     def learn_scatter(self, logarithms: Array, label: int, step: float) -> None:
         old = Scatter(self.deviations_, self.axes_, self.variances_)

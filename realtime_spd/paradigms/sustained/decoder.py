@@ -82,7 +82,8 @@ class BandDecoder(ClassDecoder):
 
     def _learn_trial(self, lesson: TrialLesson) -> None:
         """The within-class covariance learns only from a known class. From guesses it lost accuracy."""
-        known = len(self._counts)
+        known, is_shared = len(self._counts), np.count_nonzero(lesson.weights) > 1
+        before = self._separation() if is_shared else 0.0
         steps = incremental_steps(self._counts, lesson.weights[:known], lesson.least_step)
         lesson.steps = np.pad(steps, (0, len(lesson.weights) - known))
         for band, classifier in zip(self._bands, self.classifiers, strict=True):
@@ -91,7 +92,15 @@ class BandDecoder(ClassDecoder):
                 classifier.learn_scatter(
                     np.array([each.logarithms[band] for each in lesson.windows]), lesson.label, step
                 )
-            classifier.move_centroids(lesson.matrices[band], steps)
+            classifier.move_centroids(lesson.matrices[band], steps, lesson.logarithms[band])
+        if before > 0 and (after := self._separation()) > 0:
+            # A shared trial draws the centroids together, though the classes are as far apart as ever. Without this,
+            # the probabilities would sink towards chance, and commands would stop.
+            for classifier in self.classifiers:
+                classifier.temperature_ *= (after / before) ** 0.5
+
+    def _separation(self) -> float:
+        return sum(classifier.separation() for classifier in self.classifiers)
 
     def score(self, lesson: TrialLesson | ClassLesson) -> float | None:
         """The probability that it gives to the cued class or, where that is not known, to its own choice."""

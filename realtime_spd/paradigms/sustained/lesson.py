@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...classifiers.incremental import OWN_DECISION_WEIGHT
 from ...config.constants import Constants
 from ...decoder import ClassDecoder, Lesson, probabilities_of
 from ...geometry import Array, expm
@@ -16,7 +15,9 @@ from ...signal.observation import View
 
 class LessonConstants(Constants, frozen=True):
     counts_trials: bool = True  # Models from before format 3 move one class at a time, by a fixed step.
-    own_decision_weight: float = OWN_DECISION_WEIGHT
+    # A trial that the decoder labelled itself counts for this share of a cued one. With more, a weak decoder turns
+    # towards whatever varies most.
+    own_decision_weight: float = 0.25
 
 
 class Window(NamedTuple):
