@@ -1,5 +1,6 @@
 """Time and memory of the commands that work on files."""
 
+import os
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import mne
 import pandas as pd
 import psutil
-from subjects import CLASSES
+from subjects import CLASSES, person
 from tables import print_table
 
 from realtime_spd.eeg.channels import names_of
@@ -77,6 +78,19 @@ def files():
     seconds, memory = measure("replay", path, "--model", "model.npz")
     columns = ["`train` (s)", "Memory (MB)", "`replay`, times real time", "Memory (MB)"]
     print_table("250 Hz", columns, {"6 min, 22 ch, FIF": [*training, 360 / seconds, memory]}, ".0f")
+
+
+def speller_training():
+    participant, _ = person("p300", 8, selection={"limit": 96})
+    write_with_mne(record_trials(participant, "QUICK_FOX_42", 12), path := "speller_raw.fif")
+    before = sum(os.times()[2:4])
+    seconds, _ = measure("train", path, "--paradigm", "p300", "-o", "speller.npz", "--report", "speller.html")
+    print_table(
+        "`train` with its report",
+        ["Seconds", "Of CPU"],
+        {"4 min of P300": [seconds, sum(os.times()[2:4]) - before]},
+        ".1f",
+    )
 
 
 def long_files():

@@ -63,7 +63,7 @@ def peers(loop, recording):
 
 
 def milliseconds(steps, calls):
-    """CPU time per call: the sides take turns, and each one's median turn counts."""
+    """CPU time per call: the sides take turns. The mean counts, so that learning at a trial's end is paid for."""
     turns = {name: [] for name in steps}
     for _ in range(TURNS):
         for name, step in steps.items():
@@ -71,7 +71,7 @@ def milliseconds(steps, calls):
             for _ in range(calls):
                 step()
             turns[name].append((time.process_time() - started) / calls * 1000)
-    return {name: float(np.median(own)) for name, own in turns.items()}
+    return {name: float(np.mean(own)) for name, own in turns.items()}
 
 
 def decision():
@@ -83,7 +83,7 @@ def decision():
         steps |= {"Peer, plain covariance": peers(PeerLoop("scm", channels, 250), recording)}
         steps |= {"One eigendecomposition": lambda matrix=matrix: lapack.dsyevd(matrix)}
         # Whole seconds of signal, so that every turn includes the mean's pooled step.
-        results.append(milliseconds(steps, 84 if channels < 100 else 21))
+        results.append(milliseconds(steps, 84))
     rows = {name: [result[name] for result in results] for name in results[0]}
     for peer in ("Peer", "Peer, plain covariance"):
         rows[f"{peer} / tslda"] = [f"{result[peer] / result['tslda']:.1f}" for result in results]
@@ -123,7 +123,7 @@ def window():
 def endurance():
     """Eight hours of drifting signal in each paradigm, learning from its cues all the while."""
     rows = {}
-    for paradigm, channels, trials in (("imagery", 22, 12), ("ssvep", 8, 12), ("p300", 8, 3)):
+    for paradigm, channels, trials in (("imagery", 22, 12), ("ssvep", 8, 12), ("p300", 8, 3), ("cvep", 8, 5)):
         pipeline = LivePipeline(model_for(channels, paradigm=paradigm, trials=trials), "supervised")
         participant, memory = person(paradigm, channels, session=1)[0], []
         schedule = participant.response.trials(participant.response.usual_labels())

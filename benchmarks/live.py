@@ -37,8 +37,8 @@ def python(*arguments, stdout=subprocess.PIPE):
 
 
 @contextmanager
-def amplifier(channels, rate, chunk):
-    with python(HERE / "outlet.py", name := f"bench-{uuid.uuid4().hex[:6]}", channels, rate, chunk) as process:
+def amplifier(channels, rate, chunk, *codes):
+    with python(HERE / "outlet.py", name := f"bench-{uuid.uuid4().hex[:6]}", channels, rate, chunk, *codes) as process:
         assert process.stdout.readline(), "the amplifier did not start"
         yield name
 
@@ -61,6 +61,11 @@ class Stretch:
         lost = round(steps.sum() - len(steps) * np.median(steps))
         quantiles = np.quantile(self.latencies, [0.5, 0.99, 1]) * 1000
         return [*quantiles, f"{self.cpu_share:.1%}", f"{self.memory / 2**20:.0f}", str(lost)]
+
+
+def pooled(stretches):
+    latencies, share = np.concatenate([s.latencies for s in stretches]), np.mean([s.cpu_share for s in stretches])
+    return Stretch(stretches[0].stamps, latencies, share, stretches[0].memory)
 
 
 class Watched:
@@ -114,11 +119,21 @@ def latency(channels=22, turns=3, seconds=15):
     rows = {}
     for name, own in results.items():
         stretches, launches = zip(*own, strict=True)
-        latencies = np.concatenate([each.latencies for each in stretches])
-        share = np.mean([each.cpu_share for each in stretches])
-        pooled = Stretch(stretches[0].stamps, latencies, share, stretches[0].memory)
-        rows[name] = [*pooled.row()[:-1], f"{np.median(launches):.1f}"]
+        rows[name] = [*pooled(stretches).row()[:-1], f"{np.median(launches):.1f}"]
     print_table(f"{channels} channels", [*COLUMNS[:-1], "Launch to decision (s)"], rows, ".2f")
+
+
+def code_latency(turns=2, seconds=15):
+    save_model(model_for(8, paradigm="cvep", trials=5), "cvep.npz")
+    results = {"realtime-spd serve": [], "Bare relay": []}
+    for _ in range(turns):
+        with amplifier(8, 250, 12, "codes") as stream:
+            sides = [*OURS, "serve", "cvep.npz", "--stream", stream, *ANY_PORTS], [HERE / "relay.py", stream, 12]
+            for own, arguments in zip(results.values(), sides, strict=True):
+                with ExitStack() as stack:
+                    own.append(Watched(stack, arguments).watch(seconds))
+    rows = {name: pooled(own).row()[:-1] for name, own in results.items()}
+    print_table("c-VEP, 36 items and 8 channels", COLUMNS[:-1], rows, ".2f")
 
 
 def load(seconds=30):

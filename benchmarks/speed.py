@@ -13,14 +13,27 @@ from pathlib import Path
 # Before NumPy loads, and inherited by every process: one BLAS thread for all sides.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from batch import files, long_files
+from batch import files, long_files, speller_training
 from cost import decision, endurance, paradigms, window
-from live import latency, load, soak, startup
+from live import code_latency, latency, load, soak, startup
 
 from realtime_spd.io.lsl.library import private_config, use_config
 
 if __name__ == "__main__":
-    known = (decision, paradigms, window, latency, load, startup, files, long_files, endurance, soak)
+    known = (
+        decision,
+        paradigms,
+        window,
+        latency,
+        code_latency,
+        load,
+        startup,
+        files,
+        speller_training,
+        long_files,
+        endurance,
+        soak,
+    )
     tables = {each.__name__: each for each in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; default: all")

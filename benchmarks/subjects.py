@@ -1,5 +1,6 @@
 """Simulated models and signals for the speed benchmarks."""
 
+from dataclasses import replace
 from functools import cache
 
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -30,3 +31,11 @@ def model_for(channels, rate=250, decoder="tslda", window=2.0, bank=True, paradi
 def next_day(channels, rate=250, trials=8, paradigm="imagery"):
     participant, _ = person(paradigm, channels, rate, session=1)
     return record_trials(participant, participant.response.usual_labels(), trials)
+
+
+@cache
+def endless_flicker(channels, rate=250):
+    """A minute of c-VEP without turns, so that every hop is decoded."""
+    participant, _ = person("cvep", channels, rate, session=1, selection={"seconds": 60})
+    recording = record_trials(participant, ["H"], 1)
+    return replace(recording, markers=[each for each in recording.markers if each.text.startswith("light:")])

@@ -29,7 +29,6 @@ _MOVEMENTS = {
 
 class Imagery(Sustained):
     name, title = "imagery", "Motor imagery"
-    defaults = {"adaptation": {"mode": "self"}}
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"
