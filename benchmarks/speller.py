@@ -43,7 +43,8 @@ def peer_aucs(dataset):
         others = [np.concatenate(part) for part in zip(*runs[:held], *runs[held + 1 :], strict=True)]
         mdm = make_pipeline(XdawnCovariances(4, estimator="oas"), MDM()).fit(*others)
         scores[0].extend(mdm.transform(signals) ** 2 @ (1, -1))
-        tangent = make_pipeline(XdawnCovariances(4, estimator="oas"), TangentSpace(), LogisticRegression(max_iter=1000))
+        recentered = TangentSpace(tsupdate=True)  # On the mean of the whole held-out run, which flatters it a little.
+        tangent = make_pipeline(XdawnCovariances(4, estimator="oas"), recentered, LogisticRegression(max_iter=1000))
         scores[1].extend(tangent.fit(*others).decision_function(signals))
     return [roc_auc_score(np.concatenate([labels for _, labels in runs]), own) for own in scores]
 
@@ -63,7 +64,18 @@ def rows_of(recordings, settings):
     rows = {}
     for name, scores in zip(("tslda", "mdrm", "Shuffled markers"), results, strict=True):
         own = scores.selections
-        letters = [own.by_round[-1], own.accuracy, own.rounds, own.per_minute, own.bits_per_minute] if own else []
+        letters = (
+            [
+                own.by_round[-1],
+                own.accuracy,
+                1 - own.accuracy - own.unanswered,
+                own.rounds,
+                own.per_minute,
+                own.bits_per_minute,
+            ]
+            if own
+            else []
+        )
         rows[name] = [scores.auc, *letters]
     names = ("pyRiemann, xDAWN + MDM", "pyRiemann, xDAWN + tangent space")
     return rows | {name: [auc] for name, auc in zip(names, peer_aucs(dataset), strict=True)}
@@ -78,11 +90,12 @@ def p300(data):
         "AUC",
         "Letters after 15 rounds",
         "Letters, stopping",
+        "Wrong",
         "Rounds used",
         "Letters a minute",
         "Bits a minute",
     ]
-    print_table("Three spellers", columns, {name: [*row, *[None] * (6 - len(row))] for name, row in rows.items()})
+    print_table("Three spellers", columns, {name: [*row, *[None] * (7 - len(row))] for name, row in rows.items()})
     print_table("By person", columns, {str(n): each["tslda"] for n, each in enumerate(results, 1)}, ".2f")
     print_table(
         "Muse oddball", ["AUC"], rows_of(oddball_runs(data), settings_from({"paradigm": "p300", "classes": ODDBALL}))

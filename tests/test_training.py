@@ -230,3 +230,10 @@ def test_a_decoder_that_cannot_learn_is_compared_under_recenter():
     changes = {"signal": {"hop": 0.5}, "adaptation": {"mode": "self"}, "rjdrdl": {"alternations": 1}}
     results = evaluate(simulated_dataset(trials=6, electrodes=3, **changes), ["tslda", "rjdrdl"], jobs=1)
     assert [each.adapt for each in results] == ["self", "recenter"]
+
+
+@pytest.mark.parametrize(("electrodes", "bank", "bands"), [(128, None, 3), (129, None, 0), (129, [[8, 13]], 1)])
+def test_a_very_dense_cap_gets_no_bank_unless_asked(electrodes, bank, bands):
+    recording = record_trials(SimulatedParticipant(channels=electrodes, rate=100), ("left", "right"), 4)
+    dataset = build_dataset([recording], settings_from({"channels": "all", "signal": {"bank": bank}}))
+    assert len(dataset.settings.signal.bank) == bands

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..config.settings import DecodingSettings, Settings
+from ..config.settings import DecodingSettings, Settings, override
 from ..eeg.channels import Sites, canonical, declared_eeg, map_channels, names_of, select_channels, steps_like_a_counter
 from ..eeg.flashes import is_grid_marker
 from ..eeg.recording import Recording
@@ -19,6 +19,7 @@ from ..signal.framing import Framing
 from ..signal.setup import Setup
 
 _PROBE_SECONDS = 10
+_MOST_CHANNELS_FOR_A_BANK = 128  # With more, the usual bank takes more than one core can give in real time.
 
 Progress = Callable[[int, int], None]
 """Is told how many steps are done, and of how many."""
@@ -102,6 +103,8 @@ def build_dataset(
         hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
         raise UserError(" ".join([str(error), *hints])) from None
     channels, left_out = _select_channels(recordings, settings.channels, paradigm.sites)
+    if paradigm.bank_is_optional and settings.signal.bank is None and len(channels) > _MOST_CHANNELS_FOR_A_BANK:
+        decoding = override(decoding, {"signal": {"bank": []}})
     for recording in recordings:
         map_channels(recording.source, channels, recording.source.rate if any_rate else rate)
     return Dataset(decoding, runs, channels, rate, classes, left_out, notes, estimator, start_from)
