@@ -73,9 +73,8 @@ class Pipeline:
     def mark(self, text: str, time: float, duration: float = 0.0) -> None:
         """Give a marker, stamped on the samples' clock. A cue's class is used only under `supervised`."""
         self._catch_up()
-        marker = Marker(time, str(text), duration)
-        for part in (self._extractor, self._policy, self._adaptation):
-            part.mark(marker)
+        self._extractor.mark(marker := Marker(time, str(text), duration))
+        self._adaptation.mark(marker)
 
     def set_adaptation(self, mode: AdaptMode) -> None:
         """Change the mode; `off` freezes all that adapts where it is."""

@@ -1,4 +1,4 @@
-"""Imagery, SSVEP and P300. Nothing outside this folder asks which of them is in use."""
+"""c-VEP, imagery, SSVEP and P300. Nothing outside this folder asks which of them is in use."""
 
 from .base import Paradigm
 from .portable import fitted_to, untrained_model

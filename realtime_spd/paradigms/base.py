@@ -56,6 +56,8 @@ def known_sites(channels: Sequence[str]) -> list[str]:
 class Paradigm(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
+    protocol: ClassVar[str | None] = None
+    """The name of its default calibration protocol, if that is not its own."""
     defaults: ClassVar[dict[str, Any]] = {}
     """Settings that lie under the user's."""
     decoders: ClassVar[tuple[str, ...]] = ("tslda", "mdrm", "fgmdrm", "custom")

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-from ..eeg.stream import Marker
 from ..signal.observation import Observation, View
 
 
@@ -28,6 +27,3 @@ class Policy(ABC):
     @abstractmethod
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         """`view` is None if the observation is unusable. Unless it `may_command`, it must commit to no command."""
-
-    def mark(self, marker: Marker) -> None:  # noqa: B027
-        """Take a marker."""

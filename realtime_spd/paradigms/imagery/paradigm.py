@@ -29,6 +29,7 @@ _MOVEMENTS = {
 
 class Imagery(Sustained):
     name, title = "imagery", "Motor imagery"
+    protocol = "left-right"
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"

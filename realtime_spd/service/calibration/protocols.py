@@ -10,6 +10,7 @@ from ...config.settings import merged, override
 from ...errors import UserError, listing
 from ...io.files.toml_file import read_toml
 from ...model import Model
+from ...paradigms import PARADIGMS
 from ..workspace import Workspace
 from .plan import paradigm_in, stimulus_changes
 from .protocol import Protocol
@@ -18,7 +19,6 @@ DEFAULT = "default"
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries the checkout's calibration/*.toml inside the package.
 _SHIPPED = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "calibration"
-_FILE_OF_PARADIGM = {"imagery": "left-right"}
 
 
 def protocol_names(workspace: Workspace) -> list[str]:
@@ -41,7 +41,7 @@ def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], 
 
 def protocol_of(paradigm: str) -> str:
     """The name of a paradigm's usual protocol."""
-    return _FILE_OF_PARADIGM.get(paradigm, paradigm)
+    return PARADIGMS[paradigm].protocol or paradigm
 
 
 def _default(changes: Mapping[str, Any]) -> Protocol:
