@@ -10,6 +10,7 @@ from simulated_service import SimulatedService, lab_model
 
 from realtime_spd import UserError
 from realtime_spd.config.settings import ServiceSettings
+from realtime_spd.eeg.channels import microvolts_per_unit
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.writer import Recorder
 from realtime_spd.service.endpoints import Endpoints
@@ -134,3 +135,13 @@ def test_a_drive_whose_file_ids_do_not_last_is_recorded_to(tmp_path, monkeypatch
     recorder = Recorder(tmp_path / "a.xdf")
     recorder.close()
     assert recorder.status.state == "on"
+
+
+def test_the_unit_setting_corrects_a_live_stream_and_its_recording(bench):
+    in_microvolts = bench.person.samples
+    bench.person.samples = lambda times, channels: in_microvolts(times, channels) / 1e6
+    service = bench.serve(record=True, unit="volts")
+    assert 5 < service.do("traces")["channels"][0]["electrode"]["amplitude"] < 15
+    service.close()
+    recording = read_recording(next(bench.folder.glob("p1/*.xdf")))
+    assert 5 < recording.samples[:].std() * microvolts_per_unit(recording.source.channels[0]) < 15

@@ -50,3 +50,20 @@ def test_a_board_shows_its_traces_under_the_name_that_is_given(programs, visit):
     expect(page.locator("#traces")).to_have_attribute("data-channels", "16")
     assert service.do("status")["participant"] == "p1"
     service.end()
+
+
+def test_on_the_way_to_the_communicator_only_selections_are_offered(service, url, visit):
+    def offer(title, stimulus, warning=None):
+        needs = {"needs_calibration": True, "seconds": 30, "targets": {}}
+        return {"title": title, "protocol": title.lower(), "stimulus": stimulus, "warning": warning, **needs}
+
+    offers = [offer("c-VEP", "codes", "It needs Oz."), offer("SSVEP", "flicker"), offer("P300", "flashes")]
+    service.replies["paradigms"] = {"paradigms": offers}
+    service.set(signal={"state": "ok"})  # An imagery model is running, which the communicator cannot use.
+    page = visit(url + "start?then=talk")
+    press(page, "Go on")
+    expect(page.locator("#paradigms h3")).to_have_text(["P300", "c-VEP"])
+    expect(page.locator("#paradigms button")).to_have_count(1)
+    press(page, "Calibrate P300")
+    service.wait_for("calibrate", protocol="p300", needs_screen=True)
+    expect(page).to_have_url(url + "participant?then=talk")
