@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict, deque
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -87,7 +88,7 @@ class SimulatedService:
     Training gives `lab_model` with this `verdict`, or is real if that is None. Its inputs are kept in `trained`.
     """
 
-    def __init__(self, lab, folder, model=None, person=None, player=None, **changes):
+    def __init__(self, lab, folder, model=None, person=None, player=None, simulator=None, **changes):
         self.lab, self.folder, self.person, self.verdict = lab, folder, person, GOOD
         self.training_ends = True
         self.messages, self.trained, self.lsl_cues = defaultdict(list), [], []
@@ -101,6 +102,7 @@ class SimulatedService:
         world = Dependencies(
             lab.clock, supervisor, self, self, self, _AtOnce(), _AtOnce(), self._start_training, player
         )
+        world = replace(world, start_simulator=simulator)
         stored = StoredModel(load_model(model), model) if isinstance(model, Path) else model and StoredModel(model)
         self.loop, self.running = LiveLoop(world, changes, stored), True
 

@@ -145,3 +145,13 @@ def test_the_unit_setting_corrects_a_live_stream_and_its_recording(bench):
     service.close()
     recording = read_recording(next(bench.folder.glob("p1/*.xdf")))
     assert 5 < recording.samples[:].std() * microvolts_per_unit(recording.source.channels[0]) < 15
+
+
+def test_the_simulator_is_started_under_a_name_of_its_own_and_only_where_there_is_one(bench):
+    bench.amplifier.kill()
+    assert "has no simulator" in bench.serve().refusal("simulate")
+    options = {"participant": "p1", "record": False}
+    service = SimulatedService(bench.lab, bench.folder, simulator=bench.replace_amplifier, service=options)
+    service.do("simulate")
+    assert service.next("status", state="idle")["participant"] == "simulated"
+    assert "has had an amplifier" in service.refusal("simulate")

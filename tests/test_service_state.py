@@ -103,7 +103,7 @@ def test_no_command_is_sent_while_the_flicker_is_stopped_and_the_screen_is_journ
         service.do("display", **SCREEN | {"stimulating": False, "refresh_hz": 60 + second / 10})
         bench.person.shown = "right"
         service.run(1)
-    assert not service.messages["command"]
+    assert not service.messages["command"] and "nothing flickers, so no command is sent" in service.notices
     service.do("display", **SCREEN)
     bench.person.shown = "left"
     service.next("command", seconds=4.5, label="left")

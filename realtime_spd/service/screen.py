@@ -58,6 +58,11 @@ class Screen:
                 "The participant's screen is not stimulating, so the calibration waits for it. "
                 "Open the participant's page, keep it in view, and accept its warning."
             )
+        elif not calibrating and self.is_stopped and stimulus.kind == "flicker":
+            notices.append(
+                "A page says that nothing flickers, so no command is sent. Start the flicker on that page. "
+                "If another program shows the targets, close the page."
+            )
         elif calibrating and report is None and self._reports:
             notices.append("The participant's screen has stopped reporting. Check that its page is open.")
         if report is None:

@@ -17,28 +17,27 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
-def test_with_no_amplifier_the_simulator_leads_to_a_command_and_the_next_start_goes_straight_to_play(programs, visit):
-    service, address = start(programs)
+def test_the_page_alone_leads_a_simulated_person_to_a_command(programs, visit):
+    service, address = start(programs, "--simulate")
     page = visit(address)
-    expect(page.locator("#reason")).to_contain_text("No EEG stream")
-    press(page, "Use the simulator")
-    expect(page.locator("#traces")).to_have_attribute("data-channels", re.compile("[1-9]"))
     press(page, "Go on")
     press(page, "Play SSVEP at once")
     accept(page)
-    assert service.next("command")["label"] in service.do("status")["stimulus"]["targets"]
-    expect(page.locator("#score")).to_have_text(re.compile("[1-9]"))
+    expect(page.locator("#score")).to_have_text(re.compile("Stars [1-9]"))
     assert service.do("status")["display"]["refresh_hz"] > 0
-    page.goto(address.partition("start")[0])
-    expect(page.locator("#model")).to_have_text("uncalibrated")
-    expect(page.locator("#state")).to_contain_text("Running")
     page.goto("about:blank")
     service.end()
+    assert (programs.folder / "calibration" / "simulated" / "uncalibrated.learned.npz").is_file()
 
-    service, address = start(programs, "--simulate")
-    page.goto(address)
-    expect(page).to_have_url(re.compile(r"/participant\?autoplay$"))
-    assert service.do("status")["in_use"]["name"] == "uncalibrated.learned"
+
+def test_with_no_amplifier_the_simulator_is_offered_and_with_a_model_play_begins_at_once(service, url, visit):
+    service.set(state="waiting", reason="No EEG stream was found.")
+    page = visit(url + "start?then=play")
+    expect(page.locator("#reason")).to_contain_text("No EEG stream")
+    press(page, "Use the simulator")
+    service.wait_for("simulate")
+    service.set(state="running", reason=None, signal={"state": "ok"})
+    expect(page).to_have_url(url + "participant")
 
 
 def test_a_board_shows_its_traces_under_the_name_that_is_given(programs, visit):
