@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -167,6 +168,12 @@ def test_a_full_disk_is_named_and_leaves_the_data_set_as_it_was(tmp_path, monkey
     with pytest.raises(UserError, match="disk seems to be full"):
         written(replace(RECORDING, samples=SAMPLES * 2, participant="p2"), tmp_path, "bids")
     assert contents(tmp_path) == before
+
+
+def test_exports_at_the_same_time_each_get_their_own_run(tmp_path):
+    with ThreadPoolExecutor(2) as threads:
+        paths = set(threads.map(lambda n: written(replace(RECORDING, samples=SAMPLES * n), tmp_path, "bids"), (1, 2)))
+    assert len(paths) == 2 and len({path.with_suffix(".eeg").read_bytes() for path in paths}) == 2
 
 
 def test_an_export_that_was_killed_is_cleaned_up_and_finished_by_the_next(tmp_path):

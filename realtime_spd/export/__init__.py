@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from filelock import FileLock
+
 from .. import limits
 from ..config.settings import Settings
 from ..errors import UserError, listing
@@ -60,8 +62,9 @@ def write_file(grid: Grid, output: Path) -> Path:
 
 
 def write_into_bids(grid: Grid, root: Path, task: str) -> Path:
+    """Exports into one data set take turns, since each adds to its shared tables."""
     check_target(root, bids=True)
-    with _scratch(root) as folder:
+    with _scratch(root) as folder, FileLock(root / ".export.lock"):
         return write_bids(grid, root, task, folder)
 
 
