@@ -180,4 +180,5 @@ def test_a_page_that_is_still_connecting_does_not_say_that_the_service_is_lost(s
     page = visit(url + "participant", hz=60)
     shown = page.evaluate("drive([1]) && [performance.now(), document.body.innerText]")
     assert "Connecting" in shown[1] or shown[0] > 2500
+    page.evaluate("() => { const later = performance.now() + 2500; performance.now = () => later }")
     expect(page.locator("#trouble")).to_contain_text("Service lost")

@@ -95,6 +95,7 @@ def test_a_carer_tries_a_board_with_the_keyboard_and_no_model(service, url, visi
     expect(page.locator("#note")).to_contain_text('No voice for the language "en"')
     page.evaluate(VOICES, [{"lang": "en-GB", "localService": False}, {"lang": "en-US", "localService": True}])
     page.get_by_role("button", name="Try with the keyboard").click()
+    page.evaluate("() => { const later = setTimeout; window.setTimeout = (act, ms) => later(act, ms / 10) }")
     page.keyboard.type("hi uz")
     for key in ("Backspace", "s", "ArrowLeft", "Enter"):
         page.keyboard.press(key)
