@@ -60,7 +60,7 @@ def test_train_evaluate_and_replay(programs, table):
         ("replay run.csv --model run.csv", "is not a model file"),
         ("train run.csv -o m.npz --participant ../x", "cannot be a participant"),
         ("replay run.csv --target a=13 --target b", "NAME=HZ"),
-        ("evaluate run.csv --paradigm erp", "choices are imagery, p300, ssvep"),
+        ("evaluate run.csv --paradigm erp", "choices are cvep, imagery, p300, ssvep"),
         ("evaluate run.csv --classifier nowhere:thing", "Cannot get the classifier"),
         ("simulate --fault fire", "kinds: nan, flat"),
         ("listen nonsense://", "Cannot connect"),

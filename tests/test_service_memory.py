@@ -1,12 +1,14 @@
 """What is learned in use lasts, and its course can be seen."""
 
 import json
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
-from simulated_service import CHANCE, lab_model
-from test_service_paradigms import TARGETS, recorded
+from simulated_service import CHANCE, SimulatedService, lab_model
+from test_service_paradigms import TARGETS, Player, recorded
 
 from realtime_spd import load_model, save_model
 from realtime_spd.io.xdf import journal
@@ -54,6 +56,40 @@ def test_beginning_anew_keeps_the_earlier_learning(bench, calibrated):
     assert calibrated.with_stem("monday.learned-old").read_bytes() == earlier and len(models(bench)) == 3
 
 
+def test_a_run_that_learns_nothing_and_a_model_at_chance_leave_the_next_day_alone(bench, calibrated):
+    bench.serve(calibrated).close()
+    bench.serve(calibrated, adaptation={"mode": "off"}).close()
+    save_model(lab_model().with_info(verdict=CHANCE, created="2027"), weak := calibrated.with_stem("weak"))
+    bench.serve(weak).close()
+    assert bench.serve().status["in_use"]["name"] == "monday.learned"
+
+
+@pytest.mark.parametrize(("created", "name"), [("2027-01-01", "other"), ("2025-01-01", "monday.learned")])
+def test_a_model_that_was_trained_since_is_taken_and_an_old_one_copied_in_is_not(bench, calibrated, created, name):
+    bench.serve(calibrated).close()
+    save_model(lab_model().with_info(created=created), other := calibrated.with_stem("other"))
+    os.utime(other, (time.time() + 5,) * 2)
+    assert bench.serve().status["in_use"]["name"] == name
+
+
+def test_the_simulator_never_teaches_a_real_person_s_model(bench, calibrated):
+    bench.serve(calibrated).close()
+    before = calibrated.with_stem("monday.learned").read_bytes()
+    service = SimulatedService(bench.lab, bench.folder, player=Player(), service={"participant": "p1", "record": False})
+    service.run(15)
+    assert "The EEG is simulated" in service.notices
+    service.close()
+    assert calibrated.with_stem("monday.learned").read_bytes() == before
+
+
+def test_learning_from_someone_else_s_model_belongs_to_whoever_played(bench):
+    save_model(lab_model().with_info(participant="p1"), path := bench.folder / "p1" / "monday.npz")
+    service = SimulatedService(bench.lab, bench.folder, path, service={"player": "Ann", "record": False})
+    service.run(4)
+    service.close()
+    assert load_model(bench.folder / "Ann" / "monday.learned.npz").info.participant == "Ann"
+
+
 def test_a_damaged_learned_model_gives_way_to_the_calibrated_one(bench, calibrated, caplog):
     bench.serve(calibrated).close()
     calibrated.with_stem("monday.learned").write_bytes(b"half a file")
@@ -88,6 +124,10 @@ def test_ssvep_with_no_calibration_goes_on_only_with_the_same_targets(bench):
         service = bench.serve(**changes)
         assert (service.status["in_use"]["name"], service.status["state"]) == (name, "running")
         service.close()
+    service = bench.serve(participant="p2", targets=TARGETS)
+    service.do("participant", name="p1")
+    assert service.status["in_use"]["name"] == "uncalibrated.learned"
+    service.close()
     assert bench.serve(targets={"a": 9, "b": 11}, settle=0.5).status["in_use"]["name"] is None
 
 

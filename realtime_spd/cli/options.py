@@ -19,7 +19,9 @@ File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainV
 Classes = Annotated[list[str] | None, Option("--class", metavar="NAME=MARKER", help="A class and its marker; repeat.")]
 Decoder = Annotated[str | None, Option(metavar="NAME", help="tslda (default), mdrm, fgmdrm or rjdrdl.")]
 Channels = Annotated[str | None, Option(metavar="C3,Cz,C4|all", help="Default: those that suit the paradigm.")]
-ParadigmOption = Annotated[str | None, Option("--paradigm", metavar="NAME", help="imagery (default), ssvep or p300.")]
+ParadigmOption = Annotated[
+    str | None, Option("--paradigm", metavar="NAME", help="imagery (default), cvep, ssvep or p300.")
+]
 Targets = Annotated[list[str] | None, Option("--target", metavar="NAME=HZ", help="A flickering target; repeat.")]
 Names = Annotated[str | None, Option(metavar="C3,Cz,-,C4", help="Names for the channels, in order; - leaves one out.")]
 Unit = Annotated[str | None, Option(metavar="NAME", help="volts, millivolts or microvolts, if the stream says wrong.")]

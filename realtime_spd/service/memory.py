@@ -1,7 +1,8 @@
 """Keeping what the decoder learns in the participant's folder, and finding it again on another day."""
 
 import logging
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,11 +31,13 @@ ReadModel = Callable[[Path], Model]
 class LastUsed(Struct, frozen=True):
     """The note of a participant's last model: the `model` that was loaded, and what has been `learned` from it.
 
-    A file in the participant's folder is given by its name, so that the folder can be moved.
+    A file in the participant's folder is given by its name, so that the folder can be moved. `simulated` is
+    true if the service's own simulator gave the EEG.
     """
 
     model: str | None
     learned: str | None = None
+    simulated: bool = False
     version: Literal[1] = 1
 
 
@@ -58,14 +61,14 @@ class Memory:
         self.problem: str | None = None
         self._world = world
         self._subject: _Subject | None = None
-        self._next_save = 0.0
+        self._next_save, self._began = 0.0, time.time()
 
     def follow(self, pipeline: LivePipeline | None, stored: StoredModel | None, workspace: Workspace) -> None:
         """Called on every turn with what is in use. A model that goes out of use is saved one last time."""
         subject, now = self._subject, self._world.clock()
         if subject and subject.pipeline is not pipeline:
             self.save()
-            subject = self._subject = None
+            subject = self._subject = self.problem = None
         if subject is None and pipeline and stored and workspace.participant != DEFAULT_PARTICIPANT:
             path = workspace.learned_model(stored.path)
             # An uncalibrated model starts afresh on an amplifier with other channels, and must not replace the old.
@@ -91,12 +94,16 @@ class Memory:
         if (subject := self._subject) and subject.changed:
             # Today's flags, such as --adapt, are not part of what was learned.
             model = subject.pipeline.adapted_model().with_settings(subject.stored.own_settings)
-            model = model.with_info(participant=model.info.participant or subject.workspace.participant)
+            model = model.with_info(participant=subject.workspace.participant)
             subject.changed, subject.writing = False, self._world.disk.submit(self._write, subject, model)
 
     def _write(self, subject: _Subject, model: Model | None) -> None:
         """In the disk thread. Learning that began anew keeps the file of the earlier learning under another name."""
         workspace, loaded = subject.workspace, subject.stored.path
+        before, simulated = _read_note(workspace), bool(self._world.player and self._world.player.status())
+        if simulated and self._has_real_models(workspace, before):
+            self.problem = f"The EEG is simulated, so nothing that is learned is saved for {workspace.participant}."
+            return
         try:
             if model:
                 if subject.owns_file:
@@ -105,34 +112,46 @@ class Memory:
                     log.info("Learning has begun anew. What was learned earlier is kept as %s.", kept)
                 subject.owns_file = True
             origin = workspace.origin_of(loaded) if loaded else None
-            note = LastUsed(
-                _noted(origin, workspace) if origin else None, subject.path.name if subject.owns_file else None
-            )
-            if note != _read_note(workspace):
+            name = _noted(origin, workspace) if origin else None
+            # Until something new has been learned from a model, the note goes on naming what was learned earlier.
+            earlier = before.learned if before and before.model == name else None
+            note = LastUsed(name, subject.path.name if subject.owns_file else earlier, simulated)
+            if note != before and not _at_chance(subject.stored.model):
                 replace_file(workspace.last_used, msgspec.json.encode(note))
             self.problem = None
         except UserError as error:
             self.problem, subject.changed = f"What the decoder learns is not being saved. {error}", True
+
+    def _has_real_models(self, workspace: Workspace, note: LastUsed | None) -> bool:
+        if note:
+            return not note.simulated
+        return any(_written(path) < self._began for path in workspace.folder.glob("*.npz"))
 
 
 def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel) -> StoredModel | None:
     """The model that this participant goes on with. If what was learned cannot be read, it is the model before it."""
     if workspace.participant == DEFAULT_PARTICIPANT:
         return None
-    if note := _read_note(workspace):
-        paths = [workspace.folder / name for name in (note.learned, note.model) if name]
-    else:
-        paths = sorted(workspace.folder.glob("*.npz"), key=lambda path: path.lstat().st_mtime, reverse=True)
-    for path in paths:
-        try:
-            info = prepared(model := read(path), changes).info
-        except (UserError, OSError) as error:
-            log.warning("%s cannot go on with this model. %s", workspace.participant, error)
-            continue
-        at_chance = info.verdict and not info.verdict.above_chance
-        if (note or not at_chance) and changes.get("paradigm", model.paradigm) == model.paradigm:
-            return StoredModel(model, path)
-    return None
+
+    def usable(paths: list[Path]) -> Iterator[StoredModel]:
+        for path in paths:
+            try:
+                prepared(model := read(path), changes)
+            except (UserError, OSError) as error:
+                log.warning("%s cannot go on with this model. %s", workspace.participant, error)
+                continue
+            if not _at_chance(model) and changes.get("paradigm", model.paradigm) == model.paradigm:
+                yield StoredModel(model, path)
+
+    newest_first = sorted(workspace.folder.glob("*.npz"), key=_written, reverse=True)
+    if (note := _read_note(workspace)) is None:
+        return next(usable(newest_first), None)
+    last = next(usable([workspace.folder / name for name in (note.learned, note.model) if name]), None)
+    # A model may have been trained since, outside the service. A copied file looks new too, but its model is not.
+    used = max(_written(workspace.last_used), _written(workspace.folder / note.learned) if note.learned else 0.0)
+    created = last.model.info.created if last else None
+    later = usable([path for path in newest_first if _written(path) > used])
+    return next((each for each in later if (each.model.info.created or "") > (created or "")), last)
 
 
 def earlier_uncalibrated(workspace: Workspace, read: ReadModel) -> StoredModel | None:
@@ -152,6 +171,14 @@ def with_earlier_learning(untrained: Model, workspace: Workspace, read: ReadMode
     earlier = earlier_uncalibrated(workspace, read)
     same = earlier and earlier.model.settings.targets == untrained.settings.targets
     return earlier if earlier and same else StoredModel(untrained)
+
+
+def _at_chance(model: Model) -> bool:
+    return model.info.verdict is not None and not model.info.verdict.above_chance
+
+
+def _written(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else 0.0
 
 
 def _read_note(workspace: Workspace) -> LastUsed | None:

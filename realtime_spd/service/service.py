@@ -63,6 +63,7 @@ class Service:
         read_last_model: ReadModel | None,
     ) -> None:
         self._world, self._acquisition, self.changes = world, acquisition, changes
+        self._read_last_model = read_last_model
         self._untrained = StoredModel(untrained) if not model and (untrained := untrained_model(settings)) else None
         if first := model or self._untrained:
             prepared(first.model, changes)  # A refusal must leave no recording behind.
@@ -221,12 +222,15 @@ class Service:
                 self.visit.recorded.connect(self._acquisition.eeg)
             for stream in self._acquisition.markers.open:
                 self.visit.recorded.connect_markers(stream.inlet)
-            if same and kept and pipeline and kept.path:
+            if same and kept and pipeline:
                 kept = replace(kept, model=pipeline.adapted_model())
             if not same:
                 self.models.forget_mode()
                 self._resting = RestingSignal()
-            self.models.use(kept if same else self._untrained, checked=False)
+                kept = self._untrained
+                if kept and self._read_last_model:
+                    kept = self.last_model(workspace, self._read_last_model)
+            self.models.use(kept, checked=False)
             self.calibrations.progress = self.calibrations.progress if same else None
         self.visit.named = True
 

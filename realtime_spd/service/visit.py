@@ -22,8 +22,8 @@ class Visit:
     def __init__(self, world: Dependencies, settings: ServiceSettings, owner: str | None) -> None:
         self._world, self._records = world, bool(settings.record)
         self.player = settings.player and checked_name(settings.player, "player")
-        # Two players who were both anonymous would share a folder.
-        known = settings.participant or (owner if owner != DEFAULT_PARTICIPANT else None) or self.player
+        # Two players must not share a folder, even if they begin with one model.
+        known = settings.participant or self.player or owner
         self.workspace = Workspace(Path(settings.data_dir), known or DEFAULT_PARTICIPANT)
         self.named = bool(settings.participant) or self.participant != DEFAULT_PARTICIPANT
         self._last_participant = None if self.named else self.workspace.latest_participant()
