@@ -155,3 +155,38 @@ def test_a_mistake_in_a_board_names_its_line_and_the_last_good_boards_stay(talk,
     with pytest.raises(UserError, match=rf"mine\.txt.*{message}"):
         read_boards(tmp_path / "boards" / "en")
     assert choose(talk, "A", "B") == "AB" and "mine.txt" in talk.problems[0]
+
+
+def test_a_faulty_board_silences_nobody_after_a_restart(talk, tmp_path):
+    (boards := tmp_path / "boards" / "en").joinpath("new.txt").touch()
+    (boards / "letters.txt").write_text("a | a")
+    (boards / "phrases.txt").write_text("Mine = {say My own.} | Letters = {board letters}")
+    again = Conversation(tmp_path)
+    assert choose(again, "A", "More", "Mine") == "A My own. " and "letters.txt, line 1" in again.problems[0]
+
+
+def test_a_history_that_is_damaged_or_cannot_be_saved_costs_no_text(tmp_path, monkeypatch):
+    def all_but_history(path, content, replace=notebook.replace_file):
+        if path.name == "history.txt":
+            raise UserError("No space left on device.")
+        replace(path, content)
+
+    (tmp_path / "history.txt").write_bytes("2026-01-01 10:00\tMÜ".encode()[:-1])
+    talk = Conversation(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(notebook, "replace_file", all_but_history)
+        choose(talk, "H", "Speak", "I", "Clear")
+        assert (tmp_path / "text.txt").read_text() == "HI" and talk.problems
+    talk.refresh()
+    assert Conversation(tmp_path).notebook.history[1:] == ["H", "HI"] and not (tmp_path / "text.txt").read_text()
+
+
+def test_no_text_is_lost_when_its_file_is_removed_or_edited(talk, tmp_path):
+    choose(talk, *"HEL")
+    (tmp_path / "text.txt").unlink()
+    talk.refresh()
+    assert (tmp_path / "text.txt").read_text() == "HEL"
+    (tmp_path / "text.txt").write_text("FROM A CARER")
+    talk.refresh()
+    assert talk.notebook.text == "FROM A CARER" and choose(talk, "Undo") == "HEL"
+    assert Conversation(tmp_path).notebook.history == ["HEL", "FROM A CARER"]

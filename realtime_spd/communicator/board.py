@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,19 @@ def read_boards(folder: Path) -> dict[str, Board]:
         raise UserError(f"{folder} has no boards. Add a file {FIRST_BOARD}.txt to it.")
     names = sorted(files, key=lambda name: name != FIRST_BOARD)
     return {name: _read_board(files[name], names) for name in names}
+
+
+def salvaged_boards(folder: Path) -> dict[str, Board]:
+    """Those of a folder's boards that have no mistake, with shipped ones in place of the others."""
+    spare = SHIPPED / folder.name if (SHIPPED / folder.name).is_dir() else SHIPPED / "en"
+    own, shipped = board_files(folder), board_files(spare)
+    names = sorted(own | shipped, key=lambda name: name != FIRST_BOARD)
+    boards = {}
+    for name in names:
+        for path in filter(None, (shipped.get(name), own.get(name))):
+            with suppress(UserError):
+                boards[name] = _read_board(path, names)
+    return boards
 
 
 def _read_board(path: Path, boards: list[str]) -> Board:

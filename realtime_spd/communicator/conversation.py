@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..errors import UserError, listing
 from . import editing
-from .board import Board, Item, read_boards
+from .board import Board, Item, read_boards, salvaged_boards
 from .notebook import Notebook
 from .offer import Offer, offer_of
 from .sleep import Sleep
@@ -19,7 +19,7 @@ _UNDO_STEPS = 50
 
 
 class Conversation:
-    """`offer` is the next selection's, and None if no board can be read. `problems` are for the carer.
+    """`offer` is the next selection's, or None if no board at all can be read. `problems` are for the carer.
 
     `sheet` changes whenever the text is put away or replaced, and not when it is edited by a selection.
     """
@@ -67,15 +67,18 @@ class Conversation:
         notebook, self.problems = self.notebook, []
         text = notebook.text
         try:
+            notebook.take_up_edit()
             notebook.save()
         except UserError as error:
             self.problems.append(f"The text is not being saved. {error}")
         if notebook.text != text:
+            self._earlier.append((text, "clear"))
             self.new_sheet()
         try:
             self._boards = read_boards(notebook.boards_folder())
         except UserError as error:  # The boards that were last read stay in use, so a slip silences nobody.
             self.problems.append(str(error))
+            self._boards = self._boards or salvaged_boards(notebook.boards_folder())
         if notebook.state.language != self._language:
             self._load_words(notebook.state.language)
         self.problems += self._word_problems
@@ -107,10 +110,12 @@ class Conversation:
             case "clear":
                 self._remember(text)
                 self._edit("", item)
+                self.notebook.clear()
                 self.new_sheet()
             case "undo" if self._earlier:
                 self.notebook.text, undone = self._earlier.pop()
                 if undone == "clear":
+                    self.notebook.remember(text)
                     self.new_sheet()
             case "board":
                 self._set(board=item.text)

@@ -1,6 +1,5 @@
 """One participant's files: the text being written, all that was said before, and where the communicator stood."""
 
-import os
 import shutil
 import time
 from pathlib import Path
@@ -31,13 +30,15 @@ class Notebook:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.text = self._saved_text = self._read("text.txt").rstrip("\r\n")
+        self.text = self._saved_text = self._text_on_disk() or ""
         try:
-            self.state = self._saved_state = msgspec.json.decode(self._read("state.json") or "{}", type=State)
-        except msgspec.DecodeError as error:
+            self.state = self._saved_state = msgspec.json.decode(self._read("state.json") or b"{}", type=State)
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise UserError(f"{folder / 'state.json'} cannot be used: {error}. Delete it; it holds no text.") from None
-        self.history = [line.partition("\t")[2] or line for line in self._read("history.txt").splitlines()]
+        lines = (self._read("history.txt") or b"").decode("utf-8-sig", "replace").splitlines()
+        self.history = [line.partition("\t")[2] or line for line in lines]
         self._unsaved_history = ""
+        self._cleared = False
 
     def remember(self, text: str) -> bool:
         """Add a text to the history. False if it is empty, or the same as the last one."""
@@ -47,16 +48,28 @@ class Notebook:
         self._unsaved_history += f"{time.strftime('%Y-%m-%d %H:%M')}\t{text}\n"
         return True
 
+    def clear(self) -> None:
+        """Empty the text. Its file stays as it is until the history has been saved."""
+        self.text, self._cleared = "", True
+
+    def take_up_edit(self) -> None:
+        """If someone has edited the text's file, use their text. Whichever text gives way goes into the history."""
+        if (found := self._text_on_disk()) is None:
+            self._saved_text = ""  # So a file that has gone is written again.
+        elif found != self._saved_text:
+            self.text, replaced = (found, self.text) if self.text == self._saved_text else (self.text, found)
+            self.remember(replaced)
+            self._saved_text = found
+
     def save(self) -> None:
-        """The history goes first, so that a text which was cleared is always in one of the two files."""
+        """A cleared text is always in one of the two files. Otherwise neither file waits for the other."""
+        if not self._cleared:
+            self._save_text()
         if self._unsaved_history:
-            self._append("history.txt", self._unsaved_history)
-            self._unsaved_history = ""
-        if self.text != self._saved_text:
-            replace_file(self.folder / "text.txt", self.text.encode())
-        else:
-            self.text = self._read("text.txt").rstrip("\r\n")  # Someone may have edited the file.
-        self._saved_text = self.text
+            earlier = (self._read("history.txt") or b"").rstrip(b"\r\n")
+            replace_file(self.folder / "history.txt", earlier + b"\n" * bool(earlier) + self._unsaved_history.encode())
+        self._unsaved_history, self._cleared = "", False
+        self._save_text()
         if self.state != self._saved_state:
             replace_file(self.folder / "state.json", msgspec.json.encode(self.state))
             self._saved_state = self.state
@@ -79,22 +92,21 @@ class Notebook:
                 return shipped
         return own
 
-    def _read(self, name: str) -> str:
+    def _save_text(self) -> None:
+        if self.text != self._saved_text:
+            replace_file(self.folder / "text.txt", self.text.encode())
+            self._saved_text = self.text
+
+    def _text_on_disk(self) -> str | None:
         try:
-            return (self.folder / name).read_text(encoding="utf-8-sig")
-        except FileNotFoundError:
-            return ""
+            return None if (content := self._read("text.txt")) is None else content.decode("utf-8-sig").rstrip("\r\n")
         except UnicodeDecodeError:
-            raise UserError(f"{self.folder / name} is not UTF-8 text. Save it as UTF-8.") from None
+            raise UserError(f"{self.folder / 'text.txt'} is not UTF-8 text. Save it as UTF-8.") from None
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            return (self.folder / name).read_bytes()
+        except FileNotFoundError:
+            return None
         except OSError as error:
             raise UserError(f"Cannot read {self.folder / name}: {error.strerror}.") from None
-
-    def _append(self, name: str, lines: str) -> None:
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with (self.folder / name).open("a", encoding="utf-8") as file:
-                file.write(lines)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise UserError(f"Cannot write {self.folder / name}: {error.strerror}.") from None

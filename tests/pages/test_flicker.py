@@ -23,7 +23,8 @@ def best_sine(times, values):
     rates = np.arange(5, 28, 0.01)
     phases = 2 * np.pi * rates[:, None] * times
     bases = np.stack([np.sin(phases), np.cos(phases), np.ones_like(phases)], axis=-1)
-    errors = (values[:, None] - bases @ np.linalg.pinv(bases) @ values[:, None]).std(axis=(1, 2))
+    weights = np.linalg.solve(bases.mT @ bases, bases.mT @ values[:, None])
+    errors = (values[:, None] - bases @ weights).std(axis=(1, 2))
     return rates[errors.argmin()], errors.min()
 
 

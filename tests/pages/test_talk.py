@@ -82,8 +82,8 @@ def test_a_sentence_outlasts_a_correction_a_sleep_a_killed_service_and_a_reload(
         assert page.locator("#line").text_content() == ""
 
 
-def test_it_falls_asleep_by_itself_when_nothing_is_chosen(service, url, visit, tmp_path):
-    serve(service, tmp_path, stimulus=STIMULI["codes"] | {"seconds": 21})
+def test_it_falls_asleep_by_itself_when_nothing_is_chosen_even_with_a_bad_signal(service, url, visit, tmp_path):
+    serve(service, tmp_path, stimulus=STIMULI["codes"] | {"seconds": 21}, signal={"state": "bad_signal"})
     begin(page := visit(url + "talk", hz=60))
     wait_for(lambda: page.locator(".cell").count() == 1 or not drive(page, [30] * 10), "it to sleep")
 

@@ -87,7 +87,7 @@ function build() {
   if (!stimulus) return;
   selector = new Selector(screen, { ...stimulus, grid: rows }, view.pause);
   selector.prior = view.prior;
-  selector.onUnanswered = (seconds) => link.trouble || ask("choose", () => ({ turn, seconds }));
+  selector.onUnanswered = (seconds) => ask("choose", () => ({ turn, seconds }));
 }
 
 /** Why no selection can be made now, or null. It carries on by itself when the reason has passed. */
