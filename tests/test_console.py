@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
+from processes import wait_for
 from scripted import Cable, ScriptedService, console_of
 
 from realtime_spd import UserError
@@ -105,7 +106,10 @@ def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(served):
         assert (await ask(socket, cmd="display", refresh_hz=60, dropped_share=0, stimulating=True))["ok"]
 
     talk(url + "feed", conversation, origin=GUEST)
-    assert [request["cmd"] for request in service.requests] == ["mark", "clock", "display"]
+    wait_for(lambda: len(service.asked("display")) == 2, "word that the tab has closed")
+    assert [request["cmd"] for request in service.requests] == ["mark", "clock", "display", "display"]
+    shown, closed = service.asked("display")
+    assert shown["page"] == closed["page"] != "" and not closed["stimulating"]
 
 
 def test_a_burst_of_marks_arrives_whole_and_in_order_though_the_service_is_busy(served):
