@@ -25,6 +25,7 @@ class RhythmConstants(Constants, frozen=True):
     peak_settling: float = 6.0  # once there are this many seconds of them.
     peak_headroom: float = 2.0  # The floor never stays further than this above the line.
     peak_doubt: float = 0.5
+    dark_memory: float = 180.0
     frequency_tolerance: float = 0.012  # The share of a flicker's power that an inexact frequency turns into wander.
     wander_memory: float = 20.0
     wander_prior: float = 5.0
@@ -109,6 +110,9 @@ class Rhythms(AdaptivePart):
             # With nothing flickering, all that a line holds is the person's own.
             self._dark_strides = min(self._dark_strides + 1, len(self._history))
             self._dark += (contrasts - self._dark) / (self._dark_strides + constants.wander_prior / self._seconds)
+        elif not self._dark_run:
+            # It fades, since another program may have been flickering while the page was dark.
+            self._dark *= math.exp(-self._seconds / constants.dark_memory)
         self._learn_floor(contrasts)
         fresh = self._seconds * ~self._background.disturbed(contrasts)
         self._wander_seconds = np.minimum(self._wander_seconds + fresh, constants.wander_memory)

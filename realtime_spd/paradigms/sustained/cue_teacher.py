@@ -90,7 +90,8 @@ class CueTeacher(Teacher):
 class TimingTeacher(CueTeacher):
     """Knows from the cues when the person is trying, and shares each trial among the classes by their probabilities.
 
-    All cues for a command are one to it. Rest never moves, and a trial that looks most like rest teaches nothing.
+    All cues for a command are one to it, and a cue to rest says only that the person is not trying. Rest never moves,
+    and a trial that looks most like rest teaches nothing.
     """
 
     def __init__(self, setup: Setup) -> None:
