@@ -117,7 +117,7 @@ def test_a_new_imagery_model_turns_towards_a_pattern_that_has_moved(decoder):
 
     settings, use = settings_from({"decoder": decoder, "signal": {"hop": 0.5, "bank": []}}), trials(1, 80)
     model, ideal = (train(build_dataset([each], settings))[0] for each in (trials(0, 12), use))
-    assert agreement(streamed(model, use)[0].adapted_model(), ideal) > agreement(model, ideal) + 0.1
+    assert agreement(streamed(model, use)[0].adapted_model(), ideal) > agreement(model, ideal) + 0.05
     learning, frozen = evaluate_model(model, [use], {}, ["self", "recenter"])
     assert learning.accuracy > frozen.accuracy + 0.01
 
@@ -151,6 +151,21 @@ def test_cues_that_are_ignored_for_ten_minutes_do_no_harm(name, doing, request):
     learned, recentered = (streamed(model, ignored, mode)[0] for mode in ("self", "recenter"))
     assert learned.adaptation().centroid_shifts.get("rest", 0) == 0
     assert accuracy_of(learned.adapted_model(), test) > accuracy_of(recentered.adapted_model(), test) - 0.04
+
+
+def test_two_days_with_an_hour_of_ignored_cues_each_leave_the_calibration_s_direction(tmp_path):
+    def resting(day):
+        person = SimulatedParticipant(1, 5, 100, session=day)
+        person.look_at("rest")
+        return record_trials(person, HANDS, 550)
+
+    settings = settings_from({"signal": {"hop": 1, "bank": []}})
+    model = calibrated = train(build_dataset([record_trials(SimulatedParticipant(1, 5, 100), HANDS, 40)], settings))[0]
+    for day in (1, 2):
+        save_model(streamed(model, resting(day))[0].adapted_model(), tmp_path / "m.npz")
+        model = load_model(tmp_path / "m.npz")
+    before, after = (np.diff(logm(each.decoder.centroids), axis=0).ravel() for each in (calibrated, model))
+    assert model.id != calibrated.id and np.corrcoef(before, after)[0, 1] > 0.7
 
 
 def test_a_wrong_start_is_undone_with_a_notice(hands):

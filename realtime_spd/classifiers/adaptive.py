@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..geometry import Array, geodesic, riemannian_mean, symmetrize, whiten
+from ..geometry import Array, geodesic, logm, riemannian_mean, symmetrize, whiten
 from .base import Classifier, checked_matrices
 from .incremental import incremental_steps
 
@@ -71,7 +71,7 @@ class Adaptive(ClassifierMixin, BaseEstimator):
             yield probabilities
             if self.mode == "self":
                 weights = _OWN_DECISION_WEIGHT * probabilities
-                classifier.move_centroids(recentered, incremental_steps(counts, weights, classifier.step))
+                classifier.move_centroids(logm(recentered), incremental_steps(counts, weights, classifier.step))
             if self.mode != "off":
                 reference = geodesic(reference, matrix, max(1 / (_REFERENCE_PRIOR + seen), classifier.step))
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..geometry import Array
+from ..geometry import Array, expm
 from .held_out import fit_temperature, trial_folds
 
 
@@ -111,10 +111,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._prepare()
         return self
 
-    def move_centroids(self, matrix: Array, steps: Array, logarithm: Array | None = None) -> None:
-        """Move each class its own share of the way to one matrix, with no checks. Its `logarithm` may save work."""
+    def move_centroids(self, logarithms: Array, steps: Array) -> None:
+        """Move each class its own share of the way to a matrix, given as one logarithm for all or as one for each."""
+        matrices = np.broadcast_to(expm(logarithms), (len(steps), *logarithms.shape[-2:]))
         for label in np.flatnonzero(steps):
-            self._learn(matrix, int(label), float(steps[label]))
+            self._learn(matrices[label], int(label), float(steps[label]))
         self._prepare()
 
     def separation(self) -> float:

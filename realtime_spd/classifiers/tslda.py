@@ -1,8 +1,6 @@
 """Linear discriminant analysis in the tangent space."""
 
-import numpy as np
-
-from ..geometry import Array, from_tangent_vectors, from_upper, tangent_vectors, upper
+from ..geometry import Array, expm, from_tangent_vectors, from_upper, tangent_vectors, upper
 from .discriminant import Scatter, discriminant, held_out_scores
 from .tangent import TangentClassifier
 
@@ -55,10 +53,9 @@ class TSLDA(TangentClassifier):
         vectors = tangent_vectors(matrices, self.reference_)
         return held_out_scores(vectors, labels, folds, [(self.shrinkage_, self.sharpen_)])[0]
 
-    def move_centroids(self, matrix: Array, steps: Array, logarithm: Array | None = None) -> None:
-        given = self.centered and logarithm is not None
-        vector = upper(np.asarray(logarithm)) if given else tangent_vectors(matrix, self.reference_)
-        self.means_ += steps[:, None] * (vector - self.means_)
+    def move_centroids(self, logarithms: Array, steps: Array) -> None:
+        vectors = upper(logarithms) if self.centered else tangent_vectors(expm(logarithms), self.reference_)
+        self.means_ += steps[:, None] * (vectors - self.means_)
         self._prepare()
 
     def _centroid_scores(self) -> Array:

@@ -103,4 +103,6 @@ class TimingTeacher(CueTeacher):
         probabilities = np.mean([window.probabilities for window in windows], axis=0)
         if not label or not self._is_command[probabilities.argmax()]:
             return []
-        return [TrialLesson(windows, self._lessons.own_decision_weight * probabilities * self._is_command, least_step)]
+        weights = self._lessons.own_decision_weight * probabilities * self._is_command
+        # Hours of cues that nobody follows would otherwise turn the classes towards whatever varies most at rest.
+        return [TrialLesson(windows, weights, least_step, anchor=self._settings.adaptation.self_anchor)]

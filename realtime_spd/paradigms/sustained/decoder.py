@@ -8,7 +8,7 @@ from ...classifiers import new_classifier
 from ...classifiers.held_out import fit_temperature, trial_folds
 from ...classifiers.incremental import incremental_steps
 from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
-from ...geometry import Array, expm
+from ...geometry import Array, expm, logm
 from ...signal.observation import View
 from ...signal.setup import Setup
 from .lesson import LessonConstants, TrialLesson
@@ -25,6 +25,7 @@ class BandDecoder(ClassDecoder):
         self._linear: tuple[Array, Array] | None = None
         self._counts_trials = setup.constants(LessonConstants).counts_trials
         self._counts = np.zeros(0)  # The trials behind each class's centroid.
+        self._anchors = np.zeros(0)  # The centroids' logarithms as trials of a known class left them.
 
     @property
     def adapts(self) -> bool:
@@ -45,6 +46,7 @@ class BandDecoder(ClassDecoder):
             temperature = fit_temperature(np.asarray(total), labels, trials)
             for classifier in self.classifiers:
                 classifier.temperature_ *= temperature
+        self._anchors = logm(self.centroids) if self.adapts else self._anchors
         self._prepare()
 
     def _fit_band(self, index: int, examples: Examples) -> Array:
@@ -86,13 +88,18 @@ class BandDecoder(ClassDecoder):
         before = self._separation() if is_shared else 0.0
         steps = incremental_steps(self._counts, lesson.weights[:known], lesson.least_step)
         lesson.steps = np.pad(steps, (0, len(lesson.weights) - known))
+        if lesson.label is not None:
+            self._anchors += steps[:, None, None, None] * (lesson.logarithms[self._bands] - self._anchors)
+        if lesson.anchor:
+            lesson.targets = lesson.anchor * self._anchors + (1 - lesson.anchor) * lesson.logarithms
         for band, classifier in zip(self._bands, self.classifiers, strict=True):
             if lesson.label is not None and lesson.label < known:
                 step = max(1 / self._counts.sum(), lesson.least_step / known)
                 classifier.learn_scatter(
                     np.array([each.logarithms[band] for each in lesson.windows]), lesson.label, step
                 )
-            classifier.move_centroids(lesson.matrices[band], steps, lesson.logarithms[band])
+            targets = lesson.logarithms[band] if lesson.targets is None else lesson.targets[:, band]
+            classifier.move_centroids(targets, steps)
         if before > 0 and (after := self._separation()) > 0:
             # A shared trial draws the centroids together, though the classes are as far apart as ever. Without this,
             # the probabilities would sink towards chance, and commands would stop.
@@ -113,7 +120,7 @@ class BandDecoder(ClassDecoder):
         parts = (
             prefixed(str(band), each.to_arrays()) for band, each in zip(self._bands, self.classifiers, strict=True)
         )
-        counts = {"counts": self._counts} if self._counts_trials else {}
+        counts = {"counts": self._counts, "anchors": self._anchors} if self._counts_trials else {}
         return counts | {name: array for part in parts for name, array in part.items()}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
@@ -121,6 +128,7 @@ class BandDecoder(ClassDecoder):
             classifier.restore(under(str(band), arrays))
         if self._counts_trials:
             self._counts = np.array(arrays["counts"])
+            self._anchors = np.array(arrays["anchors"])
         self._prepare()
 
     def _prepare(self) -> None:

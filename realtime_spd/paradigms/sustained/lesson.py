@@ -15,9 +15,7 @@ from ...signal.observation import View
 
 class LessonConstants(Constants, frozen=True):
     counts_trials: bool = True  # Models from before format 3 move one class at a time, by a fixed step.
-    # A trial that the decoder labelled itself counts for this share of a cued one. With more, a weak decoder turns
-    # towards whatever varies most.
-    own_decision_weight: float = 0.25
+    own_decision_weight: float = 0.5  # A trial that the decoder labelled itself counts for this share of a cued one.
 
 
 class Window(NamedTuple):
@@ -38,15 +36,18 @@ class Window(NamedTuple):
 class TrialLesson(Lesson):
     """`weights` say how far the trial belongs to each class. `label` is its class, if a cue told it.
 
-    A class moves at least a share `least_step` of the way for a whole trial. The decoder that learns from the lesson
-    sets `steps` to the shares by which its classes did move.
+    A class moves at least a share `least_step` of the way for a whole trial. A share `anchor` of that move is back
+    towards where known classes last put it. The decoder that learns from the lesson sets `steps` and `targets` to how
+    far, and towards what, its classes did move.
     """
 
     windows: Sequence[Window]
     weights: Array
     least_step: float
     label: int | None = None
+    anchor: float = 0.0
     steps: Array | None = None
+    targets: Array | None = None
 
     @cached_property
     def logarithms(self) -> Array:
@@ -65,4 +66,5 @@ class TrialLesson(Lesson):
 
     def move(self, patterns: Array) -> None:
         if self.steps is not None:
-            patterns += self.steps[:, None, None, None] * (self.logarithms - patterns)
+            targets = self.logarithms if self.targets is None else self.targets
+            patterns += self.steps[:, None, None, None] * (targets - patterns)
