@@ -143,6 +143,12 @@ class Paradigm(ABC):
     def stimulus(self, settings: DecodingSettings) -> Stimulus | None:
         return None
 
+    def suited_targets(
+        self, settings: DecodingSettings, resting: Array, rate: float, refresh_hz: float
+    ) -> dict[str, float]:
+        """Frequencies for the settings' targets that suit this EEG at rest, and a screen of this refresh rate."""
+        return settings.targets
+
     def trial_seconds(self, settings: DecodingSettings, rounds: int) -> float | None:
         """How long a calibration shows the stimulus for each cue, if that follows from its `rounds`."""
         return None

@@ -11,7 +11,6 @@ from ..eeg.stream import Source
 from ..errors import UserError
 from ..geometry import Array
 from ..paradigms import PARADIGMS, paradigm_of, settings_from, untrained_model
-from ..paradigms.ssvep.spectrum import suited_targets
 from ..signal.inspection import centred_electrodes
 from .calibration.plan import Options, make_plan
 from .calibration.protocols import named_protocol, protocol_of
@@ -52,7 +51,7 @@ class RestingSignal:
             used = select_channels(source.name, eeg_names(source), "auto", {}, paradigm_of(settings).sites)
             _, samples, missing, _ = centred_electrodes(source, raw, used)
             resting, refresh = np.where(missing, np.nan, samples), refresh_hz or _USUAL_REFRESH_HZ
-            return suited_targets(list(targets), resting, source.rate, refresh, settings.signal.window)
+            return paradigm_of(settings).suited_targets(settings, resting, source.rate, refresh)
 
         return choose
 

@@ -22,7 +22,7 @@ from .policy import FlickerPolicy
 from .response import ResponseConstants
 from .rhythms import RhythmConstants, Rhythms
 from .simulated import Flicker
-from .spectrum import line_spectrum, misplaced_peaks
+from .spectrum import line_spectrum, misplaced_peaks, suited_targets
 from .targets import check_targets
 
 _MARGIN_HZ = 2.0  # Of the broad band beyond the targets, for their background.
@@ -105,6 +105,11 @@ class Ssvep(Sustained):
 
     def stimulus_doubt(self, settings: DecodingSettings, spectra: Mapping[str, Sequence[Array]]) -> str | None:
         return misplaced_peaks(settings.targets, spectra)
+
+    def suited_targets(
+        self, settings: DecodingSettings, resting: Array, rate: float, refresh_hz: float
+    ) -> dict[str, float]:
+        return suited_targets(list(settings.targets), resting, rate, refresh_hz, settings.signal.window)
 
     def stimulus(self, settings: DecodingSettings) -> Stimulus:
         return Stimulus(kind="flicker", targets=settings.targets)
