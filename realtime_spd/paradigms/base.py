@@ -19,6 +19,7 @@ from ..eeg.positions import positions_of
 from ..eeg.stream import Marker
 from ..eeg.trials import Trial
 from ..errors import UserError, listing
+from ..geometry import Array
 from ..messages.feed import AdaptMode, Stimulus
 from ..model import Model
 from ..signal.contacts import ContactConstants
