@@ -45,7 +45,7 @@ def test_train_evaluate_and_replay(programs, table):
 
     decisions = [json.loads(line) for line in programs.run("replay", table, "--model", "m.npz").stdout.splitlines()]
     assert [decision["sample"] for decision in decisions] == list(range(12, 20126, 12))
-    assert list(decisions[-1]) == "v seq time sample state label probabilities bad_channels reason model".split()  # noqa: SIM905
+    assert list(decisions[-1]) == "v seq time sample state label probabilities bad_channels reason model axis".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,13 @@ def test_a_folded_harmonic_of_the_mains_is_named_and_fires_nothing(rate, hum, ta
         assert decoded(recorded([("rest", 5), ("b", 5)], settings, rate=rate), settings)[2] == ["b"]
 
 
+def test_hum_on_a_target_s_second_harmonic_is_not_learned_as_its_response():
+    settings = settings_from({"targets": {"a": 30, "b": 19}, **COARSE})
+    looks = recorded([("a", 4), ("rest", 3), ("b", 4), ("rest", 3)] * 4 + [("rest", 60)], settings)
+    swelling = 20 * (1 + (looks.times > 60) * (looks.times // 5 % 2))  # As when a machine nearby switches on and off.
+    assert decoded(with_rhythm(looks, 60, 0, swelling), settings)[2] == ["a", "b"] * 4
+
+
 def test_a_target_that_the_screen_cannot_draw_fires_neither_itself_nor_its_alias():
     settings = settings_from({"targets": {"a": 13, "b": 17, "c": 14.5}, **COARSE})
     looks = recorded([step for name in "abc" for step in (("rest", 4), (name, 5))], settings)

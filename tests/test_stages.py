@@ -156,7 +156,7 @@ def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
         return [
             each
             for time in times
-            for each in teacher.push(Step(Observation(time, 0, None, {}), aligned, None, None, None))
+            for each in teacher.push(Step(Observation(time, 0, None, {}), aligned, [0.5, 0.5], None, None))
         ]
 
     assert len(lessons([])) == 1 and not lessons([10.5])

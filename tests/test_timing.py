@@ -56,7 +56,9 @@ def test_a_model_with_one_fixed_lag_fails_there(paradigm):
     model = speller(paradigm)
     fixed = model.with_info(constants=model.info.constants | {"lag_reach": 0})
     assert text_of(fixed, word(paradigm)) == "FAKE"
-    assert sum(each.right for each in faults.answers(fixed, faults.lagged(word(paradigm), LAG[paradigm]))) <= 1
+    # The classes are frozen, since a response that learns takes up some of a lag by itself.
+    answers = faults.answers(fixed, faults.lagged(word(paradigm), LAG[paradigm]), mode="recenter")
+    assert sum(each.right for each in answers) <= 1
 
 
 def test_a_drifting_clock_is_followed_beyond_the_reach_of_one_selection_and_forgotten_at_a_restart():

@@ -94,7 +94,7 @@ class RJDRDL(TransformerMixin, Classifier):
 
     def transform(self, X: ArrayLike) -> Array:
         """The reduced matrices, (count, dimension, dimension)."""
-        return self._reduce(self._matching(X))
+        return self._reduce(self.matching(X))
 
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, step: float | None = None

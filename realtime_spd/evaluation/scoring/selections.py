@@ -46,7 +46,7 @@ class TracedSelection:
     used: int = 0
     command: Command | None = None
     choice: Choice | None = None
-    guess: str | None = None
+    guess: Choice | None = None
 
     @property
     def chosen(self) -> str | None:
@@ -92,7 +92,7 @@ def trace_span(
                 own.flashes.append((stimulus, step.probabilities[target] if step.probabilities else None))
         if step.outcome and (found := traced.get(stimulus.selection)) and not found.command:
             found.command, found.choice, found.used = step.command, step.outcome.choice, len(found.flashes)
-            found.guess = step.outcome.best and step.outcome.best.item
+            found.guess = step.outcome.best
     paradigm = paradigm_of(model.settings)
     assert isinstance(paradigm, Selecting)
     about = recording.source.name, float(recording.times[0]), paradigm.lag_step(model.info.setup())
@@ -106,10 +106,11 @@ def score_traces(folds: Sequence[Sequence[SelectionTrace]]) -> Scores:
     cued = [each for trace in traces for each in trace.cued]
     if cued:
         scores = _with_selections(scores, traces)
-    lags = [each.choice.lag for each in cued if each.choice and each.is_right]
+    # An unsteady lag leaves the model too unsure to choose, so its right guesses count too.
+    lags = [each.guess.lag for each in cued if each.guess and each.guess.item == each.selection.attended]
     # The outermost lags of many may be flukes.
     wander = float(np.ptp(np.quantile(lags, (0.1, 0.9), method="nearest"))) if lags else 0.0
-    guessed = float(np.mean([each.guess == each.selection.attended for each in cued])) if cued else 0.0
+    guessed = len(lags) / len(cued) if cued else 0.0
     unsteady = wander * traces[0].lag_step if wander >= _UNSTEADY_LAG_STEPS else None
     return msgspec.structs.replace(scores, verdict=selection_verdict(scores, guessed, unsteady))
 

@@ -39,7 +39,8 @@ class BackgroundConstants(Constants, frozen=True):
 class Background(AdaptivePart):
     """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
 
-    `frequencies` is (targets, harmonics, lines), the target's own line first.
+    `frequencies` is (targets, harmonics, lines), the target's own line first. `heard` (targets, harmonics) leaves out the
+    harmonics that lie outside the band or on the mains.
     """
 
     name = "background"
@@ -56,7 +57,7 @@ class Background(AdaptivePart):
         clear = np.abs(self.frequencies[..., None] - hum).min(axis=-1) >= constants.mains_width
         heard = clear & (self.frequencies >= signal.band[0]) & (self.frequencies <= signal.band[1])
         heard[:, 0, 0] = True
-        self._heard = heard[..., 0]
+        self.heard = heard[..., 0]
         self._beside = heard & heard[..., :1] & (np.arange(heard.shape[-1]) > 0)
         # While a target is looked at, its lines spill into their neighbours.
         apart = np.abs(self.frequencies[None, ..., None] - centres[:, None, None, None, :]).min(axis=-1)
@@ -71,8 +72,8 @@ class Background(AdaptivePart):
     def _forget(self) -> None:
         self._hops = 0
         self._seconds, self._means = np.zeros((2, *self.frequencies.shape))
-        self._floor = np.full(self._heard.shape, self._constants.line_floor)
-        self._level = self._gain = np.zeros(self._heard.shape)
+        self._floor = np.full(self.heard.shape, self._constants.line_floor)
+        self._level = self._gain = np.zeros(self.heard.shape)
         self._newest: tuple[Array, Array, Callable[[], int]] | None = None
         self.on_rhythms: list[str] = []
 
@@ -125,7 +126,7 @@ class Background(AdaptivePart):
         # That of the root of a chi-squared, whose tail is longer for very few channels.
         count = max(1, channels)
         spread = beside * (1 + constants.few_channels_margin / count**2) / (2 * math.sqrt(count)) + 1e-12
-        self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self._heard / spread
+        self._level, self._gain = beside + spread * np.maximum(self._floor, 0), self.heard / spread
         self.level_and_spread = self._level, spread
         if self._hops >= _RHYTHM_AFTER_SECONDS / seconds * self._stride:
             self._name_rhythms(((self._level - usual) / spread)[:, 0].tolist())

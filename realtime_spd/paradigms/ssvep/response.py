@@ -8,7 +8,7 @@ from ...classifiers.incremental import incremental_steps
 from ...config.constants import Constants
 from ...geometry import Array
 from ...signal.setup import Setup
-from .background import BackgroundConstants
+from .background import Background, BackgroundConstants
 
 _STORED = ("looks", "lessons", "attended", "noise")
 
@@ -33,6 +33,7 @@ class FlickerResponse:
         self._constants, background = setup.constants(ResponseConstants), setup.constants(BackgroundConstants)
         self._lines, self._size = (len(setup.settings.targets), len(background.harmonic_weights)), setup.channels
         self._is_noise = np.r_[False, np.tile(np.array(background.line_neighbours) > background.line_spill, 2)]
+        self._heard = Background(setup).heard
         self.looks, self.lessons = np.zeros(self._lines[0]), np.zeros(1)
         self.attended = np.zeros((*self._lines, self._size, self._size), complex)
         self.noise = np.zeros(self.attended.shape)
@@ -103,7 +104,7 @@ class FlickerResponse:
         values, vectors = np.linalg.eigh(whitener @ self.attended @ whitener.mT)
         # Among few windows of noise, the largest eigenvalue exceeds one by about channels over windows.
         by_chance = size / np.maximum(constants.windows_in_a_look * self.looks, 1e-9)[:, None]
-        self._gains, self._directions = np.maximum(values[..., -1] - by_chance, 1), vectors[..., -1]
+        self._gains, self._directions = np.maximum((values[..., -1] - by_chance) * self._heard, 1), vectors[..., -1]
         filters = (whitener.mT @ vectors[..., -1:])[..., 0].conj() * np.sqrt(1 - 1 / self._gains)[..., None]
         # As a real matrix on a line's two rows of samples, which are its real and its imaginary part.
         self._filters = np.stack(
