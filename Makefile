@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/installed
 	$(BIN)/realtime-spd demo
 
-# Most tests wait on other processes, so there are more workers than a small machine has cores.
+# Many tests start the program, so it is compiled first. They then wait on it, so there are more workers than cores.
 test: $(VENV)/installed-dev
+	$(BIN)/python -m compileall -q realtime_spd
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: $(VENV)/installed-dev

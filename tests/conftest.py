@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 import uuid
@@ -8,6 +9,9 @@ from hypothesis import settings as hypothesis_settings
 from threadpoolctl import threadpool_limits
 
 from realtime_spd.io.lsl.library import private_config, use_config
+
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")  # For the processes that the tests start.
+gc.set_threshold(50_000)
 
 # Before anything touches LSL: loopback only, in a session that no other program or test run shares.
 _lsl_folder = tempfile.TemporaryDirectory()

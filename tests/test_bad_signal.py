@@ -20,17 +20,22 @@ def samples(run):
     return run.samples.astype(float)
 
 
+@pytest.fixture(scope="module")
+def usual(model, run):
+    return decode(model, run.samples)
+
+
 def agreement(first, second):
     return np.mean([a.label == b.label for a, b in zip(first, second, strict=True)])
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e200])
 @pytest.mark.parametrize("seconds", [0.04, 1.0])
-def test_non_finite_samples_poison_nothing(model, run, samples, value, seconds):
+def test_non_finite_samples_poison_nothing(model, run, usual, samples, value, seconds):
     samples[rows(10, 10 + seconds)] = value
     decisions = decode(model, samples)
     assert states(decisions, 12.5 + seconds) == {"ok"}
-    assert agreement(between(decisions, 15), between(decode(model, run.samples), 15)) > 0.97
+    assert agreement(between(decisions, 15), between(usual, 15)) > 0.97
     if seconds == 1:
         assert states(decisions, 10.2, 13) == {"bad_signal"}
 
@@ -54,14 +59,14 @@ def test_scattered_nan_does_not_silence_the_decoder(model, run, samples):
         ("flat", RNG.normal(0, 0.05, 30 * RATE)),
     ],
 )
-def test_a_dead_electrode_is_named_rebuilt_and_taken_back(model, run, samples, fault, values):
+def test_a_dead_electrode_is_named_rebuilt_and_taken_back(model, run, usual, samples, fault, values):
     samples[rows(10, 40), model.channels.index("C3")] = values
     decisions = decode(model, samples)
     assert {(d.state, *d.bad_channels, d.reason) for d in between(decisions, 13, 40)} == {
         ("degraded", "C3", f"rebuilt: C3 {fault}")
     }
     assert states(decisions, 44) == {"ok"}
-    assert accuracy(decisions, run.markers) > accuracy(decode(model, run.samples), run.markers) - 0.07
+    assert accuracy(decisions, run.markers) > accuracy(usual, run.markers) - 0.07
 
 
 def test_a_band_that_still_rings_from_a_jolt_decides_nothing(model, run, samples):
@@ -123,11 +128,11 @@ def test_a_lasting_change_is_announced_and_then_decoded(model, run, samples, mod
     assert accuracy(decisions, run.markers, 30) > 0.75
 
 
-def test_the_old_reference_returns_after_a_long_artifact(model, run, samples):
+def test_the_old_reference_returns_after_a_long_artifact(model, run, usual, samples):
     samples[rows(10, 30)] *= 8
     decisions = decode(model, samples)
     assert states(decisions, 33) == {"ok"}
-    assert agreement(between(decisions, 33), between(decode(model, run.samples), 33)) > 0.9
+    assert agreement(between(decisions, 33), between(usual, 33)) > 0.9
 
 
 def test_no_decoded_window_spans_a_hole(model, run):
@@ -148,9 +153,9 @@ STAMPS = {
 
 
 @pytest.mark.parametrize("habit", STAMPS)
-def test_real_timestamps_cause_no_false_gaps(model, run, habit):
+def test_real_timestamps_cause_no_false_gaps(model, run, usual, habit):
     decisions = decode(model, run.samples, STAMPS[habit](run.times))
-    assert [d.probabilities for d in decisions] == [d.probabilities for d in decode(model, run.samples)]
+    assert [d.probabilities for d in decisions] == [d.probabilities for d in usual]
     assert np.isfinite([decision.time for decision in decisions]).all()
 
 
@@ -160,9 +165,9 @@ def test_a_hole_is_found_among_bursts(model, run):
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-6, 0), (1e-3, 0), (1e3, 0), (1, 1e6)])
-def test_another_unit_or_a_large_offset_gives_the_same_labels(model, run, samples, scale, offset):
+def test_another_unit_or_a_large_offset_gives_the_same_labels(model, run, usual, samples, scale, offset):
     decisions = decode(model, samples * scale + offset)
-    assert agreement(between(decisions, 2.1), between(decode(model, run.samples), 2.1)) > 0.99
+    assert agreement(between(decisions, 2.1), between(usual, 2.1)) > 0.99
     assert any("unit is wrong" in (decision.reason or "") for decision in decisions) == (scale != 1)
 
 

@@ -23,7 +23,7 @@ def table(programs, run):
 
 
 def test_demo(programs):
-    result = programs.run("demo", "--seconds", "7")
+    result = programs.run("demo", "--seconds", "13")
     assert result.returncode == 0, result.stderr
     assert re.search(r"cue \w+ +label (left|right)", result.stdout)
     assert float(re.search(r"Accuracy on simulated EEG: ([\d.]+) over", result.stdout)[1]) > 0.5
@@ -31,7 +31,8 @@ def test_demo(programs):
     assert not list(programs.folder.iterdir())
 
 
-def test_train_evaluate_and_replay(programs, table):
+def test_train_evaluate_and_replay(programs, table, monkeypatch):
+    monkeypatch.chdir(programs.folder)
     (programs.folder / "settings.toml").write_text('decoder = "fgmdrm"\nchannels = "C3,Cz,C4"\n[signal]\nwindow = 1.5')
     Recorder(programs.folder / "empty.xdf").close(wait=10)
     trained = programs.run("train", table, "empty.xdf", "-o", "m.npz", "--config", "settings.toml", "--decoder", "mdrm")
@@ -39,11 +40,11 @@ def test_train_evaluate_and_replay(programs, table):
     model = load_model(programs.folder / "m.npz")
     assert (model.settings.decoder, model.settings.signal.window, model.channels) == ("mdrm", 1.5, ["C3", "Cz", "C4"])
 
-    scores = json.loads(programs.run("evaluate", table, "--json", "--adapt", "off,self", "--report", "r.html").stdout)
+    scores = json.loads(cli("evaluate", table, "--json", "--adapt", "off,self", "--report", "r.html"))
     assert 0.5 < scores["accuracy"] == scores["results"][0]["accuracy"] and len(scores["results"]) == 2
     assert "Confusion matrix" in (programs.folder / "r.html").read_text("utf-8")
 
-    decisions = [json.loads(line) for line in programs.run("replay", table, "--model", "m.npz").stdout.splitlines()]
+    decisions = [json.loads(line) for line in cli("replay", table, "--model", "m.npz").splitlines()]
     assert [decision["sample"] for decision in decisions] == list(range(12, 20126, 12))
     assert list(decisions[-1]) == "v seq time sample state label probabilities bad_channels reason model axis".split()  # noqa: SIM905
 
@@ -105,7 +106,7 @@ def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):
 
 def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
-    assert programs.run("train", *runs[:2], "--class", "fists=T1", "--class", "feet=T2", "-o", "m.npz").returncode == 0
+    cli("train", *runs[:2], "--class", "fists=T1", "--class", "feet=T2", "-o", programs.folder / "m.npz")
     service = programs.serve("m.npz", "--no-record")
     with (programs.folder / "heard.txt").open("w") as output:
         listener = programs.start("listen", service.pub, "--topic", "decision", "--count", 2490, stdout=output)

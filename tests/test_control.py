@@ -57,7 +57,9 @@ def test_the_point_within_a_budget_and_the_doubt_about_a_rate():
 
 
 def test_a_verdict_does_not_call_a_model_good_whose_commands_mostly_miss():
-    scores = evaluate(build_dataset([record_trials(SimulatedParticipant(), CLASSES, 16, free_rest=20)], COARSE))[0]
+    scores = evaluate(
+        build_dataset([record_trials(SimulatedParticipant(channels=5), CLASSES, 16, free_rest=20)], COARSE)
+    )[0]
 
     def text(hit_rate):
         commands = msgspec.structs.replace(scores.commands, hit_rate=hit_rate)

@@ -174,7 +174,9 @@ def test_adaptation_can_be_frozen_saved_and_reset(model, run, tmp_path):
 
 @pytest.mark.parametrize("decoder", ["mdrm", "fgmdrm", "rjdrdl"])
 def test_every_decoder_runs_live_from_a_file(decoder, run, tmp_path):
-    trained, _ = train(simulated_dataset(decoder=decoder, rjdrdl={"dimension": 6, "alternations": 2}))
+    trained, _ = train(
+        simulated_dataset(decoder=decoder, signal={"hop": 0.25}, rjdrdl={"dimension": 6, "alternations": 2})
+    )
     save_model(trained, tmp_path / "model.npz")
     loaded = load_model(tmp_path / "model.npz")
     assert decode(loaded, run.samples[:1500]) == decode(trained, run.samples[:1500])

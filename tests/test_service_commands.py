@@ -45,8 +45,11 @@ def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
     (programs.folder / "p.toml").write_text(
         "ready = 15\nfixation = 0.5\npause = 0.5\npause_jitter = 0\nbreak_every = 0"
     )
+    (programs.folder / "s.toml").write_text("[signal]\nhop = 0.25\nbank = []")
     programs.simulate("--speed", "12", "--no-cues")
-    result = programs.run("calibrate", "p.toml", "--trials", 16, "--participant", "p 1", "-o", "m.npz", *ANY_PORTS)
+    result = programs.run(
+        "calibrate", "p.toml", "--trials", 16, "--participant", "p 1", "-o", "m.npz", "--config", "s.toml", *ANY_PORTS
+    )
     assert result.returncode == 0 and "Trial 32/32" in result.stderr, result.stderr
     model = load_model(programs.folder / "m.npz")
     assert model.classes == ["left", "right"] and (programs.folder / "m.html").is_file()

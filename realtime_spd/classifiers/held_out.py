@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from ..geometry import Array
 
@@ -17,24 +16,32 @@ def trial_folds(labels: Array, trials: Array, most: int) -> Iterator[Array]:
         yield np.isin(trials, np.concatenate([np.array_split(own, count)[fold] for own in by_class]))
 
 
-def losses(scores: Array, labels: Array, trials: Array, temperature: float) -> Array:
-    """Each window's cross-entropy.
+def _targets(labels: Array, trials: Array, classes: int) -> Array:
+    """The labels as probabilities, softened by the number of trials (Laplace's rule).
 
-    The targets are softened by the number of trials (Laplace's rule), or a calibration without a single
-    error would claim certainty. A class of one trial cannot be held out, and so proves next to nothing.
+    Otherwise a calibration without a single error would claim certainty. A class of one trial cannot be held out,
+    and so proves next to nothing.
     """
-    classes = scores.shape[1]
     proven = all(np.ptp(trials[labels == label]) for label in np.unique(labels))
     doubt = 1 / ((len(np.unique(trials)) if proven else classes) + classes)
-    targets = np.eye(classes)[labels] * (1 - classes * doubt) + doubt
-    return -(targets * log_softmax(scores / temperature, axis=1)).sum(axis=1)
+    return np.eye(classes)[labels] * (1 - classes * doubt) + doubt
+
+
+def _cross_entropy(scores: Array, targets: Array) -> Array:
+    return np.logaddexp.reduce(scores, axis=1) - np.vecdot(targets, scores)
+
+
+def losses(scores: Array, labels: Array, trials: Array, temperature: float) -> Array:
+    """Each window's cross-entropy."""
+    return _cross_entropy(scores / temperature, _targets(labels, trials, scores.shape[1]))
 
 
 def fit_temperature(scores: Array, labels: Array, trials: Array) -> float:
     """The divisor of held-out scores under which their softmax is best calibrated."""
     spread = float((scores - scores.mean(axis=1, keepdims=True)).std()) or 1.0
+    targets = _targets(labels, trials, scores.shape[1])
     best = minimize_scalar(
-        lambda exponent: losses(scores, labels, trials, spread * np.exp(exponent)).mean(),
+        lambda exponent: _cross_entropy(scores / (spread * np.exp(exponent)), targets).mean(),
         bounds=(-4, 4),
         method="bounded",
     )

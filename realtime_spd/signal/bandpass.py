@@ -1,6 +1,7 @@
 """The causal band-pass filters."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class Band(NamedTuple):
         return np.vstack([passed, *(np.r_[each] for each in notches)])
 
 
+@lru_cache
 def ringing_seconds(band: Band, rate: float, faded: float) -> float:
     slowest_pole = max(np.abs(np.roots(section[3:])).max() for section in band.sections(rate))
     return float(np.log(faded) / np.log(slowest_pole) / rate)

@@ -39,8 +39,8 @@ class BackgroundConstants(Constants, frozen=True):
 class Background(AdaptivePart):
     """A rhythm shows in the lines just beside a target's, and flicker does not. So their running mean is the level.
 
-    `frequencies` is (targets, harmonics, lines), the target's own line first. `heard` (targets, harmonics) leaves out the
-    harmonics that lie outside the band or on the mains.
+    `frequencies` is (targets, harmonics, lines), the target's own line first. `heard` (targets, harmonics) leaves out
+    the harmonics that lie outside the band or on the mains.
     """
 
     name = "background"

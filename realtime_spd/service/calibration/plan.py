@@ -110,7 +110,9 @@ def make_plan(
     if _selects(stimulus):
         protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).trial_seconds(settings, protocol.rounds))
     elif protocol.text or protocol.grid:
-        raise UserError('The protocol has a text or a grid, but nothing flashes. Add paradigm = "cvep" or paradigm = "p300".')
+        raise UserError(
+            'The protocol has a text or a grid, but nothing flashes. Add paradigm = "cvep" or paradigm = "p300".'
+        )
     else:
         protocol = _with_classes(protocol, stimulus.targets, start.model if start else None)
     if not options.follow:
