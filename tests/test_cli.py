@@ -13,12 +13,17 @@ from realtime_spd.eeg.channels import names_of
 from realtime_spd.io.xdf.writer import Recorder
 
 
-@pytest.fixture
-def table(programs, run):
+@pytest.fixture(scope="module")
+def rows(run):
     frame = pd.DataFrame(run.samples, columns=names_of(run.source)).assign(time=run.times, marker="")
     for marker in run.markers:
         frame.loc[run.index_at(marker.time), "marker"] = marker.text
-    frame.to_csv(programs.folder / "run.csv", index=False, float_format="%.3f")
+    return frame.to_csv(index=False, float_format="%.3f", lineterminator="\n")
+
+
+@pytest.fixture
+def table(programs, rows):
+    (programs.folder / "run.csv").write_text(rows)
     return "run.csv"
 
 

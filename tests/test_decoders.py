@@ -118,9 +118,11 @@ def a09(data):
     return (matrices[:288], labels[:288]), (matrices[288:], labels[288:])
 
 
-@pytest.mark.parametrize(("kind", "least"), [(MDRM, 0.743), (TSLDA, 0.83), (FgMDRM, 0.83), (RJDRDL, 0.70)])
-def test_a09_from_day_one_to_day_two(a09, kind, least):
-    assert kind().fit(*a09[0]).score(*a09[1]) >= least
+@pytest.mark.parametrize(
+    ("decoder", "least"), [(MDRM(), 0.743), (TSLDA(), 0.83), (FgMDRM(), 0.83), (RJDRDL(alternations=2), 0.70)], ids=str
+)
+def test_a09_from_day_one_to_day_two(a09, decoder, least):
+    assert decoder.fit(*a09[0]).score(*a09[1]) >= least
 
 
 def test_supervised_mdrm_improves_on_a09(a09):

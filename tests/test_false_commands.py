@@ -162,7 +162,7 @@ def strong(day):
 @pytest.fixture(scope="module")
 def strong_model():
     calibration = record_trials(strong(0), ("right", "left"), 40, free_rest=30)
-    return train_and_score(build_dataset([calibration], settings_from(COARSE)), None, jobs=1).model
+    return train_and_score(build_dataset([calibration], settings_from({"signal": {"hop": 0.25}})), None, jobs=1).model
 
 
 def test_a_strong_user_at_rest_gets_few_commands_and_an_axis_of_zero(strong_model):

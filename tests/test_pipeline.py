@@ -79,8 +79,13 @@ def test_recentering_undoes_changed_gains(model, run):
     assert pipeline.adaptation().reference_shift > 1
 
 
+@pytest.fixture(scope="module")
+def coarsest_model():
+    return train(simulated_dataset(signal={"hop": 0.5}))[0]
+
+
 @pytest.mark.parametrize("settled", [0, 12])
-def test_holding_one_class_for_30_s_does_not_flip_the_output(coarse_model, settled):
+def test_holding_one_class_for_30_s_does_not_flip_the_output(coarsest_model, settled):
     """On half of the benchmark's days, where recentering costs a held class about 0.05."""
     shares = {"off": [], "recenter": []}
     for day in range(25, 49):
@@ -88,16 +93,16 @@ def test_holding_one_class_for_30_s_does_not_flip_the_output(coarse_model, settl
         schedule = [*islice(endless_trials(("left", "right"), day), 2 * settled), (label, 32)]
         held = record(SimulatedParticipant(session=day), schedule)
         for mode, own in shares.items():
-            late = between(decode(coarse_model, held.samples, adapt=mode), held.times[-1] - 15)
+            late = between(decode(coarsest_model, held.samples, adapt=mode), held.times[-1] - 15)
             own.append(np.mean([decision.label == label for decision in late]))
     assert np.mean(shares["recenter"]) > max(0.75, np.mean(shares["off"]) - 0.08), shares
 
 
-def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(coarse_model):
+def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(coarsest_model):
     """The same five minutes twelve times over, so that the drift is all that differs."""
     part = record(SimulatedParticipant(session=3, drift=0), islice(endless_trials(("left", "right")), 93))
     growth, seconds = np.random.default_rng(0).normal(0, 0.3, 22) / 3600, len(part.times) / RATE
-    pipeline, scores = Pipeline(coarse_model), []
+    pipeline, scores = Pipeline(coarsest_model), []
     for start in np.arange(12) * seconds:
         drifted = part.samples * np.exp(np.outer(start + part.times, growth))
         decisions = pipeline.push(Chunk(drifted, start + part.times))
@@ -175,7 +180,7 @@ def test_adaptation_can_be_frozen_saved_and_reset(model, run, tmp_path):
 @pytest.mark.parametrize("decoder", ["mdrm", "fgmdrm", "rjdrdl"])
 def test_every_decoder_runs_live_from_a_file(decoder, run, tmp_path):
     trained, _ = train(
-        simulated_dataset(decoder=decoder, signal={"hop": 0.25}, rjdrdl={"dimension": 6, "alternations": 2})
+        simulated_dataset(trials=24, decoder=decoder, signal={"hop": 0.25}, rjdrdl={"dimension": 6, "alternations": 2})
     )
     save_model(trained, tmp_path / "model.npz")
     loaded = load_model(tmp_path / "model.npz")

@@ -68,12 +68,12 @@ class FlashDecoder(SelectionDecoder):
 
         epochs = self._at_own_lags(wide, examples.recordings, fit_so_far)
         self._fit_parts(epochs, labels)
-        scores = self._scores(epochs)
-        for held in np.array_split(np.arange(len(labels)), _FOLDS):
-            others = np.delete(np.arange(len(labels)), held)
-            if len(held) and len(set(labels[others])) == 2:
-                (other := FlashDecoder(self._setup))._fit_parts(epochs[others], labels[others])
-                scores[held] = other._scores(epochs[held])
+        scores = np.empty((len(labels), 2))
+        for held in np.array_split(np.arange(len(labels)), min(_FOLDS, len(labels))):
+            others, scorer = np.delete(np.arange(len(labels)), held), self
+            if len(set(labels[others])) == 2:
+                (scorer := FlashDecoder(self._setup))._fit_parts(epochs[others], labels[others])
+            scores[held] = scorer._scores(epochs[held])
         self._separation.move(scores, labels, 1.0)
         self._targets = min(float(labels.sum()), _POOL_TARGETS if examples.people > 1 else np.inf)
 
