@@ -32,7 +32,7 @@ from realtime_spd.training.fitting import train
 GOOD = Verdict(True, 0.9, 0.9, 0.6, 40, "Good.")
 CHANCE = Verdict(False, 0.5, 0.5, 0.6, 40, "No better than chance.")
 QUICK = "trials = 3\nready = 1\nfixation = 0.5\npause = 0.5\npause_jitter = 0\nbreak_every = 0\n"
-RELEASED = json.loads((Path(__file__).with_name("fixtures") / "release-1/schema.json").read_text("utf-8"))
+RELEASED = [json.loads(path.read_text("utf-8")) for path in Path(__file__).with_name("fixtures").glob("*/schema.json")]
 
 
 @cache
@@ -59,8 +59,9 @@ _accepted = set()
 
 
 def check_against_release(topic, message):
-    if topic in RELEASED["$defs"] and (shape := _shape(message)) not in _accepted:
-        jsonschema.Draft202012Validator({"$ref": f"#/$defs/{topic}", **RELEASED}).validate(message)
+    if (shape := _shape(message)) not in _accepted:
+        for schema in (each for each in RELEASED if topic in each["$defs"]):
+            jsonschema.Draft202012Validator({"$ref": f"#/$defs/{topic}", **schema}).validate(message)
         _accepted.add(shape)
 
 
@@ -83,7 +84,7 @@ class _Training:
 
 
 class SimulatedService:
-    """Every message is checked against the first release's schema, and kept with the time at which it was `sent`.
+    """Every message is checked against each release's schema, and kept with the time at which it was `sent`.
 
     Training gives `lab_model` with this `verdict`, or is real if that is None. Its inputs are kept in `trained`.
     """

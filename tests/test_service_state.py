@@ -236,3 +236,16 @@ def test_a_driver_that_drops_out_and_returns_in_mid_calibration_costs_one_repeat
     assert cued(service) == [1, 2, 3, *range(3, total + 1)]
     items = {"p300": ["Play", "Back", "Next", "Stop"] * 2, "cvep": [*"QUICK4"]}
     assert service.calibration["cued"] == items.get(paradigm, [])
+
+
+@pytest.mark.parametrize(("looks", "trials"), [(True, 3), (False, 6)])
+def test_a_cvep_calibration_ends_early_only_if_its_model_is_good_enough(bench, looks, trials):
+    if not looks:
+        bench.person.see = lambda time, lit: None
+    service = bench.serve()
+    service.do("calibrate", protocol="cvep")
+    service.next("cue")
+    while service.calibration["state"] == "cueing":
+        flicker_codes(bench, service, 0.5)
+        service.run(0.01)
+    assert service.outcome()["state"] == "done" and len(cued(service)) == trials
