@@ -248,4 +248,5 @@ def test_a_cvep_calibration_ends_early_only_if_its_model_is_good_enough(bench, l
     while service.calibration["state"] == "cueing":
         flicker_codes(bench, service, 0.5)
         service.run(0.01)
-    assert service.outcome()["state"] == "done" and len(cued(service)) == trials
+    assert service.outcome()["state"] == "done"
+    assert sum(cue["phase"] == "imagery" for cue in service.messages["cue"]) == trials
