@@ -96,7 +96,7 @@ def curve_rows(path):
 
 
 def without_turns(path):
-    """Commands a minute with no `select` markers: right ones and wrong ones while looking, and any while not."""
+    """With no `select` markers: the share of looks that fire, and commands a minute: right, wrong, and looking away."""
     model, counts = calibrated(path), []
     for away in (False, True):
         run = code_run(path, TEST, TEST_SECONDS, 4, away)
@@ -104,12 +104,20 @@ def without_turns(path):
         free = replace(run, markers=[marker for marker in run.markers if not faults.begins(marker)])
         fired = [step.command for step in faults.stream_recording(faults.LivePipeline(model), free) if step.command]
         # A command counts for a look until half a second after it.
-        right = sum(
-            any(cue.text == f"attend:{each.label}" and 0 < each.time - cue.time < TEST_SECONDS + 0.5 for cue in cues)
+        answered = [
+            cue
             for each in fired
-        )
-        counts += [len(fired)] if away else [right, len(fired) - right]
-    return np.array(counts) * 60 / (len(cues) * TEST_SECONDS)
+            for cue in cues
+            if cue.text == f"attend:{each.label}" and 0 < each.time - cue.time < TEST_SECONDS + 0.5
+        ]
+        minutes = len(cues) * TEST_SECONDS / 60
+        looking = [
+            len(set(answered)) / len(cues),
+            len(answered) / minutes,
+            max(0, len(fired) - len(answered)) / minutes,
+        ]
+        counts += [len(fired) / minutes] if away else looking
+    return counts
 
 
 def cvep_silence(data):
@@ -125,7 +133,12 @@ def cvep_silence(data):
     rates = dict(
         zip((path.stem for path in paths), in_parallel(without_turns, [(path,) for path in paths]), strict=True)
     )
-    print_table("Four items without turns, commands a minute", ["Right", "Wrong", "Looking away"], rates, ".1f")
+    print_table(
+        "Four items without turns, commands a minute",
+        ["Share of looks that fire", "Right", "Wrong", "Looking away"],
+        rates,
+        ".2f",
+    )
 
 
 TABLES = (cvep, cvep_silence)

@@ -159,6 +159,17 @@ def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():
     assert fired == sorted(fired) and set(fired) == {"F", "K"} and fired.count("F") >= 3
 
 
+def test_without_turns_an_item_that_has_left_the_screen_is_no_longer_a_choice():
+    def without_e_to_l(marker):
+        return Marker(marker.time, "light:" + ",".join(item for item in marker.text[6:].split(",") if item < "E"))
+
+    recording = spelled("cvep", "B", 1, seconds=8)
+    lights = [each for each in recording.markers if each.text.startswith("light:")]
+    seen = steps(speller("cvep"), replace(recording, markers=[*lights[:60], *map(without_e_to_l, lights[60:])]))
+    fired = [(step.command.label, sorted(step.decision.probabilities)) for step in seen if step.command]
+    assert fired[-3:] == [("B", list("ABCD"))] * 3
+
+
 @pytest.mark.parametrize("size", [5, 700])
 def test_cvep_decides_the_same_however_the_samples_are_cut(size):
     recording, pipeline, found = word("cvep"), Pipeline(speller("cvep")), []

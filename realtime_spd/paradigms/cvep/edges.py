@@ -69,7 +69,8 @@ class Edges:
         for side, (first, second) in enumerate(((now[:1], earlier), (now, earlier[:, :1]))):
             self._differences[side] += np.abs(first - second).sum(axis=-1)
             self._totals[side] += first.sum(axis=-1) + second.sum(axis=-1)
-        same = (self._differences < self._constants.same_code * self._totals)[..., 1:].any(axis=(0, 2))
+        seen = self._totals >= self._shifts  # An item that has only just appeared may agree by chance.
+        same = (seen & (self._differences < self._constants.same_code * self._totals))[..., 1:].any(axis=(0, 2))
         # A shift of n rows is 2n steps of lag, and `same` begins at one row.
         self.reach = int(same.argmax()) if same.any() else self._shifts
 

@@ -50,7 +50,7 @@ class Cvep(Selecting):
         "lag_jumps": 0.1,
         "least_size": 0.45,
         "chance_items": 4.0,
-        "away_odds_without_turns": 30.0,
+        "away_odds_without_turns": 3.0,  # This gives about as many false commands a minute as turns do.
     }
     prefix = LIGHT
     figures = ("selection_times", "response")

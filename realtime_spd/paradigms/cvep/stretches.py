@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -89,9 +90,11 @@ class CodeStretches(LockedExtractor):
         time, centre, self._open = edges.time_of(edges.done), self._centre_for(selection), selection
         steps = np.arange(centre - lag.reach - 2 * self._constants.whitening_order, centre + lag.reach + 2 * rows - 1)
         wanted = time + steps * lag.step
-        items, size, delay = tuple(selection.items), rows / self._constants.row_rate, hop.time - wanted[-1]
-        taken = edges.take(rows)
-        showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken)
+        size, delay, taken = rows / self._constants.row_rate, hop.time - wanted[-1], edges.take(rows)
+        # A game's targets come and go, and one that has gone is no longer a choice.
+        changing = taken.any(axis=(0, 2)) | (not taken.any())
+        items = tuple(compress(selection.items, changing))
+        showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, changing])
         after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)
         if not after[0] or (end := int(after[-1]) + 1) < self._window:
             return Observation(hop.time, hop.sample, None, {}, history.reason, stimulus=showing)
@@ -101,7 +104,7 @@ class CodeStretches(LockedExtractor):
         window = history.samples[end - self._window : end]
         covariance, cued = window.T @ window / len(window), None
         if self._training and selection.attended in selection.items:
-            cued = showing.edges[:, selection.items[selection.attended]]
+            cued = taken[:, selection.items[selection.attended]]
         return Observation(
             hop.time, hop.sample, covariance[None], history.faults_before(end), None, cued, samples, showing
         )
