@@ -16,7 +16,10 @@ def simulate(
     targets: o.Targets = None,
     config: o.Config = None,
     channels: Annotated[
-        int | None, Option(min=2, max=limits.MODEL_CHANNELS, metavar="N", help="Default: 22 for imagery, else 8.")
+        int | None,
+        Option(
+            min=2, max=limits.MODEL_CHANNELS, metavar="N", help="How many channels. Default: 22 for imagery, else 8."
+        ),
     ] = None,
     rate: Annotated[float, Option(min=100, max=20_000, metavar="HZ")] = 250,
     seed: Annotated[int, Option(min=0, metavar="N", help="Which simulated person.")] = 0,
@@ -24,7 +27,9 @@ def simulate(
     pattern_drift: Annotated[
         float, Option(min=0, max=2, metavar="N", help="How far other days' responses differ from session 0. 1 is far.")
     ] = 0.3,
-    skill: Annotated[float, Option(min=0, max=1, metavar="0..1", help="From poor to perfect.")] = 0.5,
+    skill: Annotated[
+        float, Option(min=0, max=1, metavar="0..1", help="How strong the simulated person's response is.")
+    ] = 0.5,
     classes: Annotated[
         str | None, Option(metavar="A,B", help="Cues to give: movements, targets, or items to spell; and rest.")
     ] = None,
@@ -42,7 +47,7 @@ def simulate(
     speed: o.Speed = 1.0,
     seconds: o.Seconds = None,
 ) -> None:
-    """Be a simulated amplifier, with a marker stream beside it. It obeys other programs' cues."""
+    """Stream simulated EEG and markers over LSL. The simulated person obeys other programs' cues."""
     from ..config.settings import is_rest
     from ..eeg.channels import names_of
     from ..io.lsl.library import use_config
@@ -81,7 +86,7 @@ def play(
     names: o.Names = None,
     encoding: o.Encoding = None,
 ) -> None:
-    """Be an amplifier that plays a recording, with its markers."""
+    """Stream a recording and its markers over LSL, as an amplifier would."""
     from ..io.lsl.library import use_config
     from ..io.readers import read_recording
     from ..simulation import amplifier

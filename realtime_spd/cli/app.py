@@ -55,4 +55,4 @@ for _command in (
     clients.keys,
     clients.schema,
 ):
-    app.command()(_command)
+    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)  # Else it is cut off.

@@ -49,7 +49,9 @@ def check(
     unit: o.Unit = None,
     markers: o.Markers = None,
     names: o.Names = None,
-    channels: Annotated[str | None, Option(metavar="C3,Cz,C4", help="Judge only these. Default: all EEG.")] = None,
+    channels: Annotated[
+        str | None, Option(metavar="C3,Cz,C4", help="Check only these channels. Default: all EEG channels.")
+    ] = None,
     config: o.Config = None,
     seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
 ) -> None:

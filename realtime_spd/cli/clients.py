@@ -21,7 +21,10 @@ _MOST_BARS = 4
 
 AllowOrigin = Annotated[
     list[str] | None,
-    Option(metavar="ORIGIN", help="Let pages from here, such as http://localhost:8000, read the feed; repeat."),
+    Option(
+        metavar="ORIGIN",
+        help="Let pages from here, such as http://localhost:8000, read the feed. Give one for each origin.",
+    ),
 ]
 
 
@@ -34,7 +37,7 @@ def listen(
     raw: Annotated[bool, Option("--raw", help="Print messages as sent. This is the default when piped.")] = False,
     keys: o.Keys = None,
 ) -> None:
-    """Watch the feed."""
+    """Print the decisions, commands and status that a running service publishes."""
     from ..io.zmq.feed import Subscription
 
     if unknown := set(topic or ()) - set(TOPICS):

@@ -45,7 +45,7 @@ def evaluate(
     encoding: o.Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     report: Report = None,
-    jobs: Annotated[int | None, Option(min=1, metavar="N", help="Folds to run at once.")] = None,
+    jobs: Annotated[int | None, Option(min=1, metavar="N", help="How many folds to run at once.")] = None,
 ) -> None:
     """Cross-validate through the live pipeline, or score a model."""
     from ..io.files.writing import check_output

@@ -16,38 +16,76 @@ if TYPE_CHECKING:
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
-Classes = Annotated[list[str] | None, Option("--class", metavar="NAME=MARKER", help="A class and its marker; repeat.")]
+Classes = Annotated[
+    list[str] | None, Option("--class", metavar="NAME=MARKER", help="A class and its marker. Give one for each class.")
+]
 Decoder = Annotated[str | None, Option(metavar="NAME", help="tslda (default), mdrm, fgmdrm or rjdrdl.")]
-Channels = Annotated[str | None, Option(metavar="C3,Cz,C4|all", help="Default: those that suit the paradigm.")]
+Channels = Annotated[
+    str | None, Option(metavar="C3,Cz,C4|all", help="The channels to decode. Default: those that suit the paradigm.")
+]
 ParadigmOption = Annotated[
     str | None, Option("--paradigm", metavar="NAME", help="imagery (default), cvep, ssvep or p300.")
 ]
-Targets = Annotated[list[str] | None, Option("--target", metavar="NAME=HZ", help="A flickering target; repeat.")]
+Targets = Annotated[
+    list[str] | None,
+    Option("--target", metavar="NAME=HZ", help="An SSVEP target and its frequency. Give one for each target."),
+]
 Names = Annotated[str | None, Option(metavar="C3,Cz,-,C4", help="Names for the channels, in order; - leaves one out.")]
-Unit = Annotated[str | None, Option(metavar="NAME", help="volts, millivolts or microvolts, if the stream says wrong.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a file's text, if it is not UTF-8; such as latin-1.")]
+Unit = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The EEG's true unit, if it declares a wrong one: volts, millivolts or microvolts."),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of a file's text, such as latin-1, if it is not UTF-8.")
+]
 StartFrom = Annotated[Path | None, Option(metavar="MODEL", help="Begin with a pool's model, or this person's last.")]
 Classifier = Annotated[str | None, Option(metavar="MODULE:NAME", help="Your own scikit-learn or pyRiemann classifier.")]
-Config = Annotated[Path | None, Option(metavar="FILE.toml", help="A settings file. Flags win over it.")]
-Adapt = Annotated[str | None, Option(metavar="MODE", help="off, recenter (default), supervised or self.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="A settings file. Flags override what it sets.")]
+Adapt = Annotated[
+    str | None,
+    Option(
+        metavar="MODE",
+        help="What learns during use: off, recenter, self or supervised. Default: the model's, usually self.",
+    ),
+]
 Stream = Annotated[str | None, Option(metavar="NAME", help="The EEG stream's name or source_id, if several fit.")]
 Markers = Annotated[str | None, Option(metavar="NAME", help="The marker stream, or a file's trigger channel.")]
 Rate = Annotated[float | None, Option(metavar="HZ", help="The sampling rate of a CSV file with no time column.")]
-Pub = Annotated[str | None, Option(metavar="ADDRESS", help=f"The feed. Default: {DEFAULT_FEED}.")]
-Control = Annotated[str | None, Option(metavar="ADDRESS", help=f"The control socket. Default: {DEFAULT_CONTROL}.")]
-Participant = Annotated[str | None, Option(metavar="NAME", help="Whose EEG this is.")]
-Player = Annotated[str | None, Option(metavar="NAME", help="Name the commands, and take the next free ports.")]
+Pub = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS", help=f"The address at which decisions and commands are published. Default: {DEFAULT_FEED}."
+    ),
+]
+Control = Annotated[
+    str | None, Option(metavar="ADDRESS", help=f"The address that takes control requests. Default: {DEFAULT_CONTROL}.")
+]
+Participant = Annotated[
+    str | None, Option(metavar="NAME", help="The person's name or code. Their models and recordings are kept under it.")
+]
+Player = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="For games with several players: put this name in each command, and use the next free ports.",
+    ),
+]
 Board = Annotated[str | None, Option(metavar="NAME", help="Read a BrainFlow board, such as cyton or synthetic.")]
 BoardOptions = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE", help="How to reach the board, such as serial_port=COM3; repeat.")
+    list[str] | None,
+    Option(metavar="KEY=VALUE", help="How to reach the board, such as serial_port=COM3. Can be given several times."),
 ]
-DataDir = Annotated[Path | None, Option(metavar="FOLDER", help="Protocols and participants. Default: calibration.")]
-Record = Annotated[Path | None, Option(metavar="FILE.xdf", help="Default: a new file in the participant's folder.")]
+DataDir = Annotated[
+    Path | None, Option(metavar="FOLDER", help="The folder of protocols and participants' files. Default: calibration.")
+]
+Record = Annotated[
+    Path | None, Option(metavar="FILE.xdf", help="Where to record. Default: a new file in the participant's folder.")
+]
 NoRecord = Annotated[bool, Option("--no-record", help="Record nothing.")]
 Keys = Annotated[Path | None, Option(metavar="FOLDER", help="Encrypt with CURVE, using keys made by `keys`.")]
 PlainFeed = Annotated[bool, Option("--plain-feed", help="With --keys, only the control socket is encrypted.")]
 Seconds = Annotated[float | None, Option(min=0, metavar="N", help="Stop after this long.")]
-Speed = Annotated[float, Option(min=0.1, max=100, metavar="TIMES", help="Faster or slower than real time.")]
+Speed = Annotated[float, Option(min=0.1, max=100, metavar="TIMES", help="How many times faster than real time to run.")]
 
 
 def changes(config: Path | None, **flags: Any) -> dict[str, Any]:

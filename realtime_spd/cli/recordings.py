@@ -134,7 +134,8 @@ def _train(
 def replay(
     file: o.File,
     model: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="Not needed for the service's own recordings.")
+        Path | None,
+        Option("--model", metavar="MODEL", help="The model to decode with. The service's own recordings need none."),
     ] = None,
     targets: o.Targets = None,
     adapt: o.Adapt = None,

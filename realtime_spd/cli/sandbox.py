@@ -21,7 +21,9 @@ _THRESHOLD = 0.85  # In place of one from cross-validation, which would take lon
 def sandbox(
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
-    skill: Annotated[float, Option(min=0, max=1, metavar="0..1", help="From poor to perfect.")] = 0.8,
+    skill: Annotated[
+        float, Option(min=0, max=1, metavar="0..1", help="How strong the simulated person's response is.")
+    ] = 0.8,
     allow_origin: AllowOrigin = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The pages' port.")] = 8765,
     pub: o.Pub = None,

@@ -22,7 +22,9 @@ _STREAM_WAIT_SECONDS = 10.0
 def serve(
     model: Annotated[
         Path | None,
-        Argument(metavar="[MODEL]", help="Default: the participant's last model, with what it has learned."),
+        Argument(
+            metavar="[MODEL]", help="The model file. Default: the participant's last model, with what it has learned."
+        ),
     ] = None,
     target: o.Targets = None,
     board: o.Board = None,
@@ -63,7 +65,10 @@ def calibrate(
         Path | None, Argument(metavar="[PROTOCOL]", help="A .toml file, or a name such as four-classes or feedback.")
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="MODEL", help="Default: in the participant's folder.")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="MODEL", help="The model file to write. Default: one in the participant's folder."
+        ),
     ] = None,
     participant: o.Participant = None,
     paradigm: o.ParadigmOption = None,
