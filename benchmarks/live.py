@@ -131,7 +131,8 @@ def code_latency(turns=2, seconds=15):
             sides = [*OURS, "serve", "cvep.npz", "--stream", stream, *ANY_PORTS], [HERE / "relay.py", stream, 12]
             for own, arguments in zip(results.values(), sides, strict=True):
                 with ExitStack() as stack:
-                    own.append(Watched(stack, arguments).watch(seconds))
+                    (watched := Watched(stack, arguments)).watch(1)
+                    own.append(watched.watch(seconds))
     rows = {name: pooled(own).row()[:-1] for name, own in results.items()}
     print_table("c-VEP, 36 items and 8 channels", COLUMNS[:-1], rows, ".2f")
 
@@ -141,6 +142,7 @@ def load(seconds=30):
     for channels, rate, chunk in [(64, 500, 25), (256, 2000, 100), (22, 1000, 50), (22, 1000, 1)]:
         with amplifier(channels, rate, chunk) as stream, ExitStack() as stack:
             watched = Watched(stack, serve(stream, channels, rate))
+            watched.watch(3)  # The samples that piled up during the launch.
             rows[f"{channels} ch, {rate} Hz, chunks of {chunk}"] = watched.watch(seconds).row(rate)
     print_table("Amplifier", COLUMNS, rows, ".2f")
 

@@ -119,7 +119,8 @@ class MarkerInlet(Inlet):
         try:
             while not self._closed.is_set():
                 self._keep(self._markers(_STEP_SECONDS, 1))
-                self._keep(self._markers(0.0, _MOST_MARKERS_PER_PULL))
+                if self._inlet.samples_available():  # A large pull is costly even when it is empty.
+                    self._keep(self._markers(0.0, _MOST_MARKERS_PER_PULL))
         except LslError:
             return
 

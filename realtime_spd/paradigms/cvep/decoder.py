@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...adaptation.teacher import step_for
 from ...decoder import Examples
@@ -12,7 +11,7 @@ from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson
 from ..selection.extractor import Showing
 from .edges import CodeConstants
-from .reconvolution import Reconvolution, ResponseConstants, regressors, with_past
+from .reconvolution import Reconvolution, ResponseConstants, with_past
 from .stretches import CodeShowing
 
 _POOL_SECONDS = 10.0  # All the other people together count for this much of a person's own flicker.
@@ -60,10 +59,10 @@ class CodeDecoder(SelectionDecoder):
 
     def _compare(self, samples: Array, edges: Array) -> tuple[Array, Array]:
         model = self._model
-        predicted = regressors(edges, self._code.response_rows) @ model.responses
+        rows = len(edges) - self._code.response_rows + 1
         components = with_past(model.clipped(samples), self._code.whitening_order) @ model.filters
-        observed = sliding_window_view(components, len(components) - 2 * len(predicted) + 2, axis=0)[::2]
-        return observed.reshape(-1, observed.shape[-1]), predicted.mT.reshape(-1, predicted.shape[1])
+        at_lags = 2 * np.arange(rows)[:, None] + np.arange(len(components) - 2 * rows + 2)
+        return components[at_lags].mT.reshape(-1, at_lags.shape[1]), model.predicted(edges)
 
     def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
         """What all the codes share is taken out, since any flicker on the same clock would fit that part."""

@@ -57,7 +57,8 @@ class Edges:
         """(rows, items, events), after the earlier rows whose responses reach into these."""
         taken = self._rows[: self._past + rows]
         light = self._light_before + np.cumsum(taken[..., RISE] - taken[..., FALL], axis=0)
-        if self.done >= self._shifts > 0:
+        # A second of light is enough to tell whether two codes are one.
+        if self.done >= self._shifts > 0 and self._totals[0, 0].min(initial=np.inf) < self._constants.row_rate:
             self._compare_shifts(light[-rows - self._shifts :], rows)
         self._light_before, self.done = light[rows - 1], self.done + rows
         self._rows = np.concatenate([self._rows[rows:], np.zeros_like(taken[:rows])])

@@ -75,6 +75,14 @@ class Reconvolution:
         self.prior = max(PRIORS, key=self.solve)
         self.solve(self.prior)
 
+    def predicted(self, edges: Array) -> Array:
+        """(rows * components, items) from (taps - 1 + rows, items, events), as one product."""
+        if (size := len(edges)) not in self._convolutions:
+            impulses = np.eye(size * len(EVENTS)).reshape(-1, size, len(EVENTS)).swapaxes(0, 1)
+            responses = regressors(impulses, self._code.response_rows) @ self.responses
+            self._convolutions[size] = responses.mT.reshape(-1, responses.shape[1])
+        return self._convolutions[size].dot(edges.mT.reshape(-1, edges.shape[1]))
+
     def clipped(self, samples: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
         return np.minimum(np.maximum(samples, -self._constants.sample_clip), self._constants.sample_clip)
@@ -103,4 +111,5 @@ class Reconvolution:
         responses = np.linalg.solve(system, covariance @ crossed)
         explained, components = (each[..., -constants.components :] for each in np.linalg.eigh(responses.T @ crossed))
         self.filters, self.responses = whitening @ components, responses @ components
+        self._convolutions: dict[int, Array] = {}
         return float(explained[-1] - np.linalg.slogdet(system)[1]) / 2
