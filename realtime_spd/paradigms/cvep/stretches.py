@@ -92,7 +92,7 @@ class CodeStretches(LockedExtractor):
         wanted = time + steps * lag.step
         size, delay, taken = rows / self._constants.row_rate, hop.time - wanted[-1], edges.take(rows)
         # A game's targets come and go, and one that has gone is no longer a choice.
-        changing = taken.any(axis=(0, 2)) | (not taken.any())
+        changing = np.asarray(taken.any(axis=(0, 2)) | (not taken.any()))
         items = tuple(compress(selection.items, changing))
         showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, changing])
         after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)
