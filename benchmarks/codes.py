@@ -76,7 +76,7 @@ def cvep(data):
     rows = {name: np.mean([own[name] for own in results], axis=0) for name in results[0]}
     peers = in_parallel(peer_rows, [(path,) for path in paths])
     means = {name: np.mean([own[name] for own in peers], axis=0) for name in peers[0]}
-    for title, column in (("fastest", 3), ("most accurate", 0)):
+    for title, column in (("highest bit rate", 3), ("most accurate", 0)):
         best = max(means, key=lambda name, column=column: means[name][column])
         rows[f"pyntbci at its {title}: {best}"] = means[best]
     print_table("c-VEP, three people", COLUMNS, rows, ".2f")

@@ -94,8 +94,9 @@ def paradigms():
     cases = {}
     for channels in (22, 64):
         model = model_for(channels)
-        peer = PeerLoop("oas", channels, 250, [band[:2] for band in model.info.setup().bands])
-        cases[f"Imagery with the bank, {channels} ch"] = (model, next_day(channels), peer)
+        for estimator in ("oas", "scm"):
+            peer = PeerLoop(estimator, channels, 250, [band[:2] for band in model.info.setup().bands])
+            cases[f"Imagery with the bank, {channels} ch, peer with {estimator}"] = (model, next_day(channels), peer)
     flicker, flashes = next_day(8, paradigm="ssvep"), next_day(8, trials=2, paradigm="p300")
     untrained = fitted_to(untrained_model(person("ssvep", 8)[1]), flicker.source, "all")
     targets = list(untrained.settings.targets.values())

@@ -42,7 +42,9 @@ def under_rules(model, rules):
 def row_of(pairs):
     traces = [[trace_span(model, run)] for model, run in pairs]
     flickers = [trial for (trace,) in traces for trial in trace.silent.trials if trial.label < len(TARGETS)]
-    among_targets = np.concatenate([np.nan_to_num(t.probabilities[:, :-1]).argmax(axis=1) == t.label for t in flickers])
+    among_targets = np.concatenate(
+        [t.probabilities[:, t.label] == t.probabilities[:, :-1].max(axis=1) for t in flickers]
+    )
     scores = score_traces(traces)
     return [among_targets.mean(), scores.accuracy, *command_row(scores.commands)]
 

@@ -14,8 +14,7 @@ from pyriemann.geometry.base import invsqrtm
 from pyriemann.geometry.geodesic import geodesic_riemann
 from pyriemann.tangentspace import TangentSpace
 from scipy import signal
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.pipeline import make_pipeline
+from sklearn.linear_model import LogisticRegression
 
 WINDOW_SECONDS, HOP_SECONDS = 2.0, 0.05
 
@@ -31,18 +30,22 @@ class Recentered:
 
 
 class PeerDecoder:
-    """Covariance, recentering, tangent space, LDA. Its weights do not affect its cost."""
+    """Each band's covariance, recentering and tangent vector, and one linear classifier for all the bands.
 
-    def __init__(self, estimator, channels, rate):
-        self._covariances, self._recentered = Covariances(estimator), Recentered()
-        windows = np.random.default_rng(0).normal(size=(12, channels, round(WINDOW_SECONDS * rate)))
-        classifier = make_pipeline(TangentSpace(), LinearDiscriminantAnalysis())
-        self._classifier = classifier.fit(self._covariances.transform(windows), np.arange(12) % 2)
+    Its weights do not affect its cost.
+    """
 
-    def decide(self, window):
-        covariance = self._covariances.transform(window[None])[0]
-        whitener = self._recentered.whitener(covariance)
-        return self._classifier.predict_proba((whitener @ covariance @ whitener)[None])[0]
+    def __init__(self, estimator, channels, bands=1):
+        self._covariances, self._recentered = Covariances(estimator), [Recentered() for _ in range(bands)]
+        self._tangent = TangentSpace().fit(np.eye(channels)[None])
+        vectors = np.random.default_rng(0).normal(size=(12, bands * channels * (channels + 1) // 2))
+        self._classifier = LogisticRegression().fit(vectors, np.arange(12) % 2)
+
+    def decide(self, *windows):
+        covariances = self._covariances.transform(np.array(windows))
+        whiteners = np.array([own.whitener(each) for own, each in zip(self._recentered, covariances, strict=True)])
+        vectors = self._tangent.transform(whiteners @ covariances @ whiteners)
+        return self._classifier.predict_proba(vectors.reshape(1, -1))[0]
 
 
 class SlidingBand:
@@ -58,13 +61,14 @@ class SlidingBand:
 
 
 class PeerLoop:
-    """A decoder behind a filter and a sliding window for each band, for samples that are already in memory."""
+    """The decoder behind a filter and a sliding window for each band, for samples that are already in memory."""
 
     def __init__(self, estimator, channels, rate, bands=((8, 30),)):
-        self._bands = [(SlidingBand(band, channels, rate), PeerDecoder(estimator, channels, rate)) for band in bands]
+        self._bands = [SlidingBand(band, channels, rate) for band in bands]
+        self._decoder = PeerDecoder(estimator, channels, len(bands))
 
     def push(self, hop, flashes=0):
-        return sum(decoder.decide(band.push(hop)) for band, decoder in self._bands)
+        return self._decoder.decide(*(band.push(hop) for band in self._bands))
 
 
 def publish(feed, stamp, probabilities):
@@ -76,7 +80,7 @@ def decode(feed, name, estimator, channels, rate):
     import mne_lsl
 
     mne_lsl.set_log_level("ERROR")
-    decoder = PeerDecoder(estimator, channels, rate)
+    decoder = PeerDecoder(estimator, channels)
     stream = mne_lsl.stream.StreamLSL(WINDOW_SECONDS, name=name).connect(acquisition_delay=None, timeout=30)
     stream.filter(8, 30, verbose="ERROR")
     while True:

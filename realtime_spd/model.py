@@ -21,7 +21,8 @@ class ModelInfo(Struct, frozen=True):
     """`class_markers` lists the classes in order, each with the markers that cue it.
 
     `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
-    held-out data, and `usual_threshold` stands in if there is none.
+    held-out data, and `usual_threshold` stands in if there is none. It is `simulated` if the service's own simulator
+    has taught it.
     """
 
     settings: DecodingSettings
@@ -37,6 +38,7 @@ class ModelInfo(Struct, frozen=True):
     created: str | None = None
     verdict: Verdict | None = None
     curve: tuple[OperatingPoint, ...] = ()
+    simulated: bool = False
 
     def setup(self, estimator: Any = None) -> Setup:
         return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.constants, estimator)

@@ -145,7 +145,10 @@ class SimulatedService:
             if self.verdict is None:
                 outcome = run_job(job, collection)
             else:
-                save_model(lab_model().with_info(verdict=self.verdict, participant=job.participant), job.model_path)
+                save_model(
+                    lab_model().with_info(verdict=self.verdict, participant=job.participant, simulated=job.simulated),
+                    job.model_path,
+                )
                 outcome = TrainingResult(self.verdict)
             return load_model(job.model_path), outcome
 

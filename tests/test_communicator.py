@@ -190,3 +190,10 @@ def test_no_text_is_lost_when_its_file_is_removed_or_edited(talk, tmp_path):
     talk.refresh()
     assert talk.notebook.text == "FROM A CARER" and choose(talk, "Undo") == "HEL"
     assert Conversation(tmp_path).notebook.history == ["HEL", "FROM A CARER"]
+
+
+def test_a_text_that_was_saved_in_another_encoding_is_set_aside_and_saving_goes_on(talk, tmp_path):
+    choose(talk, "H")
+    (tmp_path / "text.txt").write_bytes("Hä".encode("cp1252"))
+    assert choose(talk, "I", "Speak", "A") == Conversation(tmp_path).notebook.text == "HIA"
+    assert (tmp_path / "text-old.txt").read_text("cp1252") == "Hä" and "text-old.txt" in talk.problems[0]

@@ -159,15 +159,32 @@ def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():
     assert fired == sorted(fired) and set(fired) == {"F", "K"} and fired.count("F") >= 3
 
 
-def test_without_turns_an_item_that_has_left_the_screen_is_no_longer_a_choice():
-    def without_e_to_l(marker):
-        return Marker(marker.time, "light:" + ",".join(item for item in marker.text[6:].split(",") if item < "E"))
-
+def look_at_b():
     recording = spelled("cvep", "B", 1, seconds=8)
-    lights = [each for each in recording.markers if each.text.startswith("light:")]
-    seen = steps(speller("cvep"), replace(recording, markers=[*lights[:60], *map(without_e_to_l, lights[60:])]))
+    return recording, [each for each in recording.markers if each.text.startswith("light:")]
+
+
+@pytest.mark.parametrize("staying", ["ABCD", "B"])
+def test_without_turns_an_item_that_has_left_the_screen_is_no_longer_a_choice(staying):
+    def only(marker, items):
+        return Marker(marker.time, "light:" + ",".join(item for item in items if item in marker.text[6:]))
+
+    recording, lights = look_at_b()
+    markers = [
+        *lights[:60],
+        *(only(each, "") for each in lights[60:100]),
+        *(only(each, staying) for each in lights[100:]),
+    ]
+    seen = steps(speller("cvep"), replace(recording, markers=markers))
     fired = [(step.command.label, sorted(step.decision.probabilities)) for step in seen if step.command]
-    assert fired[-3:] == [("B", list("ABCD"))] * 3
+    assert fired[-3:] == [("B", list(staying))] * 3
+
+
+def test_items_that_are_lit_together_at_first_do_not_pass_for_shifts_of_one_code():
+    recording, lights = look_at_b()
+    lead_in = [Marker(lights[0].time - frames / 60, "light:" + ",".join("ABCDEFGHIJKL")) for frames in range(48, 0, -1)]
+    lagged = [Marker(each.time - 0.033, each.text) for each in (*lead_in, *lights)]
+    assert {each.label for each in commands(speller("cvep"), replace(recording, markers=lagged))} == {"B"}
 
 
 @pytest.mark.parametrize("size", [5, 700])

@@ -82,6 +82,28 @@ def test_the_simulator_never_teaches_a_real_person_s_model(bench, calibrated):
     assert calibrated.with_stem("monday.learned").read_bytes() == before
 
 
+@pytest.mark.parametrize("real_first", [True, False])
+def test_a_real_person_never_goes_on_with_the_simulator_s_calibration(bench, real_first):
+    def simulating():
+        return SimulatedService(
+            bench.lab, bench.folder, None, bench.person, Player(), service={"participant": "p1", "record": False}
+        )
+
+    if real_first:
+        save_model(lab_model(), bench.folder / "p1" / "monday.npz")
+        bench.serve().close()
+    (service := simulating()).verdict = None
+    service.run(3)
+    service.do("calibrate", protocol="quick", name="rehearsal", trials=6)
+    assert service.outcome()["verdict"]["above_chance"]
+    service.run(3)
+    service.close()
+    (again := simulating()).run(1)
+    assert again.status["in_use"]["name"].startswith("rehearsal")
+    again.close()
+    assert (bench.serve().status["in_use"] or {}).get("name") == ("monday.learned" if real_first else None)
+
+
 def test_learning_from_someone_else_s_model_belongs_to_whoever_played(bench):
     save_model(lab_model().with_info(participant="p1"), path := bench.folder / "p1" / "monday.npz")
     service = SimulatedService(bench.lab, bench.folder, path, service={"player": "Ann", "record": False})

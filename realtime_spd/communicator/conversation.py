@@ -71,6 +71,7 @@ class Conversation:
             notebook.save()
         except UserError as error:
             self.problems.append(f"The text is not being saved. {error}")
+        self.problems += filter(None, [notebook.problem])
         if notebook.text != text:
             self._earlier.append((text, "clear"))
             self.new_sheet()

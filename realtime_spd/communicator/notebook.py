@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..errors import UserError
-from ..io.files.writing import move_into_place, replace_file, scratch_folder
+from ..io.files.writing import move_into_place, replace_file, scratch_folder, write_atomically
 from .board import SHIPPED
 
 Pause = Annotated[float, msgspec.Meta(ge=0.5, le=30)]
@@ -30,6 +30,8 @@ class Notebook:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.problem: str | None = None
+        self._saved_text = ""
         self.text = self._saved_text = self._text_on_disk() or ""
         try:
             self.state = self._saved_state = msgspec.json.decode(self._read("state.json") or b"{}", type=State)
@@ -59,7 +61,7 @@ class Notebook:
         elif found != self._saved_text:
             self.text, replaced = (found, self.text) if self.text == self._saved_text else (self.text, found)
             self.remember(replaced)
-            self._saved_text = found
+            self._saved_text, self.problem = found, None
 
     def save(self) -> None:
         """A cleared text is always in one of the two files. Otherwise neither file waits for the other."""
@@ -101,7 +103,12 @@ class Notebook:
         try:
             return None if (content := self._read("text.txt")) is None else content.decode("utf-8-sig").rstrip("\r\n")
         except UnicodeDecodeError:
-            raise UserError(f"{self.folder / 'text.txt'} is not UTF-8 text. Save it as UTF-8.") from None
+            # It is set aside, so that what is written from now on can still be saved.
+            kept = write_atomically(self.folder / "text.txt", self._saved_text.encode())
+            self.problem = (
+                f"text.txt was not UTF-8 text, and is kept as {kept}. To use it, save it as text.txt in UTF-8."
+            )
+            return self._saved_text
 
     def _read(self, name: str) -> bytes | None:
         try:

@@ -43,9 +43,10 @@ def train_and_save(
     start_from: Model | None = None,
     jobs: int | None = None,
     classifier: Any = None,
+    simulated: bool = False,
 ) -> Trained:
     dataset = build_dataset(recordings, settings, classifier, start_from)
-    return train_and_score(dataset, path, participant=participant, report=report, jobs=jobs)
+    return train_and_score(dataset, path, participant=participant, report=report, jobs=jobs, simulated=simulated)
 
 
 def train_and_score(
@@ -56,6 +57,7 @@ def train_and_score(
     report: Path | None = None,
     jobs: int | None = None,
     people: list[list[Span]] | None = None,
+    simulated: bool = False,
     on_saved: Callable[[Model, Screened], None] = lambda model, screened: None,
     progress: Progress = lambda done, total: None,
 ) -> Trained:
@@ -65,6 +67,7 @@ def train_and_score(
     each person's runs, which are held out together.
     """
     model, screened = train(dataset, participant)
+    model = model.with_info(simulated=simulated)
     check_mode(model, dataset.settings.adaptation.mode)
     if path and (kept := save_model(model, path)):
         log.info("The file that was there is kept as %s.", kept)

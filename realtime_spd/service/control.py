@@ -147,7 +147,9 @@ class Controller:
             case requests.Flicker(targets):
                 choose, read = service.suited_targets(), self._read_model
                 return self._load_later(
-                    lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, read)
+                    lambda own: with_earlier_learning(
+                        service.uncalibrated(targets or choose()), own, service.memory.reader(read, own)
+                    )
                 )
             case requests.Save(name):
                 return self._save(workspace, name)
@@ -174,7 +176,7 @@ class Controller:
 
     def _offered_targets(self, workspace: Workspace, refresh_hz: float, choose: Callable[[], Targets]) -> Targets:
         """The user's own, or those that were learned with before if this screen can draw them, or else new ones."""
-        earlier = earlier_uncalibrated(workspace, self._read_model)
+        earlier = earlier_uncalibrated(workspace, self._service.memory.reader(self._read_model, workspace))
         known = earlier.model.settings.targets if earlier else {}
         drawable = not refresh_hz or all(2 * hertz < refresh_hz for hertz in known.values())
         return self._service.changes.get("targets") or (known if drawable else {}) or choose()
@@ -197,7 +199,7 @@ class Controller:
 
     def _save(self, workspace: Workspace, name: str | None) -> _Later:
         model, in_use = self._models.pipeline().adapted_model(), self._models.in_use
-        model = model.with_info(participant=workspace.participant)
+        model = self._service.memory.signed(model, workspace)
 
         def write() -> Path:
             save_model(model, path := workspace.new_model(name))

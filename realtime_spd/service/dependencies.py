@@ -63,3 +63,8 @@ class Dependencies:
     player: PlayerControls | None = None
     source_problem: Callable[[], str | None] = lambda: None
     start_simulator: Callable[[], None] | None = None
+
+    @property
+    def simulating(self) -> bool:
+        """Whether the EEG comes from this process's own simulated person."""
+        return bool(self.player and self.player.status())

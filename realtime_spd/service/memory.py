@@ -19,7 +19,7 @@ from ..model import Model
 from ..pipeline import LivePipeline
 from .dependencies import Dependencies
 from .models import StoredModel, prepared
-from .workspace import DEFAULT_PARTICIPANT, Workspace
+from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -94,13 +94,30 @@ class Memory:
         if (subject := self._subject) and subject.changed:
             # Today's flags, such as --adapt, are not part of what was learned.
             model = subject.pipeline.adapted_model().with_settings(subject.stored.own_settings)
-            model = model.with_info(participant=subject.workspace.participant)
+            model = self.signed(model, subject.workspace)
             subject.changed, subject.writing = False, self._world.disk.submit(self._write, subject, model)
+
+    def signed(self, model: Model, workspace: Workspace) -> Model:
+        """The model as this participant's, and marked if the simulator has taught it."""
+        return model.with_info(
+            participant=workspace.participant, simulated=model.info.simulated or self._world.simulating
+        )
+
+    def reader(self, read: ReadModel, workspace: Workspace) -> ReadModel:
+        """For models that are resumed by themselves: a real person never goes on with the simulator's."""
+
+        def read_own(path: Path) -> Model:
+            model = read(path)
+            if model.info.simulated and not (self._world.simulating or workspace.participant == SIMULATED_PARTICIPANT):
+                raise UserError(f"{path} was learned from simulated EEG.")
+            return model
+
+        return read_own
 
     def _write(self, subject: _Subject, model: Model | None) -> None:
         """In the disk thread. Learning that began anew keeps the file of the earlier learning under another name."""
         workspace, loaded = subject.workspace, subject.stored.path
-        before, simulated = _read_note(workspace), bool(self._world.player and self._world.player.status())
+        before, simulated = _read_note(workspace), self._world.simulating
         if simulated and self._has_real_models(workspace, before):
             self.problem = f"The EEG is simulated, so nothing that is learned is saved for {workspace.participant}."
             return

@@ -93,6 +93,7 @@ class Service:
 
     def last_model(self, workspace: Workspace, read: ReadModel) -> StoredModel | None:
         """What this participant goes on with. It reads files and changes nothing, so any thread may ask."""
+        read = self.memory.reader(read, workspace)
         if self._untrained:
             return with_earlier_learning(self._untrained.model, workspace, read)
         return last_model(workspace, self.changes, read)

@@ -65,10 +65,10 @@ class CodeDecoder(SelectionDecoder):
         return components[at_lags].mT.reshape(-1, at_lags.shape[1]), model.predicted(edges)
 
     def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
-        """What all the codes share is taken out, since any flicker on the same clock would fit that part."""
+        """What several codes share is taken out, since any flicker on the same clock would fit that part."""
         assert isinstance(showing, CodeShowing)
         observed, predicted = self._compare(samples, showing.edges)
-        shared = predicted.mean(axis=1, keepdims=True)
+        shared = predicted.mean(axis=1, keepdims=True) if len(showing.items) > 1 else 0.0
         return observed - shared, predicted - shared
 
     def learn(self, lesson: SelectionLesson) -> None:

@@ -22,6 +22,9 @@ class CodeConstants(Constants, frozen=True):
 class Edges:
     """One selection's flicker, in rows from its first marker. `done` counts the rows that have been taken.
 
+    `changing` marks the items that had an edge in the last stretch that had any. A game's targets come and go, and one
+    that has gone is no longer a choice.
+
     Many spellers show one code at a different shift for each item. A lag of half that shift would turn one item into
     its neighbour, so `reach` falls below it once such shifts are seen.
     """
@@ -31,6 +34,7 @@ class Edges:
         self._constants, self._past, self._shifts = constants, constants.response_rows - 1, reach
         self._rows = np.zeros((self._past + LONGEST_STRETCH + 2, 0, len(EVENTS)))
         self._light, self._light_before = np.zeros((2, 0))
+        self.changing = np.zeros(0, bool)
         self._differences, self._totals = np.zeros((2, 2, self._shifts, 0))
         self.add(first)
 
@@ -57,12 +61,17 @@ class Edges:
         """(rows, items, events), after the earlier rows whose responses reach into these."""
         taken = self._rows[: self._past + rows]
         light = self._light_before + np.cumsum(taken[..., RISE] - taken[..., FALL], axis=0)
-        # A second of light is enough to tell whether two codes are one.
-        if self.done >= self._shifts > 0 and self._totals[0, 0].min(initial=np.inf) < self._constants.row_rate:
+        if taken.any():
+            self.changing = np.asarray(taken.any(axis=(0, 2)))
+        if self.done >= self._shifts > 0 and not self._are_told_apart():
             self._compare_shifts(light[-rows - self._shifts :], rows)
         self._light_before, self.done = light[rows - 1], self.done + rows
         self._rows = np.concatenate([self._rows[rows:], np.zeros_like(taken[:rows])])
         return taken
+
+    def _are_told_apart(self) -> bool:
+        """A second of light is enough to show that codes differ. Those that agree may yet part, as after a lead-in."""
+        return self.reach == self._shifts and self._totals[0, 0].min(initial=np.inf) >= self._constants.row_rate
 
     def _compare_shifts(self, light: Array, rows: int) -> None:
         """The first item against every other at each shift, both ahead and behind."""
@@ -79,4 +88,5 @@ class Edges:
         self._rows = np.pad(self._rows, ((0, 0), (0, new), (0, 0)))
         self._rows[:, -new:, START] = self._rows[:, :1, START]
         self._light, self._light_before = np.pad(self._light, (0, new)), np.pad(self._light_before, (0, new))
+        self.changing = np.pad(self.changing, (0, new), constant_values=True)
         self._differences, self._totals = np.pad([self._differences, self._totals], ((0, 0),) * 3 + ((0, new),))

@@ -91,10 +91,8 @@ class CodeStretches(LockedExtractor):
         steps = np.arange(centre - lag.reach - 2 * self._constants.whitening_order, centre + lag.reach + 2 * rows - 1)
         wanted = time + steps * lag.step
         size, delay, taken = rows / self._constants.row_rate, hop.time - wanted[-1], edges.take(rows)
-        # A game's targets come and go, and one that has gone is no longer a choice.
-        changing = np.asarray(taken.any(axis=(0, 2)) | (not taken.any()))
-        items = tuple(compress(selection.items, changing))
-        showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, changing])
+        items = tuple(compress(selection.items, edges.changing))
+        showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, edges.changing])
         after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)
         if not after[0] or (end := int(after[-1]) + 1) < self._window:
             return Observation(hop.time, hop.sample, None, {}, history.reason, stimulus=showing)

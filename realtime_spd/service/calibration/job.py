@@ -32,6 +32,7 @@ class TrainingJob(Struct, frozen=True):
     model_path: str
     start_from: str | None = None
     excerpt: Excerpt | None = None
+    simulated: bool = False
 
 
 class TrainingResult(Struct, frozen=True):
@@ -60,6 +61,7 @@ def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult
             report=path.with_suffix(".html"),
             start_from=load_model(job.start_from) if job.start_from else None,
             jobs=1,
+            simulated=job.simulated,
         )
     except UserError as error:
         raise UserError(_too_few_trials(recording.markers, job.settings) or str(error)) from None

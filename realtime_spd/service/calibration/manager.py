@@ -82,7 +82,13 @@ class CalibrationManager:
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
-        self._job = TrainingJob(plan.training_settings(), self._visit.participant, str(plan.model_path), start)
+        self._job = TrainingJob(
+            plan.training_settings(),
+            self._visit.participant,
+            str(plan.model_path),
+            start,
+            simulated=self._world.simulating,
+        )
         self._noted_trials = 0
         self._acquisition.markers.forget_cue_givers()
         self._visit.set_paused(False)
