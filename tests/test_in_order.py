@@ -70,6 +70,7 @@ def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coa
     assert gain["difference"] == pytest.approx(np.mean(learning) - np.mean(frozen), abs=0.02)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert re.search(r"Model monday \(\w+\), trained \d{4}-\d\d-\d\d", page) and "95% interval" in page
+    assert "held fixed (off); updated online" in page and "held-out" not in page.lower()
     assert b"centroid's path" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
 
 

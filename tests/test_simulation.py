@@ -148,3 +148,15 @@ def test_a_games_own_marker_does_not_cancel_the_held_key():
     player.catch_up()
     actor.hear("level start")
     assert "level start" not in person.cues and person.gaze == "left"
+
+
+def test_steering_does_not_break_into_a_calibration_s_trial():
+    def signal(steered):
+        actor = Actor(SimulatedParticipant(), None)
+        for text in ("fixation", "left"):
+            actor.hear(text)
+        if steered:
+            actor.steer("right")
+        return actor.generate(500)[0]
+
+    assert np.array_equal(signal(True), signal(False))

@@ -34,7 +34,7 @@ class Kind:
 
 
 KINDS = {
-    "confusion": Kind(score_figures.confusion, "Confusion matrix", "The share of each class's held-out windows."),
+    "confusion": Kind(score_figures.confusion, "Confusion matrix", "The share of each class's scored windows."),
     "timeline": Kind(
         score_figures.timeline,
         "Accuracy over the trial",

@@ -55,11 +55,18 @@ def methods_paragraph(subject: Subject) -> tuple[str, list[str]]:
         f"realtime-spd {__version__}. It was filtered causally (Butterworth, {', '.join(bands)} Hz){cut}. There were "
         f"{describe_trials(dataset)}. {dataset.paradigm.method}. Stretches far from the recording's Riemannian mean "
         "were rejected as artifacts, and faulty channels were rebuilt from the others by regression. The signal was "
-        f"recentered on that mean (Zanini et al. 2018), which was {_ADAPTATION[subject.scores.adapt]}. {classified}"
+        f"recentered on that mean (Zanini et al. 2018), which was {_how_it_adapted(subject)}. {classified}"
         f"{_what_was_scored(subject)} streamed through the same causal code as runs live; {unanswered} "
         "counted as errors."
     )
     return paragraph, [reference for key, reference in _REFERENCES.items() if key in paragraph]
+
+
+def _how_it_adapted(subject: Subject) -> str:
+    modes = list(dict.fromkeys(each.adapt for each in subject.results))
+    if len(modes) == 1:
+        return _ADAPTATION[modes[0]]
+    return "treated as follows in each condition: " + "; ".join(f"{_ADAPTATION[mode]} ({mode})" for mode in modes)
 
 
 def _what_was_scored(subject: Subject) -> str:

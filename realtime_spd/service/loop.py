@@ -71,6 +71,8 @@ class LiveLoop:
             self.service.push(eeg, *pulled)
         self._take_markers()
         self.service.close()
+        if eeg := self._acquisition.eeg:
+            eeg.close()
 
     def _take_connections(self) -> None:
         for inlet in self._acquisition.markers.take_new():

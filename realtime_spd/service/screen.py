@@ -68,7 +68,10 @@ class Screen:
         if report is None:
             return notices
         if report.stimulating and self._clock() < self._dropping_until:
-            notices.append("The participant's screen is dropping frames. Close other tabs and programs.")
+            notices.append(
+                "The participant's screen is dropping frames. Keep its page in view in a window of its own, "
+                "and close other programs."
+            )
         if throttled := _THROTTLED_HZ[0] <= report.refresh_hz <= _THROTTLED_HZ[1]:
             notices.append(
                 "The participant's screen draws only about 30 frames a second, as a laptop does on battery. "

@@ -61,7 +61,7 @@ class Actor:
         response, was_calibrating = self.participant.response, self._calibrating
         self._calibrating = text in ("ready", "fixation", FREE_REST) or (was_calibrating and text != "end")
         if self._calibrating != was_calibrating:
-            self.steer(self._steered)
+            self.participant.look_at(None if self._calibrating else self._steered)
         if response.is_stimulus(text):
             self._screen_until = self.now + _SCREEN_PAUSE_SECONDS
         elif self.participant.gaze is not None and not was_calibrating:
@@ -81,7 +81,8 @@ class Actor:
     def steer(self, label: str | None) -> None:
         """Attend to this label whoever gives the stimulus, except during a calibration. None goes back to the cues."""
         self._steered = label
-        self.participant.look_at(None if self._calibrating else label)
+        if not self._calibrating:
+            self.participant.look_at(label)
 
     def follow(self, schedule: Schedule) -> None:
         """Take up another schedule of its own, as soon as no other program gives the stimulus."""

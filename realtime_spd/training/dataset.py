@@ -136,7 +136,9 @@ def find_runs(
         for text, count in marker_counts(recordings).items()
         if marker_key(text) not in known and not is_grid_marker(text)
     }
+    uncued = [run.recording.source.name for run in runs if not run.trials]
     notes = {
+        f"Recordings with no trials: {listing(uncued)}.": len(uncued),
         f"Cues left out, as they have no EEG for a whole window: {lost}.": lost,
         f"Cues that began no trial, as they repeat the one under way or were not shown as planned: {repeats}.": repeats,
         f"{stretched} cues are too short for a window, so their task is taken to go on after them.": stretched,

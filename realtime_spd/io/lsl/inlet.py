@@ -83,6 +83,10 @@ class Inlet:
         except LslError:
             return
 
+    def close(self) -> None:
+        """Before an outlet of this process goes, or liblsl prints an error about it."""
+        self._inlet.close_stream()
+
     def _markers(self, timeout: float, most: int) -> list[tuple[float, str]]:
         values, stamps = self._inlet.pull_chunk(timeout, most)
         texts = (marker_text(value)[: limits.MARKER_CHARACTERS] for value in values[:, self._column].tolist())

@@ -88,7 +88,9 @@ class Cvep(Selecting):
         keys = set(map(marker_key, counts))
         for prefix in (LIGHT, ATTEND):
             if not any(key.startswith(prefix) for key in keys):
-                raise UserError(f"There is no {prefix} marker. {_MARKERS} Markers found: {describe_markers(counts)}.")
+                others = {text: count for text, count in counts.items() if not self.is_stimulus(text)}
+                found = f" Other markers found: {describe_markers(others)}." if others else ""
+                raise UserError(f"There is no {prefix} marker. {_MARKERS}{found}")
         return {TARGET: (TARGET,), NONTARGET: ()}
 
     def find_trials(
