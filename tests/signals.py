@@ -1,6 +1,8 @@
 """Simulated signals and matrices for the tests."""
 
+import gzip
 import json
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -15,7 +17,7 @@ from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.paradigms import fitted_to, settings_from
 from realtime_spd.pipeline import LivePipeline
-from realtime_spd.replay import replay_session, stream_recording
+from realtime_spd.replay import replay_recording, replay_session, stream_recording
 from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -67,6 +69,20 @@ def steps(model, recording, adapt=None):
 
 def commands(model, recording, adapt=None):
     return [step.command for step in steps(model, recording, adapt) if step.command]
+
+
+def unpacked(fixture, path):
+    """Write a gzipped file of tests/fixtures to this path."""
+    path.write_bytes(gzip.decompress((Path(__file__).with_name("fixtures") / fixture).read_bytes()))
+    return path
+
+
+def decided(recording, model, mode):
+    """Each decision's label and confidence, and the commands, in the form that the fixtures keep."""
+    replayed = list(replay_recording(recording, model, mode))
+    decisions, fired = ([each for step in replayed for each in step[part]] for part in (0, 1))
+    confidence = [max(each.probabilities.values()) if each.probabilities else 0 for each in decisions]
+    return [each.label or "" for each in decisions], confidence, [f"{each.label} {each.time:.3f}" for each in fired]
 
 
 def assert_replays_as_it_ran(path):

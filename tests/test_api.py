@@ -1,7 +1,6 @@
 """The public Python interface, its examples, and classifiers of one's own."""
 
 import doctest
-import gzip
 import inspect
 import json
 import shutil
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from pyriemann.classification import MDM
-from signals import as_raw, cli, commands, saved
+from signals import as_raw, cli, commands, saved, unpacked
 from sklearn.svm import LinearSVC
 
 import realtime_spd
@@ -92,9 +91,7 @@ def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, mo
 
 
 def test_the_service_s_own_recording_gets_its_live_score_first(tmp_path):
-    (path := tmp_path / "session.xdf").write_bytes(
-        gzip.decompress((FIXTURES / "release-1/session.xdf.gz").read_bytes())
-    )
+    path = unpacked("release-1/session.xdf.gz", tmp_path / "session.xdf")
     (coarse := tmp_path / "coarse.toml").write_text("signal.hop = 0.25")
     first, *rest = cli("evaluate", path, "--config", coarse).splitlines()
     assert first.startswith("Live score of session.xdf") and "Retrained and cross-validated" in rest[1]

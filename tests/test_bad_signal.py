@@ -154,8 +154,8 @@ STAMPS = {
 
 @pytest.mark.parametrize("habit", STAMPS)
 def test_real_timestamps_cause_no_false_gaps(model, run, usual, habit):
-    decisions = decode(model, run.samples[:6000], STAMPS[habit](run.times[:6000]))
-    assert [d.probabilities for d in decisions] == [d.probabilities for d in usual[:500]]
+    decisions = decode(model, run.samples, STAMPS[habit](run.times))
+    assert [d.probabilities for d in decisions] == [d.probabilities for d in usual]
     assert np.isfinite([decision.time for decision in decisions]).all()
 
 

@@ -1,4 +1,3 @@
-import gzip
 import json
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from recorders import EEG, NAMES, RATE, TIMES
+from signals import unpacked
 from typer.testing import CliRunner
 
 from realtime_spd import UserError, export, limits
@@ -109,9 +109,7 @@ def test_a_missing_library_is_named_with_the_remedy(tmp_path, monkeypatch):
 @pytest.mark.parametrize("output", ["out.fif", "out.vhdr", "out.edf", "study --bids"])
 def test_a_session_with_a_restart_and_a_gap_keeps_every_cue_on_its_sample(tmp_path, output, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("a.xdf").write_bytes(
-        gzip.decompress((Path(__file__).parent / "fixtures/release-1/session.xdf.gz").read_bytes())
-    )
+    unpacked("release-1/session.xdf.gz", Path("a.xdf"))
     result = CliRunner().invoke(app, ["export", "a.xdf", "-o", *output.split()], catch_exceptions=False)
     assert "Gaps: 2" in result.stdout
     path = next(Path().rglob("sub-p1_*.vhdr"), Path(output))

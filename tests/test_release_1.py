@@ -1,11 +1,10 @@
 """What the first release decided stays decided."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
-from signals import assert_replays_as_it_ran
+from signals import assert_replays_as_it_ran, unpacked
 
 from realtime_spd import Chunk, Pipeline, load_model, save_model
 from realtime_spd.io.readers import read_recording
@@ -15,9 +14,7 @@ FROZEN = Path(__file__).with_name("fixtures") / "release-1"
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    path = tmp_path_factory.mktemp("frozen") / "session.xdf"
-    path.write_bytes(gzip.decompress((FROZEN / "session.xdf.gz").read_bytes()))
-    return path
+    return unpacked("release-1/session.xdf.gz", tmp_path_factory.mktemp("frozen") / "session.xdf")
 
 
 def test_the_frozen_session_replays_as_it_ran(session):

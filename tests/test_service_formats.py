@@ -1,6 +1,5 @@
 """The service's own files as version 2 of the recording wrote them, and the first release's clients."""
 
-import gzip
 import json
 import shutil
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import jsonschema
 import msgspec
 import pytest
+from signals import unpacked
 from simulated_service import check_against_release
 
 from realtime_spd.io.xdf import journal
@@ -19,8 +19,7 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 @pytest.fixture
 def file(tmp_path):
-    (path := tmp_path / "recording-v2.xdf").write_bytes(gzip.decompress((FIXTURES / f"{path.name}.gz").read_bytes()))
-    return XdfFile(path)
+    return XdfFile(unpacked("recording-v2.xdf.gz", tmp_path / "recording-v2.xdf"))
 
 
 def rows(file, stream):

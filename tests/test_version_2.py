@@ -1,18 +1,16 @@
 """Models, recordings and settings as version 2 of their formats wrote them."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
-from signals import assert_replays_as_it_ran
+from signals import assert_replays_as_it_ran, decided, unpacked
 
 from realtime_spd import load_model
 from realtime_spd.config.settings import Settings
 from realtime_spd.eeg.recording import Recording
 from realtime_spd.eeg.stream import Channel, Marker, Source
 from realtime_spd.io.files.toml_file import read_toml
-from realtime_spd.replay import replay_recording
 
 FROZEN = Path(__file__).with_name("fixtures") / "version-2"
 
@@ -23,10 +21,7 @@ def replayed(paradigm, mode):
     source = Source("frozen", 128.0, tuple(Channel(name, "EEG") for name in model.channels))
     markers = list(map(Marker, then["onsets"].tolist(), then["markers"].tolist()))
     recording = Recording(source, then["samples"].astype(float), np.arange(len(then["samples"])) / 128, markers)
-    steps = list(replay_recording(recording, model, mode))
-    decisions, commands = ([each for step in steps for each in step[part]] for part in (0, 1))
-    confidence = [max(each.probabilities.values()) if each.probabilities else 0 for each in decisions]
-    return [each.label or "" for each in decisions], confidence, [f"{c.label} {c.time:.3f}" for c in commands]
+    return decided(recording, model, mode)
 
 
 @pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300"])
@@ -46,10 +41,7 @@ def test_a_model_decides_as_it_did_in_the_other_modes(case):
 
 @pytest.mark.parametrize("paradigm", ["ssvep", "p300"])
 def test_a_session_replays_as_it_ran(paradigm, tmp_path):
-    (path := tmp_path / "session.xdf").write_bytes(
-        gzip.decompress((FROZEN / f"{paradigm}-session.xdf.gz").read_bytes())
-    )
-    assert_replays_as_it_ran(path)
+    assert_replays_as_it_ran(unpacked(f"version-2/{paradigm}-session.xdf.gz", tmp_path / "session.xdf"))
 
 
 def test_settings_open_whole():

@@ -1,15 +1,13 @@
 """Models that have learned, and recordings, as version 3 of their formats wrote them."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
-from signals import assert_replays_as_it_ran
+from signals import assert_replays_as_it_ran, decided, unpacked
 
 from realtime_spd import load_model
 from realtime_spd.io.readers import read_recording
-from realtime_spd.replay import replay_recording
 
 FROZEN = Path(__file__).with_name("fixtures") / "version-3"
 pytestmark = pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300", "cvep"])
@@ -17,9 +15,7 @@ pytestmark = pytest.mark.parametrize("paradigm", ["imagery", "ssvep", "p300", "c
 
 @pytest.fixture
 def session(paradigm, tmp_path):
-    content = gzip.decompress((FROZEN / f"{paradigm}-session.xdf.gz").read_bytes())
-    (path := tmp_path / "session.xdf").write_bytes(content)
-    return path
+    return unpacked(f"version-3/{paradigm}-session.xdf.gz", tmp_path / "session.xdf")
 
 
 def test_a_session_replays_as_it_ran(session):
@@ -28,8 +24,7 @@ def test_a_session_replays_as_it_ran(session):
 
 @pytest.mark.parametrize("mode", ["off", "recenter", "self", "supervised"])
 def test_a_model_decides_as_it_did(paradigm, session, mode):
-    steps = list(replay_recording(read_recording(session), load_model(FROZEN / f"{paradigm}.npz"), mode))
-    confidence = [max((each.probabilities or {"": 0}).values()) for decisions, _ in steps for each in decisions]
+    _, confidence, commands = decided(read_recording(session), load_model(FROZEN / f"{paradigm}.npz"), mode)
     then = np.load(FROZEN / f"{paradigm}-decided.npz")
     assert confidence == pytest.approx(then[mode], abs=1e-6)
-    assert [f"{each.label} {each.time:.3f}" for _, fired in steps for each in fired] == list(then[f"{mode}-commands"])
+    assert commands == list(then[f"{mode}-commands"])

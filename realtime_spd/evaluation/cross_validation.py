@@ -26,7 +26,7 @@ from . import streaming
 from .course import Moment
 from .scoring import SCORINGS
 from .scoring.scores import Scores
-from .scoring.verdicts import HELD_OUT, qualified
+from .scoring.verdicts import qualified
 from .splits import confound, make_folds
 
 log = logging.getLogger(__name__)
@@ -116,16 +116,13 @@ def score_model(
 ) -> tuple[Scores, list[Moment]]:
     traced, moments = streaming.traces(model, dataset.runs, mode, in_order, channels)
     scores = SCORINGS[dataset.paradigm.scoring].score([traced])
-    assert scores.verdict is not None
     # Nothing here can tell whether the model was trained on these same recordings.
-    text = scores.verdict.text.replace(HELD_OUT, "On these recordings, ")
-    scores = msgspec.structs.replace(scores, verdict=msgspec.structs.replace(scores.verdict, text=text))
-    return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels)), moments
+    return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels), held_out=False), moments
 
 
-def _qualified(scores: Scores, doubt: str | None, montage: str | None) -> Scores:
+def _qualified(scores: Scores, doubt: str | None, montage: str | None, held_out: bool = True) -> Scores:
     assert scores.verdict is not None
-    return msgspec.structs.replace(scores, verdict=qualified(scores.verdict, doubt, montage))
+    return msgspec.structs.replace(scores, verdict=qualified(scores.verdict, doubt, montage, held_out))
 
 
 def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence[AdaptMode]) -> list[Variant]:

@@ -10,7 +10,7 @@ from .budget import likely_range
 from .scores import Scores
 
 AT_CHANCE = "This model is no better than chance."
-HELD_OUT = "On held-out data, "
+_HELD_OUT = "On held-out data, "
 _CHECK = "Check the electrodes and the cues, and record more trials."
 _TOO_WEAK = "The model is better than chance, but too weak for reliable control."
 _GOOD = "The model is good enough for feedback."
@@ -25,7 +25,7 @@ def control_verdict(scores: Scores) -> Verdict:
     above_chance = scores.trial_accuracy > scores.chance_bound
     with_rest = ", counting stretches of rest," * any(is_rest(row.label) for row in scores.by_trial)
     text = (
-        f"{HELD_OUT}{scores.accuracy:.0%} of windows and {scores.trial_accuracy:.0%} of {scores.trials} "
+        f"{_HELD_OUT}{scores.accuracy:.0%} of windows and {scores.trial_accuracy:.0%} of {scores.trials} "
         f"trials{with_rest} were right; lucky guessing can reach {scores.chance_bound:.0%}. "
     )
     if not above_chance:
@@ -65,7 +65,7 @@ def chance_auc(targets: int, others: int) -> float:
 
 def selection_verdict(scores: Scores, guessed: float, unsteady_lag: float | None) -> Verdict:
     """`guessed` is the share of selections whose best item was right, however unsure. The lag is in seconds."""
-    selections, text = scores.selections, HELD_OUT
+    selections, text = scores.selections, _HELD_OUT
     if scores.auc is None:
         above_chance, usable = guessed > scores.chance_bound, scores.trial_accuracy >= _USABLE_HIT_RATE
     else:
@@ -93,9 +93,9 @@ def _verdict(scores: Scores, above_chance: bool, text: str) -> Verdict:
     return Verdict(above_chance, scores.accuracy, scores.trial_accuracy, scores.chance_bound, scores.trials, text)
 
 
-def qualified(verdict: Verdict, confound: str | None, montage: str | None) -> Verdict:
+def qualified(verdict: Verdict, confound: str | None, montage: str | None, held_out: bool) -> Verdict:
     """With what the scores cannot show: that they may be an accident of recording, or why they are at chance."""
-    text = verdict.text
+    text = verdict.text if held_out else verdict.text.replace(_HELD_OUT, "On these recordings, ")
     if confound and verdict.above_chance:
         text = (
             f"This score can't be trusted: {confound}. Record the classes by turns, in each file. "

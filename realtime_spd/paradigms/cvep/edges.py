@@ -61,8 +61,8 @@ class Edges:
         """(rows, items, events), after the earlier rows whose responses reach into these."""
         taken = self._rows[: self._past + rows]
         light = self._light_before + np.cumsum(taken[..., RISE] - taken[..., FALL], axis=0)
-        if taken.any():
-            self.changing = np.asarray(taken.any(axis=(0, 2)))
+        if (changing := np.asarray(taken.any(axis=(0, 2)))).any():
+            self.changing = changing
         if self.done >= self._shifts > 0 and not self._are_told_apart():
             self._compare_shifts(light[-rows - self._shifts :], rows)
         self._light_before, self.done = light[rows - 1], self.done + rows
