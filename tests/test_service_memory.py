@@ -104,6 +104,21 @@ def test_a_real_person_never_goes_on_with_the_simulator_s_calibration(bench, rea
     assert (bench.serve().status["in_use"] or {}).get("name") == ("monday.learned" if real_first else None)
 
 
+def test_a_real_model_is_resumed_although_the_last_one_in_use_was_the_simulator_s(bench, calibrated):
+    save_model(lab_model().with_info(simulated=True), rehearsal := calibrated.with_stem("rehearsal"))
+    bench.serve(rehearsal).close()
+    assert bench.serve().status["in_use"]["name"] == "monday"
+
+
+def test_an_unfinished_calibration_of_the_simulator_is_not_offered_to_a_real_person(bench):
+    service = SimulatedService(bench.lab, bench.folder, None, bench.person, Player(), service={"participant": "p1"})
+    service.run(3)
+    service.do("calibrate", protocol="quick")
+    service.next("cue", trial=5)
+    service.crash()
+    assert list(bench.folder.glob("p1/*.xdf")) and bench.serve().status["unfinished"] is None
+
+
 def test_learning_from_someone_else_s_model_belongs_to_whoever_played(bench):
     save_model(lab_model().with_info(participant="p1"), path := bench.folder / "p1" / "monday.npz")
     service = SimulatedService(bench.lab, bench.folder, path, service={"player": "Ann", "record": False})

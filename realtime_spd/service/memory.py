@@ -161,12 +161,12 @@ def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel
                 yield StoredModel(model, path)
 
     newest_first = sorted(workspace.folder.glob("*.npz"), key=_written, reverse=True)
-    if (note := _read_note(workspace)) is None:
+    note = _read_note(workspace) or LastUsed(None)
+    if (last := next(usable([workspace.folder / name for name in (note.learned, note.model) if name]), None)) is None:
         return next(usable(newest_first), None)
-    last = next(usable([workspace.folder / name for name in (note.learned, note.model) if name]), None)
     # A model may have been trained since, outside the service. A copied file looks new too, but its model is not.
     used = max(_written(workspace.last_used), _written(workspace.folder / note.learned) if note.learned else 0.0)
-    created = last.model.info.created if last else None
+    created = last.model.info.created
     later = usable([path for path in newest_first if _written(path) > used])
     return next((each for each in later if (each.model.info.created or "") > (created or "")), last)
 

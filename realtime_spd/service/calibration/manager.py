@@ -209,7 +209,8 @@ class CalibrationManager:
 
     def _keep_note(self, progress: CalibrationProgress, stop: int | None = None) -> None:
         self._noted_trials = progress.status.trial
-        if (job := self._job) and job.excerpt:
+        # The next start may have a real person in the chair, who must not be offered the simulator's trials.
+        if (job := self._job) and job.excerpt and not job.simulated:
             model_path = str(Path(job.model_path).absolute())
             job = replace(job, model_path=model_path, excerpt=replace(job.excerpt, stop=stop))
             self._note = self._note or self._visit.workspace.new_note()
