@@ -197,3 +197,12 @@ def test_a_text_that_was_saved_in_another_encoding_is_set_aside_and_saving_goes_
     (tmp_path / "text.txt").write_bytes("Hä".encode("cp1252"))
     assert choose(talk, "I", "Speak", "A") == Conversation(tmp_path).notebook.text == "HIA"
     assert (tmp_path / "text-old.txt").read_text("cp1252") == "Hä" and "text-old.txt" in talk.problems[0]
+
+
+@pytest.mark.parametrize(("encoding", "readable"), [("utf-16", []), ("cp1252", ["GR\ufffdSS DICH"])])
+def test_a_history_in_another_encoding_is_kept_whole_and_not_mixed_with_new_lines(tmp_path, encoding, readable):
+    (tmp_path / "history.txt").write_text(earlier := "2026-01-01 10:00\tGRÜSS DICH\n", encoding)
+    choose(talk := Conversation(tmp_path), *"HI", "Speak")
+    assert (tmp_path / "history-old.txt").read_text(encoding) == earlier and "history-old.txt" in talk.problems[0]
+    lines = (tmp_path / "history.txt").read_text("utf-8").splitlines()
+    assert [line.split("\t")[1] for line in lines] == [*readable, "HI"]

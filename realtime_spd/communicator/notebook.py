@@ -37,8 +37,7 @@ class Notebook:
             self.state = self._saved_state = msgspec.json.decode(self._read("state.json") or b"{}", type=State)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise UserError(f"{folder / 'state.json'} cannot be used: {error}. Delete it; it holds no text.") from None
-        lines = (self._read("history.txt") or b"").decode("utf-8-sig", "replace").splitlines()
-        self.history = [line.partition("\t")[2] or line for line in lines]
+        self.history = [line.partition("\t")[2] or line for line in _legible_lines(self._read("history.txt") or b"")]
         self._unsaved_history = ""
         self._cleared = False
 
@@ -68,7 +67,7 @@ class Notebook:
         if not self._cleared:
             self._save_text()
         if self._unsaved_history:
-            earlier = (self._read("history.txt") or b"").rstrip(b"\r\n")
+            earlier = self._history_as_utf8().rstrip(b"\r\n")
             replace_file(self.folder / "history.txt", earlier + b"\n" * bool(earlier) + self._unsaved_history.encode())
         self._unsaved_history, self._cleared = "", False
         self._save_text()
@@ -99,6 +98,17 @@ class Notebook:
             replace_file(self.folder / "text.txt", self.text.encode())
             self._saved_text = self.text
 
+    def _history_as_utf8(self) -> bytes:
+        """A file in another encoding is set aside, because adding to it would leave no way to read it whole."""
+        content = self._read("history.txt") or b""
+        try:
+            content.decode()
+        except UnicodeDecodeError:
+            content = "\n".join(_legible_lines(content)).encode()
+            kept = write_atomically(self.folder / "history.txt", content)
+            self.problem = f"history.txt was not UTF-8 text. Its legible lines stay, and all of it is kept as {kept}."
+        return content
+
     def _text_on_disk(self) -> str | None:
         try:
             return None if (content := self._read("text.txt")) is None else content.decode("utf-8-sig").rstrip("\r\n")
@@ -117,3 +127,7 @@ class Notebook:
             return None
         except OSError as error:
             raise UserError(f"Cannot read {self.folder / name}: {error.strerror}.") from None
+
+
+def _legible_lines(content: bytes) -> list[str]:
+    return [line for line in content.decode("utf-8-sig", "replace").splitlines() if "\0" not in line]
