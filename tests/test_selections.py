@@ -154,18 +154,20 @@ def test_cvep_works_with_one_code_at_a_shift_of_two_frames_for_each_item():
     assert [each.label for each in commands(speller("cvep"), run)] == items[::5]
 
 
-@pytest.mark.parametrize("gone", ["i0", "i7"])
-def test_shifts_of_one_code_go_on_limiting_the_lag_after_an_item_has_left_the_screen(gone):
+@pytest.mark.parametrize(("gone", "leaves_at"), [("i0", 180), ("i0", 30), ("i7", 180)])
+def test_shifts_of_one_code_go_on_limiting_the_lag_when_items_leave_and_appear(gone, leaves_at):
     code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(31)]
     codes = np.array([np.roll(code, 2 * shift) for shift in range(31)])
     selection, reaches = Selection(0, items={item: column for column, item in enumerate(items)}), []
 
     def lit(frame):
         bright = [item for item, on in zip(items, codes[:, frame % 63], strict=True) if on]
-        return Lit(frame / 60, tuple(item for item in bright if item != gone or frame < 180), selection)
+        return Lit(frame / 60, tuple(item for item in bright if item != gone or frame < leaves_at), selection)
 
     edges = Edges(lit(0), 18, CodeConstants())
     for frame in range(1, 600):
+        if frame == 240:
+            selection.items["new"] = len(items)
         edges.add(lit(frame))
         if frame % 6 == 0:
             edges.take(12)
@@ -201,9 +203,13 @@ def test_without_turns_an_item_that_has_left_the_screen_is_no_longer_a_choice(st
     assert fired[-3:] == [("B", list(staying))] * 3
 
 
-def test_items_that_are_lit_together_at_first_do_not_pass_for_shifts_of_one_code():
+@pytest.mark.parametrize(("frames", "still"), [(42, "ABCDEFGHIJKL"), (54, "ACDEFGHIJKL")])
+def test_a_still_picture_at_first_does_not_pass_for_shifts_of_one_code(frames, still):
     recording, lights = look_at_b()
-    lead_in = [Marker(lights[0].time - frames / 60, "light:" + ",".join("ABCDEFGHIJKL")) for frames in range(48, 0, -1)]
+    pictures = ["ABCDEFGHIJKL"] * 6 + [still] * frames
+    lead_in = [
+        Marker(lights[0].time + at / 60, "light:" + ",".join(lit)) for at, lit in enumerate(pictures, -frames - 6)
+    ]
     lagged = [Marker(each.time - 0.033, each.text) for each in (*lead_in, *lights)]
     assert {each.label for each in commands(speller("cvep"), replace(recording, markers=lagged))} == {"B"}
 

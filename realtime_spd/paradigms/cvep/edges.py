@@ -63,15 +63,16 @@ class Edges:
         light = self._light_before + np.cumsum(taken[..., RISE] - taken[..., FALL], axis=0)
         if (changing := np.asarray(taken.any(axis=(0, 2)))).any():
             self.changing = changing
-        if self.done >= self._shifts > 0 and self._is_telling(light[-rows:]):
+        # The first item is the measure of the others, so it says nothing while it is still or gone.
+        if self.done >= self._shifts > 0 and not self._are_told_apart() and taken[-rows:, :1, :START].any():
             self._compare_shifts(light[-rows - self._shifts :], rows)
         self._light_before, self.done = light[rows - 1], self.done + rows
         self._rows = np.concatenate([self._rows[rows:], np.zeros_like(taken[:rows])])
         return taken
 
-    def _is_telling(self, light: Array) -> bool:
-        """A second of light settles whether codes are shifts. A lead-in, with all items alike, does not count."""
-        return bool(self._totals[0, 0].min(initial=np.inf) < self._constants.row_rate and (light != light[:, :1]).any())
+    def _are_told_apart(self) -> bool:
+        """A second of light is enough to show that codes differ. Those that agree may yet part, as after a lead-in."""
+        return self.reach == self._shifts and self._totals[0, 0].min(initial=np.inf) >= self._constants.row_rate
 
     def _compare_shifts(self, light: Array, rows: int) -> None:
         """The first item against every other at each shift, both ahead and behind."""
