@@ -199,9 +199,12 @@ def test_a_text_that_was_saved_in_another_encoding_is_set_aside_and_saving_goes_
     assert (tmp_path / "text-old.txt").read_text("cp1252") == "Hä" and "text-old.txt" in talk.problems[0]
 
 
-@pytest.mark.parametrize(("encoding", "readable"), [("utf-16", []), ("cp1252", ["GR\ufffdSS DICH"])])
-def test_a_history_in_another_encoding_is_kept_whole_and_not_mixed_with_new_lines(tmp_path, encoding, readable):
-    (tmp_path / "history.txt").write_text(earlier := "2026-01-01 10:00\tGRÜSS DICH\n", encoding)
+@pytest.mark.parametrize(
+    ("encoding", "said", "readable"),
+    [("utf-16", "ПРИВЕТ МИР", []), ("utf-16-le", "HELLO", []), ("cp1252", "GRÜSS DICH", ["GR\ufffdSS DICH"])],
+)
+def test_a_history_in_another_encoding_is_kept_whole_and_not_mixed_with_new_lines(tmp_path, encoding, said, readable):
+    (tmp_path / "history.txt").write_text(earlier := f"2026-01-01 10:00\t{said}\n", encoding)
     choose(talk := Conversation(tmp_path), *"HI", "Speak")
     assert (tmp_path / "history-old.txt").read_text(encoding) == earlier and "history-old.txt" in talk.problems[0]
     lines = (tmp_path / "history.txt").read_text("utf-8").splitlines()

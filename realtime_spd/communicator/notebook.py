@@ -101,9 +101,7 @@ class Notebook:
     def _history_as_utf8(self) -> bytes:
         """A file in another encoding is set aside, because adding to it would leave no way to read it whole."""
         content = self._read("history.txt") or b""
-        try:
-            content.decode()
-        except UnicodeDecodeError:
+        if b"\0" in content or content.decode(errors="replace").encode() != content:
             content = "\n".join(_legible_lines(content)).encode()
             kept = write_atomically(self.folder / "history.txt", content)
             self.problem = f"history.txt was not UTF-8 text. Its legible lines stay, and all of it is kept as {kept}."
@@ -130,4 +128,4 @@ class Notebook:
 
 
 def _legible_lines(content: bytes) -> list[str]:
-    return [line for line in content.decode("utf-8-sig", "replace").splitlines() if "\0" not in line]
+    return [line.decode("utf-8-sig", "replace") for line in content.splitlines() if b"\0" not in line]
