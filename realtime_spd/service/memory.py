@@ -166,9 +166,9 @@ def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel
         return next(usable(newest_first), None)
     # A model may have been trained since, outside the service. A copied file looks new too, but its model is not.
     used = max(_written(workspace.last_used), _written(workspace.folder / note.learned) if note.learned else 0.0)
-    created = last.model.info.created
+    created = last.model.info.created or ""
     later = usable([path for path in newest_first if _written(path) > used])
-    return next((each for each in later if (each.model.info.created or "") > (created or "")), last)
+    return next((each for each in later if (each.model.info.created or "") > created), last)
 
 
 def earlier_uncalibrated(workspace: Workspace, read: ReadModel) -> StoredModel | None:
