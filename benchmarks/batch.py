@@ -12,10 +12,10 @@ import psutil
 from subjects import CLASSES, person
 from tables import print_table
 
-from realtime_spd.eeg.channels import names_of
-from realtime_spd.eeg.stream import Channel, Source
 from realtime_spd.io.xdf import container
 from realtime_spd.io.xdf.stream_xml import stream_header
+from realtime_spd.signal.eeg.channels import names_of
+from realtime_spd.signal.eeg.stream import Channel, Source
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from realtime_spd.eeg.recording import Recording
-from realtime_spd.eeg.stream import Channel, Marker, Source
+from realtime_spd.signal.eeg.recording import Recording
+from realtime_spd.signal.eeg.stream import Channel, Marker, Source
 
 CHANNELS = ("Fpz", "T7", "O1", "POz", "Oz", "Iz", "O2", "T8")
 ITEMS = np.array(list("ABCDEFGHIJKLMNOPQRST"))

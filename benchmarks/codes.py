@@ -11,10 +11,10 @@ from pyntbci.stopping import BayesStopping
 from scipy import signal
 from tables import print_table
 
-from realtime_spd.evaluation.scoring.metrics import wolpaw_bits
-from realtime_spd.paradigms import settings_from, with_overrides
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
+from realtime_spd.engine.registry import settings_from, with_overrides
+from realtime_spd.offline.evaluation.scoring.metrics import wolpaw_bits
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 
 SETTINGS = settings_from({"paradigm": "cvep"})
 COLUMNS = ["Right", "Wrong", "Seconds", "Bits a minute"]

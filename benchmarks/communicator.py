@@ -18,15 +18,15 @@ from code_runs import CALIBRATION, CALIBRATION_SECONDS, FRAMES_PER_SECOND, RATE,
 from spellers import speller_words
 from tables import print_table
 
-from realtime_spd.communicator.board import SHIPPED
-from realtime_spd.communicator.conversation import Conversation
-from realtime_spd.eeg.stream import Chunk
-from realtime_spd.paradigms import settings_from
+from realtime_spd.apps.communicator.board import SHIPPED
+from realtime_spd.apps.communicator.conversation import Conversation
+from realtime_spd.engine.pipeline import LivePipeline
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.engine.session import map_to_model
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.paradigms.cvep.codes import gold_codes
-from realtime_spd.pipeline import LivePipeline
-from realtime_spd.session import map_to_model
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
+from realtime_spd.signal.eeg.stream import Chunk
 
 PAUSE_SECONDS = 1.0
 CHUNK_SECONDS = 0.1

@@ -8,16 +8,16 @@ from folds import COARSE, COARSER, COMMAND_COLUMNS, command_row, folds, in_paral
 from physionet import FISTS_FEET, LEFT_RIGHT, load_task, run_path
 from tables import print_table
 
-from realtime_spd.evaluation.scoring.metrics import command_scores
-from realtime_spd.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.engine.pipeline import LivePipeline
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.readers import read_recording
-from realtime_spd.paradigms import settings_from
-from realtime_spd.pipeline import LivePipeline
-from realtime_spd.replay import stream_recording
+from realtime_spd.offline.evaluation.scoring.metrics import command_scores
+from realtime_spd.offline.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.offline.replay import stream_recording
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import first_trials, record, record_trials
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
 
 BUDGETS = (0.5, 1.5, 3)
 CLASSES = ("left", "right")

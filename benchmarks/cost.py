@@ -12,8 +12,9 @@ from tables import print_table
 
 from realtime_spd import Chunk
 from realtime_spd.classifiers import BUILT_IN
-from realtime_spd.paradigms import fitted_to, untrained_model, with_overrides
-from realtime_spd.pipeline import LivePipeline
+from realtime_spd.engine.pipeline import LivePipeline
+from realtime_spd.engine.portable import fitted_to, untrained_model
+from realtime_spd.engine.registry import with_overrides
 
 HOP = 12  # Samples, at 250 Hz.
 TURNS = 10

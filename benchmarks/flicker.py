@@ -7,15 +7,16 @@ from flicker_peers import filter_bank_cca, riemannian_peers
 from folds import COARSE, COMMAND_COLUMNS, command_row, folds, in_parallel, without_cues
 from tables import print_table
 
-from realtime_spd.evaluation.cross_validation import evaluate, evaluate_model
-from realtime_spd.evaluation.scoring.metrics import command_scores
-from realtime_spd.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.engine.portable import fitted_to, untrained_model
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.files.model_file import model_to_bytes, read_model
 from realtime_spd.io.readers import read_recording
-from realtime_spd.paradigms import fitted_to, settings_from, untrained_model
+from realtime_spd.offline.evaluation.cross_validation import evaluate, evaluate_model
+from realtime_spd.offline.evaluation.scoring.metrics import command_scores
+from realtime_spd.offline.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record
-from realtime_spd.training.dataset import build_dataset
 
 TARGETS = {"a": 13, "b": 21, "c": 17}
 TASK = {"targets": TARGETS, "classes": {"a": 2, "b": 3, "c": 4, "rest": 1}}

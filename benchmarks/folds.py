@@ -6,10 +6,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from realtime_spd.geometry import geodesic, whiten
-from realtime_spd.training.dataset import Span
-from realtime_spd.training.fitting import fit_model
-from realtime_spd.training.observations import collect
-from realtime_spd.training.screening import screen
+from realtime_spd.offline.training.dataset import Span
+from realtime_spd.offline.training.fitting import fit_model
+from realtime_spd.offline.training.observations import collect
+from realtime_spd.offline.training.screening import screen
 
 COMMAND_COLUMNS = ["Hit rate", "Wrong", "False a minute", "Delay (s)"]
 # Fewer decisions a second than the default 20, to save time. The windows are the same.

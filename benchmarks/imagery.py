@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from tables import print_table
 
 from realtime_spd import MDRM, RJDRDL, TSLDA, FgMDRM
-from realtime_spd.eeg.channels import map_channels, names_of
-from realtime_spd.evaluation.cross_validation import evaluate
-from realtime_spd.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.offline.evaluation.cross_validation import evaluate
+from realtime_spd.offline.evaluation.scoring.windows import score_traces, trace_span
+from realtime_spd.signal.eeg.channels import map_channels, names_of
 
 GROUPS = ["Left/right", "Fists/feet", "All 12"]
 MODES = ["recenter", "off"]

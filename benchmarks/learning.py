@@ -9,10 +9,10 @@ from physionet import TASKS, load_a09, load_task
 from tables import print_table
 
 from realtime_spd import MDRM, TSLDA, Adaptive
-from realtime_spd.evaluation.scoring.windows import score_traces
-from realtime_spd.evaluation.streaming import traces
-from realtime_spd.paradigms import untrained_model
-from realtime_spd.training.fitting import train
+from realtime_spd.engine.portable import untrained_model
+from realtime_spd.offline.evaluation.scoring.windows import score_traces
+from realtime_spd.offline.evaluation.streaming import traces
+from realtime_spd.offline.training.fitting import train
 
 MODES = ("off", "recenter", "self", "supervised")
 

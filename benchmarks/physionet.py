@@ -4,9 +4,9 @@ from pathlib import Path
 
 from scipy.io import loadmat
 
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.readers import read_recording
-from realtime_spd.paradigms import settings_from
-from realtime_spd.training.dataset import Dataset, build_dataset
+from realtime_spd.offline.training.dataset import Dataset, build_dataset
 
 LEFT_RIGHT = [(subject, runs) for subject in (1, 2, 3, 15) for runs in ((4, 8, 12), (3, 7, 11))]
 FISTS_FEET = [(subject, runs) for subject in (1, 15) for runs in ((6, 10, 14), (5, 9, 13))]

@@ -14,14 +14,14 @@ from sklearn.pipeline import make_pipeline
 from spellers import ODDBALL, oddball_runs, speller_words
 from tables import print_table
 
-from realtime_spd.eeg.channels import map_channels
-from realtime_spd.evaluation.cross_validation import evaluate
-from realtime_spd.paradigms import settings_from
-from realtime_spd.replay import replay_recording
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.offline.evaluation.cross_validation import evaluate
+from realtime_spd.offline.replay import replay_recording
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
+from realtime_spd.signal.eeg.channels import map_channels
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
 
 SETTINGS = settings_from({"paradigm": "p300"})
 

@@ -8,10 +8,10 @@ from folds import in_parallel
 from spellers import speller_words
 from tables import print_table
 
-from realtime_spd.evaluation.cross_validation import evaluate_model
-from realtime_spd.paradigms import settings_from
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.offline.evaluation.cross_validation import evaluate_model
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 
 SETTINGS = settings_from({"paradigm": "p300"})
 FAULTS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
-from realtime_spd.eeg.recording import Recording
-from realtime_spd.eeg.stream import Channel, Marker, Source
 from realtime_spd.io.readers import read_recording
+from realtime_spd.signal.eeg.recording import Recording
+from realtime_spd.signal.eeg.stream import Channel, Marker, Source
 
 CHANNELS = ("Fz", "Cz", "P3", "Pz", "P4", "PO7", "Oz", "PO8")
 GRID = np.array(list("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")).reshape(6, 6)

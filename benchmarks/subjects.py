@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cache
 
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 from realtime_spd.simulation.settings import simulated_settings
-from realtime_spd.training.dataset import build_dataset
-from realtime_spd.training.fitting import train
 
 CLASSES = ("left", "right")
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from realtime_spd.eeg.stream import Marker
-from realtime_spd.pipeline import LivePipeline
-from realtime_spd.replay import stream_recording
+from realtime_spd.engine.pipeline import LivePipeline
+from realtime_spd.offline.replay import stream_recording
+from realtime_spd.signal.eeg.stream import Marker
 
 
 def begins(marker):

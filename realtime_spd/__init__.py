@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from .api import evaluate, serve, train
     from .classifiers import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM
     from .client import Client
-    from .eeg.stream import Chunk
+    from .engine.pipeline import Pipeline
     from .errors import UserError
+    from .interface.feed import Command, Decision
     from .io.files.model_file import load_model, save_model
-    from .messages.feed import Command, Decision
-    from .pipeline import Pipeline
+    from .signal.eeg.stream import Chunk
 
 __all__ = [
     "MDRM",
@@ -42,9 +42,9 @@ _MODULES = {
     ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "Adaptive", "FgMDRM"),
     ".errors": ("UserError",),
     ".io.files.model_file": ("load_model", "save_model"),
-    ".messages.feed": ("Command", "Decision"),
-    ".pipeline": ("Pipeline",),
-    ".eeg.stream": ("Chunk",),
+    ".interface.feed": ("Command", "Decision"),
+    ".engine.pipeline": ("Pipeline",),
+    ".signal.eeg.stream": ("Chunk",),
 }
 
 

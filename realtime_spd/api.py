@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .config.settings import MarkerTable, Settings, merged, normalized
+from .engine.model import Model
+from .engine.portable import untrained_model
+from .engine.registry import settings_from, with_overrides
+from .interface.settings import MarkerTable, Settings, merged, normalized
 from .io.files.model_file import load_model
 from .io.files.toml_file import read_changes
 from .io.files.writing import check_output, checked_name
-from .model import Model
-from .paradigms import settings_from, untrained_model, with_overrides
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,9 @@ def train(
     >>> model.classes, model.channels
     (['left', 'right'], ['C3', 'Cz', 'C4'])
     """
-    from .evaluation.workflow import train_and_score
-    from .training.dataset import build_dataset
-    from .training.reading import read_all, with_recorded_task
+    from .offline.evaluation.workflow import train_and_score
+    from .offline.training.dataset import build_dataset
+    from .offline.training.reading import read_all, with_recorded_task
 
     chosen = settings_from(
         with_recorded_task(given := _listed(recordings), _changes(config, settings, classes, classifier))
@@ -92,8 +93,8 @@ def evaluate(
     >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
     (True, 'run1_raw.fif')
     """
-    from .evaluation.assessment import assess
-    from .training.reading import with_recorded_task
+    from .offline.evaluation.assessment import assess
+    from .offline.training.reading import with_recorded_task
 
     named = [adapt] if isinstance(adapt, str) else adapt or []
     modes = [settings_from({"adaptation": {"mode": mode}}).adaptation.mode for mode in named]
@@ -145,7 +146,7 @@ def _changes(
 
 
 def _listed(recordings: Any) -> Sequence[Any]:
-    from .training.reading import require_recording
+    from .offline.training.reading import require_recording
 
     is_one = isinstance(recordings, str | os.PathLike) or hasattr(recordings, "get_data") or not np.iterable(recordings)
     is_samples = getattr(recordings, "ndim", 0) > 1

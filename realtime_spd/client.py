@@ -10,8 +10,8 @@ from typing import Any, Self
 import msgspec
 
 from .errors import UserError
+from .interface.feed import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS, Command, Cue, Decision, Message, Score, Status
 from .io.zmq.feed import Subscription, request
-from .messages.feed import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS, Command, Cue, Decision, Message, Score, Status
 
 _DEAD_AFTER_SECONDS = 2.0
 _STALE_AFTER_SECONDS = 1.5

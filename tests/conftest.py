@@ -25,9 +25,9 @@ from signals import simulated_dataset  # noqa: E402
 from simulated_service import bench  # noqa: E402, F401
 
 from realtime_spd import save_model  # noqa: E402
+from realtime_spd.offline.training.fitting import train  # noqa: E402
 from realtime_spd.simulation.participant import SimulatedParticipant  # noqa: E402
 from realtime_spd.simulation.schedules import record_trials  # noqa: E402
-from realtime_spd.training.fitting import train  # noqa: E402
 
 threadpool_limits(1)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

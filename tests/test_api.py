@@ -14,14 +14,15 @@ from sklearn.svm import LinearSVC
 
 import realtime_spd
 from realtime_spd import UserError, geometry, load_model
+from realtime_spd.engine.portable import untrained_model
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.files.model_file import model_to_bytes
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.writer import Recorder
-from realtime_spd.paradigms import settings_from, untrained_model
+from realtime_spd.offline.training.pooling import pooled_dataset
+from realtime_spd.offline.training.reading import with_recorded_task
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
-from realtime_spd.training.pooling import pooled_dataset
-from realtime_spd.training.reading import with_recorded_task
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PUBLIC = [getattr(realtime_spd, name) for name in realtime_spd.__all__ if name != "__version__"]

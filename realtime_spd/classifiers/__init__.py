@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..config.settings import DecodingSettings
+from ..interface.settings import DecodingSettings
 from .adaptive import Adaptive
 from .base import Classifier
 from .custom import Custom

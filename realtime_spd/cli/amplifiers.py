@@ -48,9 +48,9 @@ def simulate(
     seconds: o.Seconds = None,
 ) -> None:
     """Stream simulated EEG and markers over LSL. The simulated person obeys other programs' cues."""
-    from ..config.settings import is_rest
-    from ..eeg.channels import names_of
+    from ..interface.settings import is_rest
     from ..io.lsl.library import use_config
+    from ..signal.eeg.channels import names_of
     from ..simulation import amplifier
     from ..simulation.actor import Actor
     from ..simulation.faults import Fault

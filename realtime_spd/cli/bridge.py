@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import UserError, listing
-from ..messages.feed import DEFAULT_FEED
+from ..interface.feed import DEFAULT_FEED
 from . import options as o
 from .terminal import stop_on_signal
 
@@ -24,7 +24,7 @@ def bridge(
     keys: o.Keys = None,
 ) -> None:
     """Turn commands into key presses, type the communicator's text, or send them and the probabilities as OSC."""
-    from ..bridge.loop import FOLLOWED, CommandSink, run_bridge
+    from ..apps.bridge.loop import FOLLOWED, CommandSink, run_bridge
     from ..io.zmq.feed import Subscription
 
     tapped, held = _pairs(key or [], "--key"), _pairs(hold or [], "--hold")
@@ -36,15 +36,15 @@ def bridge(
     outputs: list[CommandSink] = []
     try:
         if labels:
-            from ..bridge.keys import Keys
+            from ..apps.bridge.keys import Keys
 
             outputs.append(Keys(dict(tapped), dict(held)))
         if type_text:
-            from ..bridge.typist import Typist
+            from ..apps.bridge.typist import Typist
 
             outputs.append(Typist(port))
         if osc:
-            from ..bridge.osc import Osc
+            from ..apps.bridge.osc import Osc
 
             outputs.append(Osc(osc))
     except ModuleNotFoundError as error:

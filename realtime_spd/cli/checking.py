@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from ..errors import listing
-from ..messages.feed import Electrode
+from ..interface.feed import Electrode
 from . import options as o
 from .running import Board
 from .terminal import progress, say, say_table
@@ -56,7 +56,7 @@ def check(
     seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
 ) -> None:
     """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
-    from ..config.settings import Settings, override
+    from ..interface.settings import Settings, override
     from ..io.lsl.library import clock, use_config
     from ..service.checkup import run_checkup
     from ..service.launch import searching

@@ -11,8 +11,8 @@ import msgspec
 from typer import Argument, Option
 
 from ..errors import UserError, listing
-from ..messages.feed import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
-from ..messages.requests import COMMANDS
+from ..interface.feed import DEFAULT_CONTROL, DEFAULT_FEED, TOPICS
+from ..interface.requests import COMMANDS
 from . import options as o
 from .terminal import log, probability_bars, say, say_json
 
@@ -123,7 +123,7 @@ def console(
     allow_origin: AllowOrigin = None,
 ) -> None:
     """Serve the browser console: an operator's view and a participant's."""
-    from ..console.server import run_console
+    from ..apps.console.server import run_console
 
     def announce(url: str) -> None:
         say(f"Console on {url} and the participant's view on {url}participant")
@@ -148,6 +148,6 @@ def keys(
 
 def schema() -> None:
     """Print the JSON Schema of the feed's messages and the control requests."""
-    from ..messages.schema import json_schema
+    from ..interface.schema import json_schema
 
     say_json([json_schema()])

@@ -25,8 +25,8 @@ def demo(
 ) -> None:
     """Train and decode live on a simulated amplifier."""
     log.info("Setting up a simulated participant...")
+    from ..engine.registry import paradigm_of
     from ..io.files.model_file import save_model
-    from ..paradigms import paradigm_of
     from ..simulation.actor import Actor
     from ..simulation.participant import SimulatedParticipant
     from ..simulation.settings import simulated_settings

@@ -9,14 +9,14 @@ from contextlib import closing
 
 import msgspec
 
-from ..eeg.flashes import ATTEND, after_prefix
-from ..eeg.stream import Marker
-from ..eeg.trials import find_trials, labels_by_marker
+from ..engine.model import Model
 from ..errors import UserError
+from ..interface.feed import TOPICS, Command, Decision, Status
 from ..io.lsl.library import clock
 from ..io.zmq.feed import Subscription
-from ..messages.feed import TOPICS, Command, Decision, Status
-from ..model import Model
+from ..signal.eeg.flashes import ATTEND, after_prefix
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.trials import find_trials, labels_by_marker
 from .terminal import printable, probability_bars, say
 
 _PATIENCE_SECONDS = 20.0

@@ -12,7 +12,7 @@ from .recordings import Report
 from .terminal import log, progress, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from ..evaluation.assessment import Evaluation
+    from ..offline.evaluation.assessment import Evaluation
 
 
 def evaluate(
@@ -61,10 +61,10 @@ def evaluate(
     task = o.task_flags(classes, paradigm, targets, next(iter(decoders), None))
     changes = o.changes(config, channels=channels, **task, **reading)
 
-    from ..evaluation.assessment import assess
+    from ..engine.registry import settings_from
     from ..io.files.model_file import load_model
-    from ..paradigms import settings_from
-    from ..training.reading import with_recorded_task
+    from ..offline.evaluation.assessment import assess
+    from ..offline.training.reading import with_recorded_task
 
     estimator, changes = o.classifier_from(classifier), changes if model else with_recorded_task(files, changes)
     fixed = o.given_model(model, changes, estimator) if model or untrained else None
@@ -101,8 +101,8 @@ def _split(values: list[str] | None) -> list[str]:
 
 
 def _show(result: "Evaluation", kind: str) -> None:
-    from ..evaluation.comparison import in_words
-    from ..evaluation.summary import file_rows, has_classes, score_rows, variant_name
+    from ..offline.evaluation.comparison import in_words
+    from ..offline.evaluation.summary import file_rows, has_classes, score_rows, variant_name
 
     for file, live in result.live.items():
         say(f"Live score of {file}, as the participant got it: {live.text}")

@@ -5,7 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from ..errors import listing
-from ..messages.feed import CalibrationStatus, Cue, Score
+from ..interface.feed import CalibrationStatus, Cue, Score
 from .terminal import bar, log, printable, say
 
 if TYPE_CHECKING:

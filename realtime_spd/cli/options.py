@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..errors import UserError
-from ..messages.feed import DEFAULT_CONTROL, DEFAULT_FEED
+from ..interface.feed import DEFAULT_CONTROL, DEFAULT_FEED
 
 if TYPE_CHECKING:
-    from ..config.settings import Settings
-    from ..model import Model
+    from ..engine.model import Model
+    from ..interface.settings import Settings
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
@@ -90,14 +90,14 @@ Speed = Annotated[float, Option(min=0.1, max=100, metavar="TIMES", help="How man
 
 def changes(config: Path | None, **flags: Any) -> dict[str, Any]:
     """What the user set, in the file or by flags."""
-    from ..config.settings import Settings, merged, normalized
+    from ..interface.settings import Settings, merged, normalized
     from ..io.files.toml_file import read_changes
 
     return merged(read_changes(config, Settings()) if config else {}, normalized(Settings(), flags))
 
 
 def settings_from(config: Path | None, **flags: Any) -> "Settings":
-    from ..paradigms import settings_from as with_defaults
+    from ..engine.registry import settings_from as with_defaults
 
     return with_defaults(changes(config, **flags))
 
@@ -153,9 +153,10 @@ def classifier_from(name: str | None) -> Any:
 
 def given_model(path: Path | None, user_changes: dict[str, Any], classifier: Any = None) -> "Model | None":
     """The model in a file, or else the one that targets stand for, under the user's settings."""
+    from ..engine.portable import untrained_model
+    from ..engine.registry import settings_from as with_defaults
+    from ..engine.registry import with_overrides
     from ..io.files.model_file import load_model
-    from ..paradigms import settings_from as with_defaults
-    from ..paradigms import untrained_model, with_overrides
 
     if path is None:
         return untrained_model(with_defaults(user_changes))

@@ -11,9 +11,9 @@ from . import options as o
 from .terminal import log, progress, say, say_json
 
 if TYPE_CHECKING:
-    from ..model import Model
-    from ..training.dataset import Dataset, Span
-    from ..training.screening import Screened
+    from ..engine.model import Model
+    from ..offline.training.dataset import Dataset, Span
+    from ..offline.training.screening import Screened
 
 ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a report.")]
@@ -47,10 +47,10 @@ def train(
     task = o.task_flags(classes, paradigm, targets, decoder, classifier)
     changes = o.changes(config, channels=channels, service={"participant": participant}, **task, **reading)
 
+    from ..engine.registry import settings_from
     from ..io.files.model_file import load_model
-    from ..paradigms import settings_from
-    from ..training.dataset import build_dataset
-    from ..training.reading import read_all, with_recorded_task
+    from ..offline.training.dataset import build_dataset
+    from ..offline.training.reading import read_all, with_recorded_task
 
     settings = settings_from(with_recorded_task(files, changes))
     if (participant := settings.service.participant) is not None:
@@ -81,7 +81,7 @@ def pool(
     task = o.task_flags(classes, paradigm, targets, decoder)
     settings = o.settings_from(config, channels=channels, names=names, unit=unit, encoding=encoding, **task)
 
-    from ..training.pooling import pooled_dataset
+    from ..offline.training.pooling import pooled_dataset
 
     with progress("Reading") as advance:
         dataset, people = pooled_dataset(folders, settings, advance)
@@ -107,8 +107,8 @@ def _train(
     participant: str | None,
     people: "list[list[Span]] | None" = None,
 ) -> None:
-    from ..evaluation.summary import describe_trials
-    from ..evaluation.workflow import train_and_score
+    from ..offline.evaluation.summary import describe_trials
+    from ..offline.evaluation.workflow import train_and_score
 
     def announce(model: "Model", screened: "Screened") -> None:
         # A paradigm with one decoder has no classes of the user's to name either.
@@ -151,10 +151,10 @@ def replay(
     commands: Annotated[bool, Option("--commands", help="Print the commands instead.")] = False,
 ) -> None:
     """Print a recording's decisions, one JSON object a line."""
+    from ..engine.registry import settings_from
     from ..io.xdf.journal import open_own_recording
-    from ..paradigms import settings_from
-    from ..replay import replay_recording, replay_session
-    from ..training.reading import read_all
+    from ..offline.replay import replay_recording, replay_session
+    from ..offline.training.reading import read_all
 
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     changes = o.changes(

@@ -31,9 +31,9 @@ def sandbox(
     config: o.Config = None,
 ) -> None:
     """Develop a game with no headset: steer a simulated player, and get real commands."""
-    from ..config.settings import merged
-    from ..console.server import run_console
-    from ..paradigms import settings_from
+    from ..apps.console.server import run_console
+    from ..engine.registry import settings_from
+    from ..interface.settings import merged
     from ..service.launch import launch
     from ..simulation.actor import Actor
     from ..simulation.participant import SimulatedParticipant

@@ -13,7 +13,7 @@ from .running import Board, run, service_flags
 from .terminal import log, say
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..engine.model import Model
     from ..service.calibration.protocol import Protocol
 
 _STREAM_WAIT_SECONDS = 10.0
@@ -98,7 +98,7 @@ def calibrate(
     no_record: o.NoRecord = False,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
-    from ..config.settings import merged, override
+    from ..interface.settings import merged, override
     from ..io.files.model_file import load_model
     from ..io.files.writing import check_output, require_writable
     from ..io.lsl.library import clock
@@ -140,7 +140,7 @@ def calibrate(
 
 def _protocol(given: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
     """A bare name that is no file here is looked up as the service would."""
-    from ..config.settings import ServiceSettings
+    from ..interface.settings import ServiceSettings
     from ..io.files.toml_file import read_toml
     from ..service.calibration.protocol import Protocol
     from ..service.calibration.protocols import DEFAULT, named_protocol

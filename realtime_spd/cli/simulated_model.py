@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..config.settings import Settings
-from ..model import Model
-from ..paradigms import untrained_model
+from ..engine.model import Model
+from ..engine.portable import untrained_model
+from ..interface.settings import Settings
 from ..simulation.participant import SimulatedParticipant
 from ..simulation.schedules import record_trials
 
@@ -13,8 +13,8 @@ def simulated_model(settings: Settings, participant: SimulatedParticipant, label
     """Calibrated on these labels, unless the paradigm needs no calibration."""
     if model := untrained_model(settings):
         return model
-    from ..training.dataset import build_dataset
-    from ..training.fitting import train
+    from ..offline.training.dataset import build_dataset
+    from ..offline.training.fitting import train
 
     calibration = record_trials(participant, labels, participant.response.calibration_trials)
     return train(build_dataset([calibration], settings), name)[0]

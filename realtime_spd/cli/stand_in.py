@@ -6,13 +6,14 @@ from itertools import cycle
 
 import numpy as np
 
-from ..config.settings import REST, DecodingSettings
-from ..eeg.channels import names_of
-from ..eeg.positions import places
+from ..engine.paradigm import Paradigm
+from ..engine.registry import paradigm_of, paradigms
 from ..errors import UserError
-from ..messages.feed import PlayerStatus
-from ..paradigms import PARADIGMS, Paradigm, paradigm_of
+from ..interface.feed import PlayerStatus
+from ..interface.settings import REST, DecodingSettings
 from ..service.service import Service
+from ..signal.eeg.channels import names_of
+from ..signal.eeg.positions import places
 from ..simulation.actor import Actor
 from ..simulation.faults import Fault
 from ..simulation.participant import SimulatedParticipant
@@ -40,10 +41,10 @@ class StandIn:
     def switch_on(self) -> None:
         if self._actor:
             return
-        paradigm = max(PARADIGMS.values(), key=_fewest_essential_sites)
+        paradigm = max(paradigms().values(), key=_fewest_essential_sites)
         self._taken_up = self._wanted = simulated_settings({"paradigm": paradigm.name})
         self._actor = Actor(
-            SimulatedParticipant(channels=len(paradigm.response.electrodes), settings=self._wanted), None
+            SimulatedParticipant(channels=len(paradigm.task.response.electrodes), settings=self._wanted), None
         )
         self._take_up(self._actor, self._wanted)
         self._stack.enter_context(amplifier(self._actor, "Simulated", faults=self._catch_up))
@@ -101,7 +102,7 @@ class StandIn:
 
     def _take_up(self, actor: Actor, settings: DecodingSettings) -> None:
         person, source = actor.participant, actor.participant.source
-        response = paradigm_of(settings).response
+        response = paradigm_of(settings).task.response
         person.response = response(settings, places(names_of(source)), source.rate, np.random.default_rng(0))
         person.response.rhythm_size = _RHYTHM_SIZE
         actor.follow(iter(()))
@@ -111,8 +112,8 @@ class StandIn:
 
 def _fewest_essential_sites(paradigm: Paradigm) -> int:
     """How well this paradigm's simulated cap suits the paradigm that it suits least."""
-    return min(len(other.essential_sites.among(paradigm.response.electrodes)) for other in PARADIGMS.values())
+    return min(len(other.essential_sites.among(paradigm.task.response.electrodes)) for other in paradigms().values())
 
 
 def _task(settings: DecodingSettings) -> object:
-    return settings.paradigm, paradigm_of(settings).stimulus(settings)
+    return settings.paradigm, paradigm_of(settings).task.stimulus(settings)

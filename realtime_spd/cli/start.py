@@ -38,7 +38,7 @@ def start(
     allow_origin: AllowOrigin = None,
 ) -> None:
     """Start everything, and open a page that leads from the amplifier to a first command."""
-    from ..console.server import run_console
+    from ..apps.console.server import run_console
     from ..service.workspace import SIMULATED_PARTICIPANT
     from .stand_in import StandIn
 

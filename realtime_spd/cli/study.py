@@ -28,10 +28,10 @@ def export(
     config: o.Config = None,
 ) -> None:
     """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
-    from .. import export as exporting
-    from ..eeg.recording import GAP_NOTE
-    from ..evaluation.live_session import bad_spans
-    from ..training.reading import read_all
+    from ..io import export as exporting
+    from ..offline.evaluation.live_session import bad_spans
+    from ..offline.training.reading import read_all
+    from ..signal.eeg.recording import GAP_NOTE
 
     exporting.check_target(output, bids)
     settings = o.settings_from(
@@ -58,7 +58,7 @@ def study(
 ) -> None:
     """Show the scores that participants got live, by day and block."""
     from ..io.files.writing import check_output, write_atomically
-    from ..report.study import as_csv, as_page, as_table, study_rows
+    from ..offline.report.study import as_csv, as_page, as_table, study_rows
 
     wanted = ((csv, ".csv", as_csv), (report, ".html", as_page))
     outputs = [(path, suffix, render) for path, suffix, render in wanted if path]

@@ -4,12 +4,12 @@ import logging
 import math
 from collections.abc import Collection
 
-from ..eeg.stream import CLOCK_RESET_SECONDS
-from ..eeg.stream_choice import StreamListing
 from ..geometry import Array
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
+from ..signal.eeg.stream import CLOCK_RESET_SECONDS
+from ..signal.eeg.stream_choice import StreamListing
 from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
 from .dependencies import Clock
 from .marker_streams import MarkerStreams

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..config.settings import Settings
-from ..eeg.channels import eeg_names, select_channels
-from ..eeg.trials import describe_markers
+from ..engine.registry import montage_advice, paradigms
 from ..errors import UserError, listing
+from ..interface.settings import Settings
 from ..io.lsl.supervisor import StreamSupervisor
-from ..paradigms import PARADIGMS, montage_advice
+from ..signal.eeg.channels import eeg_names, select_channels
+from ..signal.eeg.trials import describe_markers
 from ..signal.inspection import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
 from .dependencies import Clock
@@ -51,10 +51,10 @@ def run_checkup(
     if not markers.in_use and not settings.markers:
         facts.append("Markers: no stream. `calibrate` needs none, as it gives its own cues.")
     facts += advice_on(used)
-    serves = [each.title for each in PARADIGMS.values() if not each.montage_warning(used)]
+    serves = [each.title for each in paradigms().values() if not each.montage_warning(used)]
     if not serves:
         signal.warnings.append("These electrodes are fit for no paradigm.")
-    return Checkup(signal, facts, None if len(serves) == len(PARADIGMS) else serves)
+    return Checkup(signal, facts, None if len(serves) == len(paradigms()) else serves)
 
 
 def advice_on(channels: Sequence[str]) -> list[str]:

@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from ..config.settings import override
+from ..engine.model import Model
 from ..errors import UserError
+from ..interface import requests
+from ..interface.feed import DisplayStatus, Status
+from ..interface.settings import override
 from ..io.files.model_file import save_model
 from ..io.files.writing import require_writable, write_atomically
 from ..io.xdf import journal
-from ..messages import requests
-from ..messages.feed import DisplayStatus, Status
-from ..model import Model
 from .calibration.plan import Options
 from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names

@@ -5,9 +5,9 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from ..interface.feed import Command, Decision, Message, PlayerStatus
+from ..interface.numbering import Numbering
 from ..io.lsl.supervisor import StreamSupervisor
-from ..messages.feed import Command, Decision, Message, PlayerStatus
-from ..messages.numbering import Numbering
 
 if TYPE_CHECKING:
     from .calibration.trainer import StartTraining

@@ -11,8 +11,8 @@ import zmq
 from zmq.auth import Authenticator
 
 from .. import limits
-from ..config.settings import ServiceSettings
 from ..errors import UserError
+from ..interface.settings import ServiceSettings
 from ..io.zmq.keys import ALLOWED, read_key
 from ..io.zmq.publisher import Publisher
 from ..io.zmq.sockets import AddressInUse, bind, is_loopback

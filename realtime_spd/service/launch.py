@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..config.settings import Settings, override
+from ..interface.feed import Cue, Score
+from ..interface.settings import Settings, override
 from ..io.lsl.library import clock
 from ..io.lsl.network import LslNetwork
 from ..io.lsl.supervisor import StreamSupervisor
-from ..messages.feed import Cue, Score
 from .dependencies import Dependencies, PlayerControls
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..engine.model import Model
     from .loop import LiveLoop
 
 
@@ -58,8 +58,8 @@ def launch(
 
         from threadpoolctl import threadpool_limits
 
+        from ..engine.registry import settings_from
         from ..io.files.model_file import load_model
-        from ..paradigms import settings_from
         from .calibration.trainer import Trainer
         from .endpoints import Endpoints
         from .loop import LiveLoop

@@ -1,8 +1,8 @@
 """The course of learning since the model was loaded, for the console and for the recording."""
 
+from ..engine.pipeline import LivePipeline
+from ..interface.feed import LearningPoint
 from ..io.xdf import journal
-from ..messages.feed import LearningPoint
-from ..pipeline import LivePipeline
 from .dependencies import Clock
 from .plane import TangentPlane
 from .visit import Visit

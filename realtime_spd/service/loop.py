@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..eeg.stream import Marker
+from ..engine.model import Model
+from ..engine.registry import settings_from
+from ..interface.feed import Cue, Score
 from ..io.files.model_file import load_model
-from ..messages.feed import Cue, Score
-from ..model import Model
-from ..paradigms import settings_from
+from ..signal.eeg.stream import Marker
 from .acquisition import PULL_SECONDS, Acquisition
 from .control import Controller
 from .dependencies import Dependencies

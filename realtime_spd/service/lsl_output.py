@@ -4,10 +4,10 @@ import math
 import uuid
 from typing import Any
 
-from ..eeg.stream import Channel, Source
-from ..eeg.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
+from ..interface.feed import Command, Decision
 from ..io.lsl.outlets import open_marker_outlet, open_outlet
-from ..messages.feed import Command, Decision
+from ..signal.eeg.stream import Channel, Source
+from ..signal.eeg.stream_choice import CUES_SUFFIX, OUTPUT_ID_PREFIX
 
 
 class LslOutput:

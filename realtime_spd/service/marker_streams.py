@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..eeg.stream_choice import StreamListing, is_amplifiers_own
 from ..errors import listing
 from ..io.lsl.inlet import MarkerInlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
+from ..signal.eeg.stream_choice import StreamListing, is_amplifiers_own
 from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS
 from .dependencies import Clock
 

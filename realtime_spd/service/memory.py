@@ -12,11 +12,11 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from ..engine.model import Model
+from ..engine.pipeline import LivePipeline
 from ..errors import UserError
 from ..io.files.model_file import model_to_bytes
 from ..io.files.writing import replace_file, write_atomically
-from ..model import Model
-from ..pipeline import LivePipeline
 from .dependencies import Dependencies
 from .models import StoredModel, prepared
 from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace

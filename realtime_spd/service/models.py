@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..config.settings import DecodingSettings, Settings
+from ..engine.model import Model
+from ..engine.pipeline import LivePipeline, check_mode
+from ..engine.portable import fitted_to
+from ..engine.registry import paradigm_of, with_overrides
+from ..engine.session import Adapting, Reset, map_to_model
 from ..errors import UserError
-from ..messages.feed import AdaptMode, ModelStatus, Stimulus
-from ..model import Model
-from ..paradigms import fitted_to, paradigm_of, with_overrides
-from ..pipeline import LivePipeline, check_mode
-from ..session import Adapting, Reset, map_to_model
+from ..interface.feed import AdaptMode, ModelStatus, Stimulus
+from ..interface.settings import DecodingSettings, Settings
 from .acquisition import Acquisition
 from .dependencies import Outlets
 from .visit import Visit
@@ -136,9 +137,9 @@ class Models:
         if self.in_use is None:
             return []
         info, session, participant = self.in_use.model.info, self._visit.session, self._visit.participant
-        notices = [part.notice for part in (session.channel_map, session.pipeline) if part]
+        notices = [session.channel_map.notice if session.channel_map else None]
         if session.pipeline:
-            notices.append(self._montage_warning)
+            notices += [*map(str, session.pipeline.notices), self._montage_warning]
         if info.participant not in (None, DEFAULT_PARTICIPANT, participant):
             notices.append(f"This model was trained on {info.participant}, not on {participant}.")
         if info.verdict and not info.verdict.above_chance:
@@ -166,7 +167,7 @@ class Models:
 
 
 def _stimulus(model: Model) -> Stimulus:
-    return paradigm_of(model.settings).stimulus(model.settings) or Stimulus()
+    return paradigm_of(model.settings).task.stimulus(model.settings) or Stimulus()
 
 
 def _labels(model: Model) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..eeg.channels import eeg_names, select_channels
-from ..eeg.stream import Source
+from ..engine.portable import untrained_model
+from ..engine.registry import paradigm_of, paradigms, settings_from
 from ..errors import UserError
 from ..geometry import Array
-from ..paradigms import PARADIGMS, paradigm_of, settings_from, untrained_model
+from ..signal.eeg.channels import eeg_names, select_channels
+from ..signal.eeg.stream import Source
 from ..signal.inspection import centred_electrodes
 from .calibration.plan import Options, make_plan
 from .calibration.protocols import named_protocol, protocol_of
@@ -51,7 +52,7 @@ class RestingSignal:
             used = select_channels(source.name, eeg_names(source), "auto", {}, paradigm_of(settings).sites)
             _, samples, missing, _ = centred_electrodes(source, raw, used)
             resting, refresh = np.where(missing, np.nan, samples), refresh_hz or _USUAL_REFRESH_HZ
-            return paradigm_of(settings).suited_targets(settings, resting, source.rate, refresh)
+            return paradigm_of(settings).task.suited_targets(settings, resting, source.rate, refresh)
 
         return choose
 
@@ -61,7 +62,7 @@ def paradigm_offers(
 ) -> list[dict[str, Any]]:
     """`seconds` is the longest that the usual calibration takes, and the quickest comes first."""
     offers = []
-    for name, paradigm in PARADIGMS.items():
+    for name, paradigm in paradigms().items():
         offer: dict[str, Any] = {"name": name, "title": paradigm.title, "protocol": protocol_of(name)}
         try:
             protocol = named_protocol(workspace, offer["protocol"], {}, None)

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable
 
-from ..eeg.stream import Marker
+from ..engine.pipeline import LivePipeline
+from ..interface.feed import Command, Cue, Decision, Latency, Score
 from ..io.xdf import journal
-from ..messages.feed import Command, Cue, Decision, Latency, Score
-from ..pipeline import LivePipeline
+from ..signal.eeg.stream import Marker
 from .dependencies import Dependencies
 from .visit import Visit
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..engine.model import Model
+from ..engine.pipeline import LivePipeline
 from ..geometry import Array
-from ..model import Model
-from ..pipeline import LivePipeline
 
 Point = tuple[float, float]
 

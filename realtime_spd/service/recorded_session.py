@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..eeg.stream import Marker
-from ..eeg.stream_choice import StreamListing
+from ..engine.model import Model
+from ..engine.session import ClockOffset, Connected, Event, Marked, Session
 from ..geometry import Array
 from ..io.files.model_file import model_to_bytes
 from ..io.lsl.inlet import Inlet
 from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
-from ..model import Model
-from ..session import ClockOffset, Connected, Event, Marked, Session
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.stream_choice import StreamListing
 from .dependencies import Clock
 
 

@@ -3,9 +3,9 @@
 import logging
 import math
 
+from ..engine.registry import paradigm_of
+from ..interface.feed import Monitor, ServiceState, Status
 from ..io.xdf import journal
-from ..messages.feed import Monitor, ServiceState, Status
-from ..paradigms import paradigm_of
 from .acquisition import Acquisition
 from .dependencies import Dependencies
 from .models import NO_MODEL
@@ -54,7 +54,7 @@ class Reporter:
         (state, reason), pipeline, progress = self._condition(), visit.session.pipeline, self._calibrations.progress
         model = self._models.in_use.model if self._models.in_use else None
         shown = service.shown_settings
-        stimulus = paradigm_of(shown).stimulus(shown) if shown else None
+        stimulus = paradigm_of(shown).task.stimulus(shown) if shown else None
         unfinished = self._calibrations.offers.newest
         notices = [
             *self._models.notices(),
@@ -110,7 +110,7 @@ class Reporter:
         visit, pipeline, progress = self._visit, self._visit.session.pipeline, self._calibrations.progress
         return (
             self._condition(),
-            pipeline and (pipeline.model.id, pipeline.mode, pipeline.notice),
+            pipeline and (pipeline.model.id, pipeline.mode, pipeline.notices),
             self._models.status,
             (visit.recording, visit.participant, visit.paused),
             progress and progress.status,

@@ -3,7 +3,7 @@
 import math
 
 from ..errors import listing
-from ..messages.feed import DisplayStatus, Stimulus
+from ..interface.feed import DisplayStatus, Stimulus
 from .dependencies import Clock
 
 _LAPSE_SECONDS = 5.0

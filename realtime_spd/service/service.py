@@ -8,18 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..config.settings import DecodingSettings, Settings
-from ..eeg.channels import eeg_names
-from ..eeg.spellers import SpellerTranslator
-from ..eeg.stream import Marker
-from ..eeg.trials import labels_by_marker, marker_key
+from ..engine.model import Model
+from ..engine.portable import untrained_model
+from ..engine.registry import paradigm_of, settings_from
+from ..engine.session import Held, Interrupted, Shown
 from ..errors import UserError
 from ..geometry import Array
+from ..interface.feed import Cue, Score
+from ..interface.settings import DecodingSettings, Settings
 from ..io.lsl.inlet import Inlet
-from ..messages.feed import Cue, Score
-from ..model import Model
-from ..paradigms import paradigm_of, settings_from, untrained_model
-from ..session import Held, Interrupted, Shown
+from ..signal.eeg.channels import eeg_names
+from ..signal.eeg.spellers import SpellerTranslator
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.trials import labels_by_marker, marker_key
 from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..eeg.channels import canonical, names_of
 from ..errors import listing
-from ..messages.feed import Decision, Electrode, SignalStatus
+from ..interface.feed import Decision, Electrode, SignalStatus
+from ..signal.eeg.channels import canonical, names_of
 from ..signal.inspection import inspect_electrodes, lost_seconds, too_few_work
 from .acquisition import Acquisition
 from .dependencies import Clock

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
-from ..eeg.stream import Source
 from ..geometry import Array
-from ..messages.feed import Electrode
+from ..interface.feed import Electrode
+from ..signal.eeg.stream import Source
 from ..signal.inspection import centred_electrodes
 
 _HIGH_PASS_HZ = 1.0

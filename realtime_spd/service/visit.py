@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
-from ..config.settings import ServiceSettings
+from ..engine.session import Paused, Session
+from ..interface.feed import Decision, RecordingStatus
+from ..interface.settings import ServiceSettings
 from ..io.files.writing import checked_name
 from ..io.xdf import journal
 from ..io.xdf.writer import Recorder
-from ..messages.feed import Decision, RecordingStatus
-from ..session import Paused, Session
 from .dependencies import Dependencies
 from .recorded_session import RecordedSession
 from .workspace import DEFAULT_PARTICIPANT, Workspace

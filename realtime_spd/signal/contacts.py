@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import blas
 
-from ..config.constants import Constants
 from ..geometry import Array
+from ..interface.constants import Constants
 from .faults import LARGEST_SAMPLE, still_fault
 from .setup import Setup
 

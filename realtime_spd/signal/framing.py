@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import limits
-from ..config.settings import SignalSettings
 from ..errors import UserError
 from ..geometry import Array
+from ..interface.settings import SignalSettings
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from ..config.constants import Constants
 from ..geometry import Array
+from ..interface.constants import Constants
 from .setup import Setup
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..eeg.stream import Chunk
 from ..errors import UserError
 from ..geometry import Array
 from .contacts import ContactWatch
+from .eeg.stream import Chunk
 from .framing import HopBuffer
 from .gaps import GapDetector
 from .setup import Setup

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..eeg.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter
-from ..eeg.stream import Source
 from ..errors import listing
 from ..geometry import Array
-from ..messages.feed import Electrode
+from ..interface.feed import Electrode
 from .contacts import ContactConstants
+from .eeg.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter
+from .eeg.stream import Source
 from .faults import LARGEST_SAMPLE, power_faults, still_fault
 
 _EEG_BAND = (1.0, 40.0)

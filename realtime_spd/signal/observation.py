@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from ..eeg.stream import Marker
 from ..geometry import Array
-from ..messages.feed import DisplayStatus
+from ..interface.feed import DisplayStatus
+from ..interface.notices import Notice
+from .eeg.stream import Marker
 from .hops import Hop
 
 FILLING = "filling: the first window is not full yet"
@@ -53,7 +54,7 @@ class Extractor(ABC):
     pace: float
 
     @property
-    def notice(self) -> str | None:
+    def notice(self) -> Notice | None:
         return None
 
     @abstractmethod

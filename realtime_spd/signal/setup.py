@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..config.constants import Constants, ConstantsT, from_values
-from ..config.settings import DecodingSettings
+from ..interface.constants import Constants, ConstantsT, from_values
+from ..interface.settings import DecodingSettings
 from .bandpass import Band, ringing_seconds
 from .framing import Framing
 

@@ -6,11 +6,11 @@ from itertools import dropwhile
 
 import numpy as np
 
-from ..eeg.flashes import after_prefix
-from ..eeg.stream import Marker
-from ..eeg.trials import FREE_REST, marker_key
+from ..engine.response import Schedule
 from ..geometry import Array
-from ..paradigms.response import Schedule
+from ..signal.eeg.flashes import after_prefix
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.trials import FREE_REST, marker_key
 from .participant import SimulatedParticipant
 
 LOOK = "look:"

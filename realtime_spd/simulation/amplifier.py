@@ -9,11 +9,11 @@ from contextlib import closing
 import msgspec
 import numpy as np
 
-from ..eeg.recording import Recording
-from ..eeg.stream import Marker, Source
-from ..eeg.stream_choice import MARKERS_SUFFIX
 from ..io.lsl.library import clock
 from ..io.lsl.outlets import open_marker_outlet, open_outlet
+from ..signal.eeg.recording import Recording
+from ..signal.eeg.stream import Marker, Source
+from ..signal.eeg.stream_choice import MARKERS_SUFFIX
 from .actor import Actor
 from .faults import Fault, inject
 from .listener import CueListener

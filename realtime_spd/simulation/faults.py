@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..eeg.channels import canonical
 from ..errors import UserError, listing
 from ..geometry import Array
+from ..signal.eeg.channels import canonical
 
 # How long each lasts by default, in seconds.
 DURATIONS = {

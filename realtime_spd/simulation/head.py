@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import signal
 
-from ..eeg.channels import canonical
-from ..eeg.positions import standard_positions
 from ..geometry import Array
+from ..signal.eeg.channels import canonical
+from ..signal.eeg.positions import standard_positions
 
 
 def cap(count: int, first: Sequence[str], layout: Sequence[str] = ()) -> list[str]:

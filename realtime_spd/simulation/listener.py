@@ -2,10 +2,10 @@
 
 import threading
 
-from ..eeg.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX, StreamListing
 from ..errors import UserError
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError, discover
+from ..signal.eeg.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX, StreamListing
 
 _REST_SECONDS = 0.5
 

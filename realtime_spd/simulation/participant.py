@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import signal
 
-from ..config.settings import DecodingSettings
-from ..eeg.positions import places, spread
-from ..eeg.stream import Channel, Source
+from ..engine.registry import paradigm_of
+from ..engine.response import RHYTHM_SITES
 from ..geometry import Array
-from ..paradigms import paradigm_of
-from ..paradigms.response import RHYTHM_SITES
+from ..interface.settings import DecodingSettings
+from ..signal.eeg.positions import places, spread
+from ..signal.eeg.stream import Channel, Source
 from .head import Noise, cap, pink
 
 _BACKGROUND_SOURCES = 40
@@ -35,7 +35,7 @@ class SimulatedParticipant:
         settings: DecodingSettings | None = None,
         pattern_drift: float = 0,
     ) -> None:
-        kind = paradigm_of(settings := settings or DecodingSettings()).response
+        kind = paradigm_of(settings := settings or DecodingSettings()).task.response
         names = cap(channels or kind.usual_channels, kind.electrodes, kind.layout)
         self.source = Source("Simulated", rate, tuple(Channel(name, "EEG", "microvolts") for name in names))
         head, electrodes = np.random.default_rng([seed, 0]), places(names)

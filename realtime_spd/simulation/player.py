@@ -5,11 +5,11 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from ..config.settings import REST
-from ..eeg.channels import names_of
+from ..engine.response import USUAL_SKILL
 from ..errors import UserError, listing
-from ..messages.feed import PlayerStatus
-from ..paradigms.response import USUAL_SKILL
+from ..interface.feed import PlayerStatus
+from ..interface.settings import REST
+from ..signal.eeg.channels import names_of
 from .actor import Actor
 from .faults import DURATIONS, Fault
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..eeg.recording import Recording
-from ..eeg.stream import Marker
-from ..eeg.trials import FREE_REST
-from ..paradigms.response import Schedule
+from ..engine.response import Schedule
+from ..signal.eeg.recording import Recording
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.trials import FREE_REST
 from .participant import SimulatedParticipant
 
 _TRIALS_BETWEEN_RESTS = 10

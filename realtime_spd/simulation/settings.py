@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..config.settings import Settings, override
-from ..paradigms import paradigm_of, settings_from
+from ..engine.registry import paradigm_of, settings_from
+from ..interface.settings import Settings, override
 
 
 def simulated_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
-    usual = paradigm_of(override(Settings(), {"paradigm": changes.get("paradigm")})).response.usual_changes
+    usual = paradigm_of(override(Settings(), {"paradigm": changes.get("paradigm")})).task.response.usual_changes
     return usual | {name: value for name, value in changes.items() if value is not None}
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
-from ...config.settings import RJDRDLSettings, override
 from ...geometry import Array, invsqrtm, riemannian_mean, squared_distance_to_identity, symmetrize
+from ...interface.settings import RJDRDLSettings, override
 from ..base import Classifier
 from ..mdrm import class_means
 from .coding import code_window

@@ -5,8 +5,8 @@ Shapes: matrices X (N, m, m), projection U (m, d), atoms D (H, d, d) in class or
 
 import numpy as np
 
-from ...config.settings import RJDRDLSettings
 from ...geometry import Array, from_spectrum, symmetrize
+from ...interface.settings import RJDRDLSettings
 
 # Added to every reconstruction, so that an all-zero code has a finite cost and gradient.
 FLOOR = 1e-6

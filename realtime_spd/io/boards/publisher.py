@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ...eeg.stream import Channel, Source
 from ...errors import UserError
+from ...signal.eeg.stream import Channel, Source
 from .connection import Connection
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 
 from ... import limits
-from ...config.settings import check_class_names
-from ...decoder import under
+from ...engine.decoder import under
+from ...engine.model import Model, ModelInfo
+from ...engine.registry import paradigm_of
 from ...errors import UserError
 from ...geometry import Array
-from ...model import Model, ModelInfo
-from ...paradigms import paradigm_of
+from ...interface.settings import check_class_names
 from ...signal.framing import Framing
 from .upgrades import UPGRADES
 from .writing import require_file, write_atomically

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ... import limits
-from ...config.settings import Table, TableT, normalized, override
 from ...errors import UserError
+from ...interface.settings import Table, TableT, normalized, override
 from .writing import require_file
 
 

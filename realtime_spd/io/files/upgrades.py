@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...config.constants import default_values
 from ...geometry import Array
+from ...interface.constants import default_values
 from ...paradigms.ssvep.look_teacher import LookConstants
 from ...paradigms.ssvep.response import ResponseConstants
 from ...paradigms.ssvep.rhythms import RhythmConstants

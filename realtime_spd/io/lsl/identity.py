@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...eeg.stream_choice import StreamListing, eeg_streams
+from ...signal.eeg.stream_choice import StreamListing, eeg_streams
 
 
 class Identity:

@@ -11,9 +11,9 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 
 from ... import limits
-from ...eeg.stream_choice import StreamListing, code_column, marker_text
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.stream_choice import StreamListing, code_column, marker_text
 from ..xdf.stream_xml import parse_xml, source_of
 from .library import LslError, pylsl
 

@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ...eeg.stream_choice import StreamListing
 from ...errors import UserError
+from ...signal.eeg.stream_choice import StreamListing
 
 try:
     import pylsl

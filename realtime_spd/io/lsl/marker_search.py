@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from queue import SimpleQueue
 
 from ... import limits
-from ...eeg.stream_choice import MARKERS_SUFFIX, StreamListing, eeg_streams, marker_streams
 from ...errors import UserError
+from ...signal.eeg.stream_choice import MARKERS_SUFFIX, StreamListing, eeg_streams, marker_streams
 from .inlet import MarkerInlet
 from .library import SEARCH_SECONDS
 from .network import LslNetwork

@@ -4,8 +4,8 @@ import threading
 from collections import deque
 from typing import Any
 
-from ...eeg.stream_choice import StreamListing
 from ...errors import UserError
+from ...signal.eeg.stream_choice import StreamListing
 from .inlet import Inlet, MarkerInlet
 from .library import SEARCH_SECONDS, LslError, answers, clock, pylsl
 

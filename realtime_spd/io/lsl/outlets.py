@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...eeg.stream import Channel, Source
 from ...errors import UserError
+from ...signal.eeg.stream import Channel, Source
 from .library import pylsl
 
 

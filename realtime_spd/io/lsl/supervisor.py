@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from ...config.settings import Settings
-from ...eeg.channels import with_names, with_unit
-from ...eeg.stream_choice import StreamListing, choose_eeg, none_found
 from ...errors import UserError
+from ...interface.settings import Settings
+from ...signal.eeg.channels import with_names, with_unit
+from ...signal.eeg.stream_choice import StreamListing, choose_eeg, none_found
 from .identity import Identity
 from .inlet import Inlet
 from .library import SEARCH_SECONDS

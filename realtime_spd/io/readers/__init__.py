@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import limits
-from ...config.settings import SelectionSettings
-from ...eeg.channels import declared_eeg, names_of, with_names, with_unit
-from ...eeg.recording import Recording
-from ...eeg.spellers import SpellerTranslator, state_columns
 from ...errors import UserError, listing
+from ...interface.settings import SelectionSettings
+from ...signal.eeg.channels import declared_eeg, names_of, with_names, with_unit
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.spellers import SpellerTranslator, state_columns
 from ..files.writing import require_file
 from .cues import NoSuchCues, with_channel_cues, with_likely_cues
 from .side_files import named_side_cues, with_side_files

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ...eeg.channels import declared_eeg, declared_trigger, without_prefix
-from ...eeg.devices import DEVICES, Device
-from ...eeg.recording import Recording
-from ...eeg.spellers import state_columns
-from ...eeg.stream import Channel, Marker, Source
-from ...eeg.stream_choice import marker_text
-from ...eeg.triggers import markers_from_levels, markers_from_trigger
 from ...errors import UserError, listing
 from ...geometry import Array
+from ...signal.eeg.channels import declared_eeg, declared_trigger, without_prefix
+from ...signal.eeg.devices import DEVICES, Device
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.spellers import state_columns
+from ...signal.eeg.stream import Channel, Marker, Source
+from ...signal.eeg.stream_choice import marker_text
+from ...signal.eeg.triggers import markers_from_levels, markers_from_trigger
 from .csv_cells import NumberColumn, TextColumn, blocks_of
 from .csv_layout import NUMBER, Layout, find_layout, not_text
 from .csv_time import TIME_NAME, TimeColumn, clock

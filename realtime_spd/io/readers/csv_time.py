@@ -7,9 +7,9 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ...eeg.channels import same_rate
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.channels import same_rate
 from .csv_cells import NumberColumn
 from .csv_layout import Layout
 from .stamps import without_strays

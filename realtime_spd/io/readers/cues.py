@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...eeg.channels import canonical, declared_eeg, declared_trigger, names_of, steps_like_a_counter
-from ...eeg.recording import Recording
-from ...eeg.spellers import state_columns
-from ...eeg.stream import Marker
-from ...eeg.triggers import markers_from_levels
 from ...errors import UserError, listing
 from ...geometry import Array
+from ...signal.eeg.channels import canonical, declared_eeg, declared_trigger, names_of, steps_like_a_counter
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.spellers import state_columns
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.triggers import markers_from_levels
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...eeg.stream import Marker
 from ...geometry import Array
+from ...signal.eeg.stream import Marker
 
 log = logging.getLogger(__name__)
 

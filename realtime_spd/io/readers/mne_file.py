@@ -9,11 +9,11 @@ from typing import Any
 import mne
 import numpy as np
 
-from ...eeg.channels import declared_eeg, declared_trigger, with_kinds
-from ...eeg.positions import positions_of
-from ...eeg.recording import Recording
-from ...eeg.stream import Channel
 from ...errors import UserError
+from ...signal.eeg.channels import declared_eeg, declared_trigger, with_kinds
+from ...signal.eeg.positions import positions_of
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.stream import Channel
 from .cues import merged, with_channel_cues
 from .edf_header import read_edf_header
 from .mne_raw import from_raw

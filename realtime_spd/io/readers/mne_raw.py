@@ -9,9 +9,9 @@ from pathlib import Path
 import mne
 import numpy as np
 
-from ...eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
-from ...eeg.stream import Channel, Marker, Source
 from ...geometry import Array
+from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
+from ...signal.eeg.stream import Channel, Marker, Source
 
 _STORED_PER_VOLT = {"mV": 1e3, "µV": 1e6, "uV": 1e6, "nV": 1e9}
 _NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...eeg.recording import Rows
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.recording import Rows
 
 _BYTES_IN_MEMORY = 32 * 2**20
 

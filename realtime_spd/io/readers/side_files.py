@@ -7,11 +7,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...eeg.channels import with_kinds
-from ...eeg.recording import Recording, is_cue
-from ...eeg.stream import Marker
-from ...eeg.stream_choice import marker_text
 from ...errors import UserError, listing
+from ...signal.eeg.channels import with_kinds
+from ...signal.eeg.recording import Recording, is_cue
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.stream_choice import marker_text
 from .csv_layout import MISSING, NUMBER, not_text
 from .cues import hint, merged
 

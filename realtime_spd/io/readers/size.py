@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from ...eeg.stream_choice import eeg_streams
+from ...signal.eeg.stream_choice import eeg_streams
 from ..xdf.container import XdfFile
 from . import MNE_SUFFIXES
 from .csv_layout import find_layout

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ...eeg.channels import names_of
-from ...eeg.flashes import FLASH
-from ...eeg.recording import Recording
-from ...eeg.spellers import SpellerTranslator, StateReader, state_columns
+from ...signal.eeg.channels import names_of
+from ...signal.eeg.flashes import FLASH
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.spellers import SpellerTranslator, StateReader, state_columns
 from .cues import blocks_of, merged, with_channel_cues
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...eeg.stream import CLOCK_RESET_SECONDS
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.stream import CLOCK_RESET_SECONDS
 
 log = logging.getLogger(__name__)
 

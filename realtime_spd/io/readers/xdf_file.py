@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...eeg.channels import declared_trigger
-from ...eeg.recording import Recording
-from ...eeg.stream import Marker
 from ...errors import EmptyRecording, UserError, listing
+from ...signal.eeg.channels import declared_trigger
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.stream import Marker
 from ..xdf import journal
 from ..xdf.container import XdfFile
 from .cues import FEWEST_CUES, NoSuchCues, hint, with_channel_cues

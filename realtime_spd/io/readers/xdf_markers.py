@@ -4,11 +4,11 @@ from itertools import groupby
 
 import numpy as np
 
-from ...eeg.channels import names_of
-from ...eeg.stream import Marker
-from ...eeg.stream_choice import MARKERS_SUFFIX, code_column, marker_streams, marker_text
-from ...eeg.triggers import markers_from_levels
 from ...errors import UserError, listing
+from ...signal.eeg.channels import names_of
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.stream_choice import MARKERS_SUFFIX, code_column, marker_streams, marker_text
+from ...signal.eeg.triggers import markers_from_levels
 from ..xdf.container import XdfFile, XdfStream
 from .cues import FEWEST_CUES, hint, merged
 

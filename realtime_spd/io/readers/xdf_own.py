@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from ...eeg.recording import on_one_timeline
-from ...eeg.stream import Marker
+from ...engine.session import Marked
 from ...geometry import Array
-from ...session import Marked
+from ...signal.eeg.recording import on_one_timeline
+from ...signal.eeg.stream import Marker
 from ..xdf import journal
 from ..xdf.container import XdfFile
 from .xdf_markers import named_stream_cues

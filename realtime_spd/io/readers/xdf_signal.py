@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...eeg.channels import canonical, microvolts_per_unit, names_of, same_rate, with_names
-from ...eeg.recording import Rows
-from ...eeg.stream import Source
-from ...eeg.stream_choice import choose_eeg, eeg_streams
 from ...geometry import Array
+from ...signal.eeg.channels import canonical, microvolts_per_unit, names_of, same_rate, with_names
+from ...signal.eeg.recording import Rows
+from ...signal.eeg.stream import Source
+from ...signal.eeg.stream_choice import choose_eeg, eeg_streams
 from ..xdf.container import XdfFile, XdfStream
 from ..xdf.samples import NUMBER_TYPES
 from .rows import RowCollector

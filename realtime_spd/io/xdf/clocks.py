@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...eeg.stream import CLOCK_RESET_SECONDS
 from ...geometry import Array
+from ...signal.eeg.stream import CLOCK_RESET_SECONDS
 
 _STRAY_OFFSET_SECONDS = 0.05
 _STRAY_TIME_SECONDS = 60.0

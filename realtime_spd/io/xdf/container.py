@@ -14,10 +14,10 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 
 from ... import limits
-from ...eeg.stream import Source
-from ...eeg.stream_choice import StreamListing
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.stream import Source
+from ...signal.eeg.stream_choice import StreamListing
 from ..files.writing import require_file
 from .clocks import synchronized
 from .samples import NUMBER_TYPES, check_samples, numeric_blocks, read_varlen, text_rows

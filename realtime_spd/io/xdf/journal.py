@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from ...engine.model import Model
+from ...engine.session import Connected, Event
 from ...errors import UserError
 from ...geometry import Array
-from ...model import Model
-from ...session import Connected, Event
 from ..files.model_file import read_model
 from .container import XdfFile, XdfStream
 

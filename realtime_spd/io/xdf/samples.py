@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ...eeg.stream import Source
 from ...geometry import Array
+from ...signal.eeg.stream import Source
 
 NUMBER_TYPES = {"int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8", "float32": "<f4", "double64": "<f8"}
 _STAMP_BYTES = 8

@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 
 from ... import limits
-from ...eeg.stream import Channel, Source
 from ...errors import UserError
 from ...geometry import Array
-from ...messages.feed import RecordingStatus
+from ...interface.feed import RecordingStatus
+from ...signal.eeg.stream import Channel, Source
 from ...version import __version__
 from . import container as xdf
 from . import journal

@@ -6,8 +6,8 @@ import msgspec
 import zmq
 
 from ...errors import UserError
-from ...messages.feed import Message
-from ...messages.numbering import Numbering
+from ...interface.feed import Message
+from ...interface.numbering import Numbering
 from .sockets import bind
 
 _LARGEST_SUBSCRIPTION = 1024

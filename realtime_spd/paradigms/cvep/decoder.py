@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...adaptation.teacher import step_for
-from ...decoder import Examples
+from ...engine.adaptation.teacher import step_for
+from ...engine.decoder import Examples
 from ...geometry import Array
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson

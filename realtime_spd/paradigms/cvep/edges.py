@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...config.constants import Constants
 from ...geometry import Array
+from ...interface.constants import Constants
 from ..selection.log import Lit
 
 EVENTS = RISE, FALL, START = range(3)

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from ... import limits
-from ...config.settings import DecodingSettings, MarkerTable, Settings
-from ...eeg.channels import Sites
-from ...eeg.flashes import ATTEND, LIGHT, NONTARGET, TARGET
-from ...eeg.stream import Marker
-from ...eeg.trials import Trial, describe_markers, marker_key
+from ...engine.paradigm import ClassMarkers, TrialFinder
 from ...errors import UserError
-from ...messages.feed import Stimulus
+from ...interface.feed import Stimulus
+from ...interface.settings import DecodingSettings, MarkerTable, Settings
+from ...signal.eeg.channels import Sites
+from ...signal.eeg.flashes import ATTEND, LIGHT, NONTARGET, TARGET
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import Trial, describe_markers, marker_key
 from ...signal.framing import Framing
 from ...signal.setup import Setup
-from ..base import ClassMarkers, TrialFinder
 from ..selection.lag import LagBelief
-from ..selection.paradigm import Selecting
+from ..selection.paradigm import Selecting, SelectionTask
 from .decoder import CodeDecoder
 from .edges import CodeConstants
 from .reconvolution import ResponseConstants
@@ -27,6 +27,20 @@ _MARKERS = (
     "c-VEP needs a light:A,B,C marker for each frame, with the items that are light, and attend:A before each "
     "selection whose item is known."
 )
+
+
+class CodeTask(SelectionTask):
+    protocol = "cvep"
+    response = CodeResponse
+
+    def stimulus(self, settings: DecodingSettings) -> Stimulus:
+        return Stimulus(kind="codes", grid=list(map(list, settings.selection.grid)), seconds=settings.selection.seconds)
+
+    def training_classes(self, classes: MarkerTable) -> MarkerTable:
+        return {}
+
+    def instruction(self, label: str) -> str:
+        return f"Look steadily at {label}."
 
 
 class Cvep(Selecting):
@@ -54,7 +68,7 @@ class Cvep(Selecting):
     }
     prefix = LIGHT
     figures = ("selection_times", "response")
-    response = CodeResponse
+    task = CodeTask()
     method = (
         "The signal was whitened by a vector autoregression, and compared with each item's predicted response: the sum "
         "of a learned response to each edge of its code (reconvolution, Thielen et al. 2021)"
@@ -107,12 +121,3 @@ class Cvep(Selecting):
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         by_start = {trial.group: index for index, trial in enumerate(trials)}
         return lambda seen: -1 if seen.features is None else by_start.get(seen.stimulus.selection.began, -1)
-
-    def stimulus(self, settings: DecodingSettings) -> Stimulus:
-        return Stimulus(kind="codes", grid=list(map(list, settings.selection.grid)), seconds=settings.selection.seconds)
-
-    def training_classes(self, classes: MarkerTable) -> MarkerTable:
-        return {}
-
-    def instruction(self, label: str) -> str:
-        return f"Look steadily at {label}."

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...config.constants import Constants
 from ...geometry import Array
+from ...interface.constants import Constants
 from .edges import EVENTS, CodeConstants
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...config.settings import DecodingSettings
-from ...eeg.flashes import LIGHT
-from ...eeg.positions import places, spread
+from ...engine.response import USUAL_SKILL, Schedule
 from ...geometry import Array
-from ..response import USUAL_SKILL, Schedule
+from ...interface.settings import DecodingSettings
+from ...signal.eeg.flashes import LIGHT
+from ...signal.eeg.positions import places, spread
 from ..selection.simulated import Attending
 from .codes import BITS_PER_SECOND, gold_codes
 

@@ -7,8 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from ...eeg.flashes import LIGHT
 from ...geometry import Array
+from ...signal.eeg.flashes import LIGHT
 from ...signal.hops import Hop
 from ...signal.observation import Observation
 from ...signal.setup import Setup

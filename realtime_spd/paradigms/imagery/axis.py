@@ -2,10 +2,10 @@
 
 import math
 
-from ...adaptation.learner import Learner
-from ...config.constants import Constants
-from ...config.settings import is_rest
-from ...model import Model
+from ...engine.adaptation.learner import Learner
+from ...engine.model import Model
+from ...interface.constants import Constants
+from ...interface.settings import is_rest
 from ..sustained.policy import HoldingPolicy
 
 

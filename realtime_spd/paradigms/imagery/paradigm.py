@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from ...adaptation.learner import Learner
-from ...config.settings import DecodingSettings, Settings, is_rest, override
-from ...eeg.channels import SENSORIMOTOR, Sites
-from ...eeg.classes import infer_classes
-from ...eeg.trials import class_markers
-from ...model import Model
+from ...engine.adaptation.learner import Learner
+from ...engine.model import Model
+from ...engine.paradigm import ClassMarkers, Paradigm, Parts
+from ...engine.task import Task
+from ...interface.settings import DecodingSettings, Settings, is_rest, override
+from ...signal.eeg.channels import SENSORIMOTOR, Sites
+from ...signal.eeg.classes import infer_classes
+from ...signal.eeg.trials import class_markers
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Paradigm, Parts
 from ..sustained.covariances import BandCovariances
 from ..sustained.decoder import BandDecoder
 from ..sustained.paradigm import Sustained
@@ -27,9 +28,18 @@ _MOVEMENTS = {
 }
 
 
+class ImageryTask(Task):
+    protocol = "left-right"
+    response = Motor
+
+    def instruction(self, label: str) -> str:
+        if is_rest(label):
+            return "Relax, and imagine no movement."
+        return f"Without moving, feel yourself {_MOVEMENTS.get(label.casefold(), f'doing this: {label}')}."
+
+
 class Imagery(Sustained):
     name, title = "imagery", "Motor imagery"
-    protocol = "left-right"
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"
@@ -37,7 +47,7 @@ class Imagery(Sustained):
     least_threshold = 0.5
     bank_is_optional = starts_from_others = True
     figures = ("confusion", "timeline", "tangent", "control", "power")
-    response = Motor
+    task = ImageryTask()
     method = "Each window was summarised by its spatial covariance in each band"
 
     def extractor(self, setup: Setup) -> BandCovariances:
@@ -60,8 +70,3 @@ class Imagery(Sustained):
         low, high = settings.signal.band
         bank = [band for band in _BANK if low <= band[0] and band[1] <= high and band != (low, high)]
         return override(settings, {"signal": {"bank": bank}})
-
-    def instruction(self, label: str) -> str:
-        if is_rest(label):
-            return "Relax, and imagine no movement."
-        return f"Without moving, feel yourself {_MOVEMENTS.get(label.casefold(), f'doing this: {label}')}."

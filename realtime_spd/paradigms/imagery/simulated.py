@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from ...engine.response import RHYTHM_SITES, USUAL_SKILL, Response
 from ...geometry import Array
-from ..response import RHYTHM_SITES, USUAL_SKILL, Response
 
 # For each rhythm, the words of the cues that weaken it. Hands are on the far side.
 _WEAKENED_BY = {

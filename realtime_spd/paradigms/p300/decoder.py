@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...adaptation.teacher import step_for
 from ...classifiers import Classifier, new_classifier
-from ...config.constants import Constants
-from ...decoder import Examples, prefixed, probabilities_of, under
-from ...eeg.flashes import target_label
+from ...engine.adaptation.teacher import step_for
+from ...engine.decoder import Examples, prefixed, probabilities_of, under
 from ...geometry import Array, expm, logm, symmetrize
+from ...interface.constants import Constants
+from ...signal.eeg.flashes import target_label
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson
 from ..selection.extractor import Showing

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...config.constants import Constants
-from ...eeg.flashes import FLASH
 from ...geometry import Array
+from ...interface.constants import Constants
+from ...signal.eeg.flashes import FLASH
 from ...signal.hops import Hop
 from ...signal.observation import Observation
 from ...signal.setup import Setup
 from ..selection.decoder import cropped
 from ..selection.extractor import LockedExtractor, Showing
 from ..selection.lag import LagBelief
+
+EPOCH_BINS = 48
+LAG_REACH = 10
 
 
 class EpochConstants(Constants, frozen=True):

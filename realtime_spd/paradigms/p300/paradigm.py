@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...adaptation.learner import Learner
-from ...adaptation.teacher import Teacher
-from ...config.settings import DecodingSettings, MarkerTable, Settings
-from ...eeg.channels import Sites
-from ...eeg.classes import candidates, which_markers
-from ...eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, target_label
-from ...eeg.stream import Marker
-from ...eeg.trials import Trial, class_markers, marker_key
+from ...engine.adaptation.learner import Learner
+from ...engine.adaptation.teacher import Teacher
+from ...engine.model import Model
+from ...engine.paradigm import ClassMarkers, Parts, TrialFinder
 from ...errors import UserError
-from ...messages.feed import AdaptMode, Stimulus
-from ...model import Model
+from ...interface.feed import AdaptMode, Stimulus
+from ...interface.settings import DecodingSettings, MarkerTable, Settings
+from ...signal.eeg.channels import Sites
+from ...signal.eeg.classes import candidates, which_markers
+from ...signal.eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, target_label
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import Trial, class_markers, marker_key
 from ...signal.framing import Framing
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Parts, TrialFinder
 from ..selection.extractor import Showing
 from ..selection.lag import LagBelief
-from ..selection.paradigm import Selecting
+from ..selection.paradigm import Selecting, SelectionTask
 from .decoder import FlashConstants, FlashDecoder
 from .epochs import EpochConstants, FlashEpochs
 from .simulated import Evoked
@@ -30,6 +30,32 @@ _SPELLER_MARKERS = (
     "set codes.rows and codes.columns."
 )
 _TAIL_SECONDS = 0.4  # Beyond an epoch's end, for its margin of lags and for timestamps that come in bursts.
+
+
+class FlashTask(SelectionTask):
+    protocol = "p300"
+    response = Evoked
+
+    def stimulus(self, settings: DecodingSettings) -> Stimulus:
+        selection = settings.selection
+        return Stimulus(
+            kind="flashes",
+            grid=list(map(list, selection.grid)),
+            flash=selection.flash,
+            gap=selection.gap,
+            limit=selection.limit,
+        )
+
+    def trial_seconds(self, settings: DecodingSettings, rounds: int) -> float:
+        selection = settings.selection
+        flashes = rounds * (len(selection.grid) + max(map(len, selection.grid)))
+        return round(flashes * (selection.flash + selection.gap), 3)
+
+    def training_classes(self, classes: MarkerTable) -> MarkerTable:
+        return classes if TARGET in map(marker_key, classes) and len(classes) == 2 else {}
+
+    def instruction(self, label: str) -> str:
+        return f"Look at {label}, and count its flashes silently."
 
 
 class P300(Selecting):
@@ -46,7 +72,7 @@ class P300(Selecting):
     constants = (*Selecting.constants, EpochConstants, FlashConstants)
     prefix = FLASH
     figures = ("waveforms", "rounds")
-    response = Evoked
+    task = FlashTask()
     method = (
         "Each epoch was summarised by its covariance with the classes' templates after xDAWN filtering (Barachant and "
         "Congedo 2014), and that score was added to that of a discriminant with a block-Toeplitz noise covariance "
@@ -120,24 +146,3 @@ class P300(Selecting):
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         by_onset = {trial.onset: index for index, trial in enumerate(trials)}
         return lambda seen: by_onset.get(seen.stimulus.time, -1) if isinstance(seen.stimulus, Showing) else -1
-
-    def stimulus(self, settings: DecodingSettings) -> Stimulus:
-        selection = settings.selection
-        return Stimulus(
-            kind="flashes",
-            grid=list(map(list, selection.grid)),
-            flash=selection.flash,
-            gap=selection.gap,
-            limit=selection.limit,
-        )
-
-    def trial_seconds(self, settings: DecodingSettings, rounds: int) -> float:
-        selection = settings.selection
-        flashes = rounds * (len(selection.grid) + max(map(len, selection.grid)))
-        return round(flashes * (selection.flash + selection.gap), 3)
-
-    def training_classes(self, classes: MarkerTable) -> MarkerTable:
-        return classes if TARGET in map(marker_key, classes) and len(classes) == 2 else {}
-
-    def instruction(self, label: str) -> str:
-        return f"Look at {label}, and count its flashes silently."

@@ -5,11 +5,11 @@ from itertools import chain, count, islice
 
 import numpy as np
 
-from ...config.settings import DecodingSettings
-from ...eeg.flashes import FLASH
-from ...eeg.positions import places, spread
+from ...engine.response import USUAL_SKILL, Schedule
 from ...geometry import Array
-from ..response import USUAL_SKILL, Schedule
+from ...interface.settings import DecodingSettings
+from ...signal.eeg.flashes import FLASH
+from ...signal.eeg.positions import places, spread
 from ..selection.simulated import Attending
 
 # Source, latency and width in seconds, and µV. The first follows every flash; the others, attended ones.

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ... import limits
-from ...adaptation.learner import Learner
-from ...adaptation.part import Step
-from ...adaptation.teacher import Teacher, step_for
-from ...config.constants import Constants
-from ...decoder import ClassLesson, Lesson, probabilities_of
-from ...eeg.flashes import target_label
+from ...engine.adaptation.learner import Learner
+from ...engine.adaptation.part import Step
+from ...engine.adaptation.teacher import Teacher, step_for
+from ...engine.decoder import ClassLesson, Lesson, probabilities_of
+from ...engine.policy import Belief, Policy
 from ...geometry import Array, expm, logm
+from ...interface.constants import Constants
+from ...signal.eeg.flashes import target_label
 from ...signal.observation import Observation, View
 from ...signal.setup import Setup
-from ..policy import Belief, Policy
 from ..selection.constants import TimingConstants
 from ..selection.extractor import Showing
 from ..selection.log import Selection

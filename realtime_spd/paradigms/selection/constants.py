@@ -1,6 +1,6 @@
 """The constants that P300 and c-VEP share. Each paradigm may give them its own values."""
 
-from ...config.constants import Constants
+from ...interface.constants import Constants
 
 
 class TimingConstants(Constants, frozen=True):

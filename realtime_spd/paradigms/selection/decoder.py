@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...decoder import Decoder, Lesson
+from ...engine.decoder import Decoder, Lesson
 from ...geometry import Array
 from ...signal.setup import Setup
 from .constants import EvidenceConstants, LagConstants

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ... import limits
-from ...eeg.stream import Marker
-from ...eeg.trials import labels_by_marker
+from ...interface.notices import Notice
+from ...interface.notices.decoding import MARKERS_AHEAD, NO_STIMULUS
 from ...signal.bandpass import Band
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import labels_by_marker
 from ...signal.hops import Hop
 from ...signal.observation import FILLING, Extractor, Observation, gap_reason
 from ...signal.setup import Setup
@@ -19,10 +21,6 @@ from .log import Selection, StimulusLog
 
 _NOTICE_SECONDS = 30.0
 _STIMULUS_DUE_SECONDS = 8.0
-_FROM_THE_FUTURE = (
-    "Stimulus markers are stamped far ahead of the EEG, so they are on another clock and cannot be decoded. "
-    "Stamp both with LSL's local_clock()."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,14 +120,11 @@ class LockedExtractor(Extractor):
         return self._centred[1]
 
     @property
-    def notice(self) -> str | None:
+    def notice(self) -> Notice | None:
         if self._now - self._future_heard < _NOTICE_SECONDS:
-            return _FROM_THE_FUTURE
+            return MARKERS_AHEAD()
         waiting = self._log.selection_at(self._now)
         unshown = waiting.announced and waiting.last_shown is None and self._log.next_time > self._now
         if unshown and 0 < self._now - waiting.began - _STIMULUS_DUE_SECONDS < _NOTICE_SECONDS:
-            return (
-                f"A selection has begun, but no {self._prefix} markers have come. Open the participant's page, "
-                "or check that your stimulus program sends them."
-            )
+            return NO_STIMULUS(prefix=self._prefix)
         return None

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...adaptation.part import AdaptivePart, Step
+from ...engine.adaptation.part import AdaptivePart, Step
 from ...geometry import Array
+from ...interface.notices import Notice
+from ...interface.notices.decoding import LAG_MOVED
 from .constants import LagConstants
 
 _NOTABLE_SECONDS = 0.04
@@ -58,10 +60,7 @@ class LagBelief(AdaptivePart):
         return {"lag_ms": round(1000 * self.centre * self.step, 1)}
 
     @property
-    def notice(self) -> str | None:
+    def notice(self) -> Notice | None:
         if abs(self.centre) * self.step < _NOTABLE_SECONDS:
             return None
-        return (
-            f"The EEG follows the stimulus markers {'later' if self.centre > 0 else 'sooner'} than it did in the "
-            "calibration, as with another screen or radio link, or a drifting clock. The decoder follows this lag."
-        )
+        return LAG_MOVED(when="later" if self.centre > 0 else "sooner")

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter, itemgetter
 
 from ... import limits
-from ...eeg.flashes import ATTEND, PRIOR, SELECT, TARGET, after_prefix
-from ...eeg.stream import Marker
-from ...eeg.trials import VOID, marker_key
+from ...signal.eeg.flashes import ATTEND, PRIOR, SELECT, TARGET, after_prefix
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import VOID, marker_key
 from .constants import TimingConstants
 
 _SAME_MOMENT = 1e-6

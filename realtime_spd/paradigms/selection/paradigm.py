@@ -5,22 +5,28 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
-from ...adaptation.learner import Learner
-from ...adaptation.teacher import Teacher
-from ...config.constants import Constants, from_values
-from ...config.settings import DecodingSettings, override
-from ...eeg.flashes import ATTEND, PRIOR
-from ...eeg.stream import Marker
-from ...messages.feed import AdaptMode
-from ...model import Model
+from ...engine.adaptation.learner import Learner
+from ...engine.adaptation.teacher import Teacher
+from ...engine.model import Model
+from ...engine.paradigm import Paradigm, Parts
+from ...engine.task import Task
+from ...interface.constants import Constants, from_values
+from ...interface.feed import AdaptMode
+from ...interface.settings import DecodingSettings, override
+from ...signal.eeg.flashes import ATTEND, PRIOR
+from ...signal.eeg.stream import Marker
 from ...signal.setup import Setup
-from ..base import Paradigm, Parts
 from .constants import EvidenceConstants, LagConstants, TimingConstants
 from .extractor import LockedExtractor
 from .lag import LagBelief
 from .log import Lit, StimulusLog
 from .policy import SelectionPolicy
 from .teacher import SelectionTeacher
+
+
+class SelectionTask(Task):
+    def cue_marker(self, label: str) -> str:
+        return ATTEND + label
 
 
 class Selecting(Paradigm):
@@ -65,9 +71,6 @@ class Selecting(Paradigm):
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         return override(settings, {"signal": {"bank": []}})
-
-    def cue_marker(self, label: str) -> str:
-        return ATTEND + label
 
     def is_stimulus(self, marker: str) -> bool:
         return marker[:40].lstrip().casefold().removeprefix("comment/").startswith((self.prefix, PRIOR))

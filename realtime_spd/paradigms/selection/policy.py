@@ -4,23 +4,18 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...adaptation.learner import Learner
+from ...engine.adaptation.learner import Learner
+from ...engine.model import Model
+from ...engine.policy import Belief, Policy
 from ...geometry import Array
-from ...model import Model
+from ...interface.notices.decoding import MARKERS_LATE, SELECTION_LATE
 from ...signal.observation import Observation, View
-from ..policy import Belief, Policy
 from .constants import EvidenceConstants, TimingConstants
 from .decoder import SelectionDecoder, cropped
 from .extractor import Showing, Stopped
 from .lag import LagBelief
 from .log import Selection
 from .tally import Choice, Tally
-
-_LATE_MARKERS = (
-    "The stimulus markers come seconds late, so commands are held back. "
-    "Send each marker as its frame is shown, and check the stimulus program's load and clock."
-)
-_TOO_LATE = "A selection was made too late to be sent, because its samples or markers were delayed. Make it again."
 
 
 class Standing(NamedTuple):
@@ -72,8 +67,8 @@ class SelectionPolicy(Policy):
         late = stimulus.delay > self._timing.late_after
         if isinstance(stimulus, Stopped):
             return self._stop(stimulus.selection, may_command and not late)
-        if late or self.notice == _LATE_MARKERS:
-            self.notice = _LATE_MARKERS if late else None
+        if late or (self.notice and self.notice.code == MARKERS_LATE.code):
+            self.notice = MARKERS_LATE() if late else None
         decoder, samples = self._learner.decoder, view.samples if view else None
         assert isinstance(decoder, SelectionDecoder)
         probabilities = None if samples is None else decoder.probabilities(cropped(samples, self._lag.reach))
@@ -143,7 +138,7 @@ class SelectionPolicy(Policy):
         belief = self._judge(turn, True, may_command)
         # In a calibration no command is sent in any case.
         if belief.outcome.choice and not belief.command and selection.cue is None:
-            self.notice = self.notice or _TOO_LATE
+            self.notice = self.notice or SELECTION_LATE()
         return belief._replace(published=belief.command is not None)
 
     def _starts_again(self, turn: _Turn) -> bool:

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...config.settings import REST, DecodingSettings
-from ...eeg.flashes import ATTEND, SELECT, after_prefix
-from ...eeg.trials import marker_key
+from ...engine.response import Response, Schedule
 from ...geometry import Array
-from ..response import Response, Schedule
+from ...interface.settings import REST, DecodingSettings
+from ...signal.eeg.flashes import ATTEND, SELECT, after_prefix
+from ...signal.eeg.trials import marker_key
 
 _SCREEN_PATIENCE_SECONDS = 4.0
 _ITEM_MEMORY_SECONDS = 3.0

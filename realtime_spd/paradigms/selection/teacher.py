@@ -1,8 +1,8 @@
 """Learning from each selection once it is over, so that it never helps to decide itself."""
 
-from ...adaptation.part import Step
-from ...adaptation.teacher import Teacher
-from ...decoder import Lesson
+from ...engine.adaptation.part import Step
+from ...engine.adaptation.teacher import Teacher
+from ...engine.decoder import Lesson
 from .decoder import SelectionLesson, cropped
 from .policy import Standing
 

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...adaptation.part import AdaptivePart, Step
-from ...config.constants import Constants
-from ...errors import listing
+from ...engine.adaptation.part import AdaptivePart, Step
 from ...geometry import Array
+from ...interface.constants import Constants
 from ...signal.setup import Setup
 from .targets import MAINS_HZ, MAINS_WIDTH_HZ
 
@@ -134,16 +133,3 @@ class Background(AdaptivePart):
     def _name_rhythms(self, excess: list[float]) -> None:
         pairs = zip(self._names, excess, strict=True)
         self.on_rhythms = [name for name, own in pairs if own > _RHYTHM_SPREADS[name in self.on_rhythms]]
-
-    @property
-    def notice(self) -> str | None:
-        return rhythm_notice(self.on_rhythms) if self._constants.floor_pace else None  # Else `Rhythms` gives it.
-
-
-def rhythm_notice(targets: list[str]) -> str | None:
-    if not targets:
-        return None
-    return (
-        f"Target {listing(targets)} sits on one of this person's own rhythms, unless they have been looking at it all "
-        "along, or it flickers at another frequency. It is harder to select: move it 2 Hz or more."
-    )

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...config.constants import Constants
-from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
+from ...engine.decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array
+from ...interface.constants import Constants
 from ...signal.observation import View
 from ...signal.setup import Setup
 from ..sustained.decoder import BandDecoder

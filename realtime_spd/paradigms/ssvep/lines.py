@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from ...config.constants import Constants
 from ...geometry import Array
+from ...interface.constants import Constants
 from ...signal.covariance import SlidingProduct
 from ...signal.hops import Hop
 from ...signal.observation import Observation

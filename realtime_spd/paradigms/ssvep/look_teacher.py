@@ -4,11 +4,11 @@ from collections import deque
 
 import numpy as np
 
-from ...adaptation.part import Step
-from ...adaptation.teacher import Teacher, step_for
-from ...config.constants import Constants
-from ...decoder import Lesson, probabilities_of
-from ...model import Model
+from ...engine.adaptation.part import Step
+from ...engine.adaptation.teacher import Teacher, step_for
+from ...engine.decoder import Lesson, probabilities_of
+from ...engine.model import Model
+from ...interface.constants import Constants
 from ..sustained.cue_teacher import CueTeacherConstants
 from ..sustained.dwell import Dwell
 from ..sustained.lesson import TrialLesson, Window

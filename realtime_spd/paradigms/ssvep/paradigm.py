@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ...adaptation.learner import Learner
-from ...adaptation.teacher import Teacher
-from ...config.settings import REST, DecodingSettings, Settings, is_rest, override
-from ...eeg.channels import Sites
-from ...eeg.trials import class_markers, marker_key
+from ...engine.adaptation.learner import Learner
+from ...engine.adaptation.teacher import Teacher
+from ...engine.model import Model
+from ...engine.paradigm import ClassMarkers, Parts
+from ...engine.task import Task
 from ...errors import UserError, listing
 from ...geometry import Array
-from ...messages.feed import Stimulus
-from ...model import Model
+from ...interface.feed import Stimulus
+from ...interface.settings import REST, DecodingSettings, Settings, is_rest, override
+from ...signal.eeg.channels import Sites
+from ...signal.eeg.trials import class_markers, marker_key
 from ...signal.setup import Setup
-from ..base import ClassMarkers, Parts
 from ..sustained.paradigm import Sustained
 from .background import Background, BackgroundConstants
 from .decoder import FlickerConstants, FlickerDecoder
@@ -30,6 +31,22 @@ _HIGHEST_SHARE = 0.48  # Of the rate.
 _NARROW_HZ = 0.5
 
 
+class FlickerTask(Task):
+    protocol = "ssvep"
+    response = Flicker
+
+    def suited_targets(
+        self, settings: DecodingSettings, resting: Array, rate: float, refresh_hz: float
+    ) -> dict[str, float]:
+        return suited_targets(list(settings.targets), resting, rate, refresh_hz, settings.signal.window)
+
+    def stimulus(self, settings: DecodingSettings) -> Stimulus:
+        return Stimulus(kind="flicker", targets=settings.targets)
+
+    def instruction(self, label: str) -> str:
+        return "Look at the cross, away from every target." if is_rest(label) else f"Look steadily at {label}."
+
+
 class Ssvep(Sustained):
     name, title = "ssvep", "SSVEP"
     defaults = {
@@ -45,10 +62,11 @@ class Ssvep(Sustained):
         *(LineConstants, BackgroundConstants, RhythmConstants, FlickerConstants, ResponseConstants, LookConstants),
     )
     usual_threshold, least_threshold = 0.88, 0.83
+    has_targets = True
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
     figures = ("confusion", "timeline", "control", "spectra")
-    response = Flicker
+    task = FlickerTask()
     method = (
         "Each window's canonical correlations with sines at the targets' frequencies and their second harmonics were "
         "compared with the participant's running background at neighbouring frequencies, and combined with the power "
@@ -105,14 +123,3 @@ class Ssvep(Sustained):
 
     def stimulus_doubt(self, settings: DecodingSettings, spectra: Mapping[str, Sequence[Array]]) -> str | None:
         return misplaced_peaks(settings.targets, spectra)
-
-    def suited_targets(
-        self, settings: DecodingSettings, resting: Array, rate: float, refresh_hz: float
-    ) -> dict[str, float]:
-        return suited_targets(list(settings.targets), resting, rate, refresh_hz, settings.signal.window)
-
-    def stimulus(self, settings: DecodingSettings) -> Stimulus:
-        return Stimulus(kind="flicker", targets=settings.targets)
-
-    def instruction(self, label: str) -> str:
-        return "Look at the cross, away from every target." if is_rest(label) else f"Look steadily at {label}."

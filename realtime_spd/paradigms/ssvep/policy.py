@@ -1,11 +1,12 @@
 """Deciding among the targets that the screen is really showing."""
 
-from ...adaptation.learner import Learner
+from ...engine.adaptation.learner import Learner
+from ...engine.model import Model
+from ...engine.policy import Belief
 from ...errors import listing
-from ...messages.feed import DisplayStatus
-from ...model import Model
+from ...interface.feed import DisplayStatus
+from ...interface.notices.decoding import TARGET_NOT_DRAWN
 from ...signal.observation import Observation, View
-from ..policy import Belief
 from ..sustained.policy import HoldingPolicy
 from .lines import CONTRAST
 from .targets import spoiled_by
@@ -35,7 +36,4 @@ class FlickerPolicy(HoldingPolicy):
         dark = screen is not None and not screen.stimulating
         self._ruled_out = [index for index, name in enumerate(self._targets) if dark or name in spoiled]
         if screen and spoiled:
-            self.notice = (
-                f"At {screen.refresh_hz:g} frames a second, a look at {listing(spoiled)} cannot be told for sure, "
-                "so there is no command from it."
-            )
+            self.notice = TARGET_NOT_DRAWN(refresh_hz=screen.refresh_hz, targets=listing(spoiled))

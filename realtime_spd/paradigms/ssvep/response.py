@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...classifiers.incremental import incremental_steps
-from ...config.constants import Constants
 from ...geometry import Array
+from ...interface.constants import Constants
 from ...signal.setup import Setup
 from .background import Background, BackgroundConstants
 

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from ...adaptation.part import AdaptivePart, Step
-from ...config.constants import Constants
+from ...engine.adaptation.part import AdaptivePart, Step
 from ...errors import listing
 from ...geometry import Array
+from ...interface.constants import Constants
+from ...interface.notices import Notice
+from ...interface.notices.decoding import TARGET_ON_MAINS, TARGET_ON_RHYTHM
 from ...signal.setup import Setup
-from .background import Background, BackgroundConstants, rhythm_notice
+from .background import Background, BackgroundConstants
 from .targets import mains_lines
 
 _NAMED_AFTER_SECONDS = 5.0
@@ -137,7 +139,7 @@ class Rhythms(AdaptivePart):
         self.floor = np.maximum(np.maximum(floor * settled, self._dark), 0)
 
     @property
-    def notice(self) -> str | None:
+    def notice(self) -> Notice | None:
         if self._strides * self._seconds < _NAMED_AFTER_SECONDS:
             return None
         doubted = self._lasting[:, 0] < _NAMED_BELOW_TRUST
@@ -147,8 +149,6 @@ class Rhythms(AdaptivePart):
             for name, own in zip(self._names, doubted & (not self.settling), strict=True)
             if (own or name in self._background.on_rhythms) and name not in on_mains
         ]
-        mains = bool(on_mains) * (
-            f"Target {listing(on_mains)} lies on hum from the mains, which a rate of {self._rate:g} Hz folds onto its "
-            "frequency. It may not fire: move it by 1 Hz or more, or sample faster."
-        )
-        return " ".join(filter(None, (mains, rhythm_notice(on_rhythms)))) or None
+        if on_mains:
+            return TARGET_ON_MAINS(targets=listing(on_mains), rate=self._rate)
+        return TARGET_ON_RHYTHM(targets=listing(on_rhythms)) if on_rhythms else None

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...config.settings import DecodingSettings
-from ...eeg.positions import places, spread
-from ...eeg.trials import marker_key
+from ...engine.response import USUAL_SKILL, Response
 from ...geometry import Array
-from ..response import USUAL_SKILL, Response
+from ...interface.settings import DecodingSettings
+from ...signal.eeg.positions import places, spread
+from ...signal.eeg.trials import marker_key
 
 _MICROVOLTS = {0.0: 0.6, USUAL_SKILL: 2.6, 1.0: 6.0}  # By skill.
 _SECOND_HARMONIC = 0.45

@@ -6,9 +6,9 @@ from itertools import permutations
 import numpy as np
 
 from ... import limits
-from ...config.settings import REST, check_class_names, is_rest
 from ...errors import UserError
 from ...geometry import Array
+from ...interface.settings import REST, check_class_names, is_rest
 
 MAINS_HZ = (50.0, 60.0)
 MAINS_WIDTH_HZ = 1.0

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...adaptation.part import Step
-from ...adaptation.teacher import Teacher, step_for
-from ...config.constants import Constants
-from ...config.settings import is_rest
-from ...decoder import ClassLesson, Lesson
-from ...eeg.stream import Marker
-from ...eeg.trials import TrialConstants, end_keys, find_trials, labels_by_marker, marker_key
+from ...engine.adaptation.part import Step
+from ...engine.adaptation.teacher import Teacher, step_for
+from ...engine.decoder import ClassLesson, Lesson
+from ...interface.constants import Constants
+from ...interface.settings import is_rest
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import TrialConstants, end_keys, find_trials, labels_by_marker, marker_key
 from ...signal.gaps import GapConstants
 from ...signal.setup import Setup
 from .lesson import LessonConstants, TrialLesson, Window

@@ -7,7 +7,7 @@ import numpy as np
 from ...classifiers import new_classifier
 from ...classifiers.held_out import fit_temperature, trial_folds
 from ...classifiers.incremental import incremental_steps
-from ...decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
+from ...engine.decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
 from ...geometry import Array, expm, logm
 from ...signal.observation import View
 from ...signal.setup import Setup

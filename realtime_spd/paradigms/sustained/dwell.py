@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...config.settings import CommandSettings, is_rest
+from ...interface.settings import CommandSettings, is_rest
 
 
 def smoothing_gain(settings: CommandSettings, pace: float) -> float:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config.constants import Constants
-from ...decoder import ClassDecoder, Lesson, probabilities_of
+from ...engine.decoder import ClassDecoder, Lesson, probabilities_of
 from ...geometry import Array, expm
+from ...interface.constants import Constants
 from ...signal.observation import View
 
 

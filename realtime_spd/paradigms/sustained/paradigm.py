@@ -4,17 +4,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from ...adaptation.teacher import Teacher
-from ...config.constants import Constants
-from ...config.settings import REST, DecodingSettings, is_rest
-from ...eeg.stream import Marker
-from ...eeg.trials import FREE_REST, Trial, TrialConstants, labels_by_marker, marker_key, with_free_rest
+from ...engine.adaptation.teacher import Teacher
+from ...engine.model import Model
+from ...engine.paradigm import ClassMarkers, Paradigm, TrialFinder
 from ...geometry import Array
-from ...messages.feed import AdaptMode
-from ...model import Model
+from ...interface.constants import Constants
+from ...interface.feed import AdaptMode
+from ...interface.settings import REST, DecodingSettings, is_rest
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import FREE_REST, Trial, TrialConstants, labels_by_marker, marker_key, with_free_rest
 from ...signal.framing import Framing
 from ...signal.observation import Observation
-from ..base import ClassMarkers, Paradigm, TrialFinder
 from .cue_teacher import CueTeacher, CueTeacherConstants, TimingTeacher
 from .lesson import LessonConstants
 from .window_teacher import WindowTeacher, WindowTeacherConstants

@@ -1,10 +1,10 @@
 """Deciding on a state that is held: each window is classified, and a class that lasts fires a command."""
 
-from ...adaptation.learner import Learner
-from ...decoder import ClassDecoder, probabilities_of
-from ...model import Model
+from ...engine.adaptation.learner import Learner
+from ...engine.decoder import ClassDecoder, probabilities_of
+from ...engine.model import Model
+from ...engine.policy import Belief, Policy
 from ...signal.observation import Observation, View
-from ..policy import Belief, Policy
 from .dwell import Dwell
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...decoder import Examples
+from ...engine.decoder import Examples
 from ...geometry import Array, expm, symmetrize
 
 

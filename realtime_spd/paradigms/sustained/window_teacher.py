@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from ...adaptation.part import Step
-from ...adaptation.teacher import Teacher, step_for
-from ...config.constants import Constants
-from ...decoder import ClassLesson, Lesson
+from ...engine.adaptation.part import Step
+from ...engine.adaptation.teacher import Teacher, step_for
+from ...engine.decoder import ClassLesson, Lesson
 from ...geometry import Array
+from ...interface.constants import Constants
 from ...signal.setup import Setup
 
 

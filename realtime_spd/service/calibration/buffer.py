@@ -3,11 +3,11 @@
 import numpy as np
 
 from ... import limits
-from ...eeg.channels import ChannelMap, eeg_names, map_channels, names_of
-from ...eeg.recording import Recording, on_one_timeline
-from ...eeg.stream import Channel, Marker, Source
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.channels import ChannelMap, eeg_names, map_channels, names_of
+from ...signal.eeg.recording import Recording, on_one_timeline
+from ...signal.eeg.stream import Channel, Marker, Source
 
 _BYTES_PER_MARKER = 200
 

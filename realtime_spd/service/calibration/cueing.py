@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from ...eeg.trials import VOID
+from ...signal.eeg.trials import VOID
 from . import wording
 from .plan import Plan
 from .protocol import Phase

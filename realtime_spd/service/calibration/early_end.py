@@ -3,9 +3,9 @@
 import logging
 from concurrent.futures import Executor, Future
 
-from ...config.settings import Settings
-from ...eeg.recording import Recording
-from ...messages.feed import Cue
+from ...interface.feed import Cue
+from ...interface.settings import Settings
+from ...signal.eeg.recording import Recording
 from .buffer import SampleBuffer
 from .plan import Plan
 
@@ -34,8 +34,8 @@ class EarlyEnd:
 
 
 def _is_enough(recording: Recording, settings: Settings, within: float) -> bool:
-    from ...evaluation.cross_validation import evaluate
-    from ...training.dataset import build_dataset
+    from ...offline.evaluation.cross_validation import evaluate
+    from ...offline.training.dataset import build_dataset
 
     try:
         selections = evaluate(build_dataset([recording], settings), jobs=1)[0].selections

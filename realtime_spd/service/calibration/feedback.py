@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ...eeg.trials import shortest_trial
-from ...messages.feed import Decision, Score
+from ...interface.feed import Decision, Score
+from ...signal.eeg.trials import shortest_trial
 from .plan import Plan
 
 

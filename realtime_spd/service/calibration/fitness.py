@@ -2,12 +2,12 @@
 
 import math
 
-from ...eeg.channels import eeg_names, select_channels
+from ...engine.portable import fitted_to
+from ...engine.session import map_to_model
 from ...errors import UserError, listing
-from ...paradigms import fitted_to
-from ...session import map_to_model
+from ...offline.training.head_start import prior_from
+from ...signal.eeg.channels import eeg_names, select_channels
 from ...signal.framing import Framing
-from ...training.head_start import prior_from
 from ..acquisition import Acquisition
 from ..signal_watch import SignalWatch
 from .plan import Plan

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...config.settings import Settings
-from ...eeg.stream import Marker, Source
-from ...eeg.trials import class_markers, labels_by_marker
+from ...engine.registry import paradigm_of
+from ...engine.session import ClockOffset, Connected, Marked, Paused
 from ...errors import UserError, listing
+from ...interface.feed import Verdict
+from ...interface.settings import Settings
 from ...io.files.model_file import load_model
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
-from ...messages.feed import Verdict
-from ...paradigms import paradigm_of
-from ...session import ClockOffset, Connected, Marked, Paused
+from ...signal.eeg.stream import Marker, Source
+from ...signal.eeg.trials import class_markers, labels_by_marker
 from .buffer import SampleBuffer
 
 
@@ -45,7 +45,7 @@ class TrainingResult(Struct, frozen=True):
 
 def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult:
     """With no `collection`, the job's excerpt is read."""
-    from ...evaluation.workflow import train_and_save
+    from ...offline.evaluation.workflow import train_and_save
 
     if collection is None:
         assert job.excerpt is not None

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...eeg.stream import Marker, Source
+from ...engine.model import Model
 from ...errors import UserError
 from ...geometry import Array
+from ...interface.feed import CalibrationStatus, Cue, Decision, Hold, Score
 from ...io.files.writing import unused_path
-from ...messages.feed import CalibrationStatus, Cue, Decision, Hold, Score
-from ...model import Model
+from ...signal.eeg.stream import Marker, Source
 from ..acquisition import Acquisition
 from ..dependencies import Dependencies
 from ..models import Models, StoredModel

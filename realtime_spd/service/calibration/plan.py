@@ -8,12 +8,13 @@ from typing import Any
 
 import msgspec
 
-from ...config.settings import REST, DecodingSettings, Settings, is_rest, merged, override
-from ...eeg.trials import FREE_REST, labels_by_marker, marker_key
+from ...engine.model import Model
+from ...engine.paradigm import Paradigm
+from ...engine.registry import paradigm_of, settings_from
 from ...errors import UserError, listing
-from ...messages.feed import Stimulus
-from ...model import Model
-from ...paradigms import Paradigm, paradigm_of, settings_from
+from ...interface.feed import Stimulus
+from ...interface.settings import REST, DecodingSettings, Settings, is_rest, merged, override
+from ...signal.eeg.trials import FREE_REST, labels_by_marker, marker_key
 from ..models import StoredModel
 from .protocol import Phase, Protocol
 
@@ -48,7 +49,7 @@ class Plan:
 
     @cached_property
     def stimulus(self) -> Stimulus | None:
-        return self.paradigm.stimulus(self.settings)
+        return self.paradigm.task.stimulus(self.settings)
 
     @property
     def selects(self) -> bool:
@@ -62,7 +63,7 @@ class Plan:
 
     def label_of(self, marker: str) -> str | None:
         """The class or item that a marker cues."""
-        if prefix := self.paradigm.cue_marker(""):
+        if prefix := self.paradigm.task.cue_marker(""):
             return marker.strip()[len(prefix) :].strip() if marker_key(marker).startswith(prefix) else None
         return self._labels.get(marker_key(marker))
 
@@ -70,10 +71,16 @@ class Plan:
         """The class is marked at its cue; imagery follows on from the cue and has no marker."""
         if phase.label is None:
             return phase.phase
-        return None if phase.phase == "imagery" else FREE_REST if phase.free else self.paradigm.cue_marker(phase.label)
+        return (
+            None
+            if phase.phase == "imagery"
+            else FREE_REST
+            if phase.free
+            else self.paradigm.task.cue_marker(phase.label)
+        )
 
     def cue_markers(self) -> list[str]:
-        if prefix := self.paradigm.cue_marker(""):
+        if prefix := self.paradigm.task.cue_marker(""):
             return [f"{prefix}ITEM"]
         return [marker for markers in self.protocol.class_markers().values() for marker in markers]
 
@@ -84,7 +91,9 @@ class Plan:
         return self.start if usable and self.paradigm.starts_from_others else None
 
     def training_settings(self) -> Settings:
-        classes = self.paradigm.training_classes({name: [*own] for name, own in self.protocol.class_markers().items()})
+        classes = self.paradigm.task.training_classes(
+            {name: [*own] for name, own in self.protocol.class_markers().items()}
+        )
         # The samples that are kept have their names already.
         return msgspec.structs.replace(override(self.settings, {"classes": classes}), names=None)
 
@@ -106,9 +115,9 @@ def make_plan(
     settings = settings_from(merged(changes, protocol.changes()))
     if settings.decoder == _OWN_CLASSIFIER:
         raise UserError("Calibrate with a built-in decoder, then use `train --classifier` on the recording.")
-    stimulus = paradigm_of(settings).stimulus(settings) or Stimulus()
+    stimulus = paradigm_of(settings).task.stimulus(settings) or Stimulus()
     if _selects(stimulus):
-        protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).trial_seconds(settings, protocol.rounds))
+        protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).task.trial_seconds(settings, protocol.rounds))
     elif protocol.text or protocol.grid:
         raise UserError(
             'The protocol has a text or a grid, but nothing flashes. Add paradigm = "cvep" or paradigm = "p300".'

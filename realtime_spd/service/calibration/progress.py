@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...messages.feed import Block, CalibrationStatus, Score
+from ...interface.feed import Block, CalibrationStatus, Score
 from .plan import Plan
 
 

@@ -9,20 +9,19 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from ... import limits
-from ...config.settings import (
+from ...errors import UserError, listing
+from ...interface.feed import CuePhase
+from ...interface.settings import (
     REST,
     DecodingSettings,
     MarkerTable,
-    ParadigmName,
     Positive,
     SelectionSettings,
     Table,
     check_class_names,
     override,
 )
-from ...eeg.trials import FREE_REST, PHASE_MARKERS, VOID, class_markers, marker_key
-from ...errors import UserError, listing
-from ...messages.feed import CuePhase
+from ...signal.eeg.trials import FREE_REST, PHASE_MARKERS, VOID, class_markers, marker_key
 
 Seconds = Annotated[float, Meta(ge=0, le=600)]
 _USUAL_CLASSES = ("left", "right")
@@ -56,7 +55,7 @@ class Protocol(Table, frozen=True):
     break_length: Seconds = 20.0
     seed: int = 0
     markers: MarkerTable = {}
-    paradigm: Literal[ParadigmName, "auto"] = "auto"
+    paradigm: str = "auto"
     targets: dict[str, Positive] = {}
     grid: tuple[tuple[str, ...], ...] | None = None
     text: str | tuple[str, ...] = ()

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from ...config.settings import merged, override
+from ...engine.model import Model
+from ...engine.registry import paradigms
 from ...errors import UserError, listing
+from ...interface.settings import merged, override
 from ...io.files.toml_file import read_toml
-from ...model import Model
-from ...paradigms import PARADIGMS
 from ..workspace import Workspace
 from .plan import paradigm_in, stimulus_changes
 from .protocol import Protocol
@@ -41,7 +41,7 @@ def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], 
 
 def protocol_of(paradigm: str) -> str:
     """The name of a paradigm's usual protocol."""
-    return PARADIGMS[paradigm].protocol or paradigm
+    return paradigms()[paradigm].task.protocol or paradigm
 
 
 def _default(changes: Mapping[str, Any]) -> Protocol:

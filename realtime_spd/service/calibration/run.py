@@ -2,11 +2,11 @@
 
 import math
 
-from ...eeg.stream import Marker, Source
-from ...eeg.trials import VOID
 from ...errors import UserError
 from ...geometry import Array
-from ...messages.feed import Cue, Decision, Hold, Score
+from ...interface.feed import Cue, Decision, Hold, Score
+from ...signal.eeg.stream import Marker, Source
+from ...signal.eeg.trials import VOID
 from ..acquisition import Acquisition
 from ..signal_watch import SignalWatch
 from . import wording

@@ -15,10 +15,10 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...eeg.stream import Marker, Source
+from ...engine.model import Model
 from ...errors import UserError
 from ...io.files.model_file import load_model
-from ...model import Model
+from ...signal.eeg.stream import Marker, Source
 from .buffer import SampleBuffer
 from .job import TrainingJob, TrainingResult, run_job
 

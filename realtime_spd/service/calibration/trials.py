@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from ...eeg.stream import Marker
-from ...eeg.trials import describe_markers, end_keys, find_trials, marker_key
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import describe_markers, end_keys, find_trials, marker_key
 from .plan import Plan
 
 _REPEAT_SPACING_SECONDS = 0.25

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from ... import limits
 from ...errors import UserError
+from ...interface.feed import Unfinished
 from ...io.files.writing import replace_file
-from ...messages.feed import Unfinished
 from ..workspace import Workspace
 from .job import TrainingJob
 

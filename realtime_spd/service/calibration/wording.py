@@ -17,9 +17,9 @@ _OF_PHASE = {"break": "Take a break.", "end": "Done. Thank you."}
 
 def instruction(plan: Plan, phase: Phase) -> str | None:
     if phase.label is not None:
-        return _FREE_REST if phase.free else plan.paradigm.instruction(phase.label)
+        return _FREE_REST if phase.free else plan.paradigm.task.instruction(phase.label)
     if phase.phase != "ready":
         return _OF_PHASE.get(phase.phase)
-    example = plan.paradigm.instruction((plan.protocol.text or plan.protocol.class_names)[0]).rstrip(".")
+    example = plan.paradigm.task.instruction((plan.protocol.text or plan.protocol.class_names)[0]).rstrip(".")
     score = " Each trial is scored." if plan.start else ""
     return f'Do what each cue says, such as "{example}", until it goes. Keep still, and blink in the pauses.{score}'

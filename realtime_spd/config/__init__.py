@@ -1,1 +1,0 @@
-"""The settings that users give, and the constants that models store."""

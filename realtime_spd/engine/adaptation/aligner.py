@@ -1,0 +1,97 @@
+"""Observations in, recentered observations out. Nothing else moves the reference."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...errors import listing
+from ...geometry import Array, distance
+from ...interface.notices import Notice
+from ...signal.anchoring import Anchoring
+from ...signal.gate import QualityGate
+from ...signal.observation import Observation, View
+from ...signal.recentering import Recentering
+from ..model import Model
+from .part import AdaptivePart, Aligned, Step
+
+
+class Aligner(AdaptivePart):
+    """Rejects artifacts, and recenters the rest on the online Riemannian mean of the signal.
+
+    `pace` is the usual time between observations. A model that was never trained takes its first one as the reference.
+    """
+
+    name = "reference"
+
+    def __init__(self, model: Model, pace: float) -> None:
+        self._model, self._pace, self._channels = model, pace, model.info.channels
+        self._setup = model.info.setup()
+        self._gate = QualityGate(self._setup, model.info.typical_distance)
+        self._ringing_length = math.ceil(self._setup.bank_ringing / pace)
+
+    def reset(self, saved: dict[str, Array]) -> None:
+        self._recentering = Recentering(self._setup, self._pace, self._model.reference, self._model.patterns)
+        self._anchoring = Anchoring(self._setup, self._pace, self._gate, self._recentering)
+        self._begun = self._model.info.people > 0
+        self._ringing = 0
+
+    def save(self) -> dict[str, Array]:
+        return {}  # The reference has a place of its own in the model.
+
+    def report(self) -> dict[str, Any]:
+        shift = float(distance(self.reference[0], self._model.reference[0])) if self._model.info.people else 0.0
+        return {"reference_shift": round(shift, 6), "reanchors": self._anchoring.count}
+
+    @property
+    def settling(self) -> bool:
+        return self._anchoring.settling
+
+    @property
+    def reference(self) -> Array:
+        """In µV², whatever unit the signal turned out to have."""
+        return self._recentering.reference.mean / self._anchoring.unit_scale
+
+    @property
+    def notice(self) -> Notice | None:
+        return self._anchoring.notice
+
+    def restart(self) -> None:
+        self._anchoring.restarted()
+
+    def align(self, observation: Observation) -> Aligned:
+        if observation.matrices is None:
+            return Aligned("warming_up", observation.reason)
+        self._begun = self._begun or self._anchoring.begin_on(observation.matrices, observation.faults)
+        reference = self._recentering.reference
+        assessment = self._gate.assess(observation.matrices, observation.faults, reference)
+        aligned, measured = Aligned("bad_signal"), assessment.measured
+        if assessment.faults:
+            faults = {self._channels[index]: fault for index, fault in sorted(assessment.faults.items())}
+            code = "rebuilt" if measured else "too_many_bad_channels"
+            aligned.bad_channels = list(faults)
+            aligned.reason = f"{code}: {listing(f'{name} {fault}' for name, fault in faults.items())}"
+        if measured is None or not assessment.usable:
+            if measured:
+                aligned.reason = self._anchoring.reject(observation, assessment)
+            self._ringing = self._ringing_length
+            return aligned
+        self._anchoring.accept()
+        aligned.state = "degraded" if assessment.faults else "ok"
+        aligned.view = View(measured.whitened, measured.logarithms, observation.features)
+        if observation.samples is not None:
+            aligned.view.samples = reference.whiten_samples(observation.samples, assessment.faults)
+        if self._ringing:
+            self._ringing -= 1
+            self._mute_far_bands(aligned.view)
+        return aligned
+
+    def _mute_far_bands(self, view: View) -> None:
+        """A narrow band goes on ringing after the broad one has passed the gate. Until it stops, it says nothing."""
+        far = np.linalg.norm(view.logarithms, axis=(1, 2)) > self._gate.limit
+        view.whitened[far], view.logarithms[far] = np.eye(len(self._channels)), 0
+        view.settled = not far.any()
+
+    def learn(self, step: Step) -> None:
+        if (view := step.aligned.view) and view.settled:
+            self._recentering.add(view.logarithms, step.probabilities or [1.0])

@@ -1,0 +1,60 @@
+"""All that adapts in one pipeline, and the one place that freezes, resets, saves and reports it."""
+
+from collections.abc import Sequence
+
+from ...interface.feed import AdaptationStatus, AdaptMode
+from ...interface.notices import Notice
+from ...signal.eeg.stream import Marker
+from ..decoder import prefixed, under
+from ..model import Model
+from .aligner import Aligner
+from .learner import Learner
+from .part import AdaptivePart, Step
+
+
+class Adaptation:
+    """Every paradigm has the `aligner`, which moves the reference, and the `learner`, which moves the classes.
+
+    A paradigm may bring `others`, such as a background spectrum or a lag.
+    """
+
+    def __init__(self, model: Model, aligner: Aligner, learner: Learner, others: Sequence[AdaptivePart]) -> None:
+        self._model, self._aligner, self._learner = model, aligner, learner
+        self._parts = [aligner, learner, *others]
+        self.mode: AdaptMode = "off"
+        self.reset()
+
+    def set_mode(self, mode: AdaptMode) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            for part in self._parts:
+                part.set_mode(mode)
+
+    def learn(self, step: Step) -> None:
+        for part in self._parts:
+            if self.mode != "off" or part.settling:
+                part.learn(step)
+
+    def reset(self) -> None:
+        for part in self._parts:
+            part.reset(under(part.name, self._model.learned))
+
+    def save(self) -> Model:
+        learned = {key: array.copy() for part in self._parts for key, array in prefixed(part.name, part.save()).items()}
+        return Model(self._model.info, self._aligner.reference, *self._learner.copies(), learned)
+
+    def report(self) -> AdaptationStatus:
+        fields = {name: value for part in self._parts for name, value in part.report().items()}
+        return AdaptationStatus(mode=self.mode, **fields)
+
+    @property
+    def notices(self) -> list[Notice | None]:
+        return [part.notice for part in self._parts]
+
+    def mark(self, marker: Marker) -> None:
+        for part in self._parts:
+            part.mark(marker)
+
+    def restart(self) -> None:
+        for part in self._parts:
+            part.restart()

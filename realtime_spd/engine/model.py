@@ -1,0 +1,108 @@
+"""A model: all that is needed to reproduce a decision."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from ..geometry import Array
+from ..interface.feed import Verdict
+from ..interface.operating_point import OperatingPoint, point_within
+from ..interface.settings import LIVE_TABLES, DecodingSettings
+from ..signal.setup import Setup
+from .decoder import Decoder, prefixed
+
+
+class ModelInfo(Struct, frozen=True):
+    """`class_markers` lists the classes in order, each with the markers that cue it.
+
+    `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
+    held-out data, and `usual_threshold` stands in if there is none. It is `simulated` if the service's own simulator
+    has taught it. `fingerprints` identify the samples that it was trained on.
+    """
+
+    settings: DecodingSettings
+    channels: tuple[str, ...]
+    rate: float
+    class_markers: dict[str, tuple[str, ...]]
+    typical_distance: float
+    usual_threshold: float
+    constants: dict[str, Any]
+    participant: str | None = None
+    people: int = 1
+    versions: dict[str, str] = {}
+    created: str | None = None
+    verdict: Verdict | None = None
+    curve: tuple[OperatingPoint, ...] = ()
+    simulated: bool = False
+    fingerprints: tuple[str, ...] = ()
+
+    def setup(self, estimator: Any = None) -> Setup:
+        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.constants, estimator)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`reference` (bands, n, n) is the mean covariance in µV². `patterns` are the classes' mean recentered logarithms.
+
+    `learned` holds what other parts have learned in use, such as the lag.
+    `id` names what was learned, so it stays when settings are overridden.
+    """
+
+    info: ModelInfo
+    reference: Array
+    patterns: Array
+    decoder: Decoder
+    learned: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> DecodingSettings:
+        return self.info.settings
+
+    @property
+    def paradigm(self) -> str:
+        return self.settings.paradigm
+
+    @property
+    def channels(self) -> list[str]:
+        return list(self.info.channels)
+
+    @property
+    def rate(self) -> float:
+        return self.info.rate
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.info.class_markers)
+
+    @property
+    def threshold(self) -> float:
+        """As given in the settings, or else the lowest that keeps this person's false commands within budget."""
+        commands = self.settings.commands
+        if commands.threshold is not None:
+            return commands.threshold
+        curve = self.info.curve
+        return point_within(curve, commands.false_per_minute).threshold if curve else self.info.usual_threshold
+
+    @cached_property
+    def id(self) -> str:
+        digest = hashlib.sha256(msgspec.json.encode([self.channels, float(self.rate), self.classes]))
+        for _, array in sorted(self.arrays().items()):
+            digest.update(np.ascontiguousarray(array, dtype="<f8").tobytes())
+        return digest.hexdigest()[:6]
+
+    def arrays(self) -> dict[str, Array]:
+        parts = prefixed("decoder", self.decoder.arrays()) | prefixed("learned", self.learned)
+        return {"reference": self.reference, "patterns": self.patterns, **parts}
+
+    def with_info(self, **changes: Any) -> "Model":
+        return replace(self, info=msgspec.structs.replace(self.info, **changes))
+
+    def with_settings(self, settings: DecodingSettings) -> "Model":
+        """Take on the settings that may change after training."""
+        live = {table: getattr(settings, table) for table in LIVE_TABLES}
+        return self.with_info(settings=msgspec.structs.replace(self.settings, **live))

@@ -1,0 +1,146 @@
+"""What a paradigm is: one choice of each part, and the answers that the rest of the program asks it for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from ..errors import UserError, listing
+from ..interface.constants import Constants, default_values
+from ..interface.feed import AdaptMode
+from ..interface.settings import DecodingSettings, Settings
+from ..signal.anchoring import AnchoringConstants
+from ..signal.contacts import ContactConstants
+from ..signal.drift import DriftConstants
+from ..signal.eeg.channels import Sites
+from ..signal.eeg.positions import positions_of
+from ..signal.eeg.stream import Marker
+from ..signal.eeg.trials import Trial
+from ..signal.framing import Framing
+from ..signal.gaps import GapConstants
+from ..signal.gate import GateConstants
+from ..signal.observation import Extractor, Observation
+from ..signal.recentering import RecenteringConstants
+from ..signal.setup import RingingConstants, Setup
+from .adaptation.learner import Learner, LearnerConstants
+from .adaptation.part import AdaptivePart
+from .adaptation.teacher import Teacher
+from .decoder import Decoder
+from .model import Model
+from .policy import Policy
+from .task import Task
+
+ClassMarkers = dict[str, tuple[str, ...]]
+TrialFinder = Callable[[Observation], int]
+
+
+_SHARED_CONSTANTS = (
+    *(ContactConstants, GapConstants, RingingConstants),
+    *(GateConstants, AnchoringConstants, RecenteringConstants, DriftConstants, LearnerConstants),
+)
+
+
+class Parts(NamedTuple):
+    """A paradigm's share of one pipeline. `adaptive` lists whatever these parts learn during use."""
+
+    extractor: Extractor
+    policy: Policy
+    adaptive: tuple[AdaptivePart, ...] = ()
+
+
+def known_sites(channels: Sequence[str]) -> list[str]:
+    """The standard names among these, if most are."""
+    known = list(positions_of(channels))
+    return known if 2 * len(known) > len(channels) else []
+
+
+class Paradigm(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    defaults: ClassVar[dict[str, Any]] = {}
+    """Settings that lie under the user's."""
+    decoders: ClassVar[tuple[str, ...]] = ("tslda", "mdrm", "fgmdrm", "custom")
+    sites: ClassVar[Sites]
+    """What `auto` channels are."""
+    essential_sites: ClassVar[Sites]
+    """Without `enough` of these it is unlikely to work,"""
+    site_remedy: ClassVar[str]
+    """and these are the ones to add."""
+    constants: ClassVar[tuple[type[Constants], ...]]
+    """Those of its own parts."""
+    usual_threshold: ClassVar[float] = 0.7
+    has_targets: ClassVar[bool] = False
+    bank_is_optional: ClassVar[bool] = False
+    starts_from_others: ClassVar[bool] = False
+    task: ClassVar[Task] = Task()
+    # Parts of the layers above, by their names in those layers' tables.
+    scoring: ClassVar[str]
+    figures: ClassVar[tuple[str, ...]]
+    method: ClassVar[str]
+    """For the report: what is done to the signal, with references."""
+
+    @abstractmethod
+    def extractor(self, setup: Setup) -> Extractor:
+        """An extractor by itself, for training."""
+
+    @abstractmethod
+    def decoder(self, setup: Setup) -> Decoder: ...
+
+    @abstractmethod
+    def parts(self, model: Model, learner: Learner) -> Parts: ...
+
+    @abstractmethod
+    def teacher(self, model: Model, mode: AdaptMode) -> Teacher: ...
+
+    @abstractmethod
+    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
+        """The classes to train, given how often each marker came. One with no markers needs no trials."""
+
+    @abstractmethod
+    def find_trials(
+        self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings
+    ) -> list[Trial]: ...
+
+    @abstractmethod
+    def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
+        """A function that gives the index of an observation's trial, or -1."""
+
+    def all_constants(self) -> tuple[type[Constants], ...]:
+        return *_SHARED_CONSTANTS, *self.constants
+
+    def default_constants(self) -> dict[str, Any]:
+        """What a new model stores."""
+        return default_values(self.all_constants())
+
+    def check(self, settings: DecodingSettings) -> None:
+        if settings.decoder not in self.decoders:
+            raise UserError(
+                f"{self.title} cannot use the {settings.decoder} decoder. Use {listing(self.decoders[:3])}."
+            )
+        training, window = settings.training, settings.signal.window
+        if training.end - training.start < window:
+            raise UserError(
+                f"Bad setting: a {window:g} s window does not fit between training.start "
+                f"({training.start:g}) and training.end ({training.end:g})."
+            )
+
+    def check_model(self, model: Model, mode: str) -> None:  # noqa: B027
+        """Refuse an adaptation mode that this model cannot use."""
+
+    def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
+        """With all that was left open filled in, as a model stores them."""
+        return settings
+
+    def untrained(self, settings: DecodingSettings, rate: float) -> Setup | None:
+        """What decodes with no calibration, if anything does. Its count of channels is not set."""
+        return None
+
+    def is_stimulus(self, marker: str) -> bool:
+        """Whether this marker tells what a screen did, and not what the person should do."""
+        return False
+
+    def montage_warning(self, channels: Sequence[str]) -> str | None:
+        """None if these electrodes can serve, or if their names do not say where they are."""
+        known = known_sites(channels)
+        if not known or len(self.essential_sites.among(channels)) >= self.essential_sites.enough:
+            return None
+        return f"{self.title} is unlikely to work with electrodes at {listing(known)}: it needs {self.site_remedy}."

@@ -1,0 +1,1 @@
+"""What users and their programs see: the settings, the messages of the feed, the requests and the notices."""

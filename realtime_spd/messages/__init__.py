@@ -1,1 +1,0 @@
-"""What the service publishes, and the requests that it takes."""

@@ -1,0 +1,1 @@
+"""Work on recordings: training, evaluation, replay and reports."""

@@ -1,0 +1,163 @@
+"""Cross-validation through the live pipeline."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+
+from ...classifiers import CLASSIFIERS
+from ...engine.model import Model
+from ...engine.portable import fitted_to
+from ...engine.registry import paradigm_of, settings_from
+from ...errors import UserError
+from ...interface.feed import AdaptMode
+from ...interface.settings import DecoderName, MarkerTable
+from ...paradigms.selection.paradigm import Selecting
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.trials import class_markers
+from ..training.dataset import Dataset, Progress, Span, build_dataset, describe_missing, find_runs
+from ..training.fitting import fit_model
+from ..training.observations import KeptObservations, collect
+from ..training.screening import screen
+from . import streaming
+from .course import Moment
+from .scoring import SCORINGS
+from .scoring.scores import Scores
+from .scoring.verdicts import qualified
+from .splits import confound, make_folds
+
+log = logging.getLogger(__name__)
+
+Variant = tuple[DecoderName, AdaptMode]
+
+# Under this many channel-seconds, starting worker processes costs more than it saves.
+_WORTH_PROCESSES = 20_000
+_MOST_PROCESSES = 5
+_MOST_FOR_PROCESSES = 100_000  # Beyond this, the workers' copies cost too much memory.
+
+
+def evaluate(
+    dataset: Dataset,
+    decoders: Sequence[DecoderName] = (),
+    modes: Sequence[AdaptMode] = (),
+    jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+    folds: list[list[Span]] | None = None,
+) -> list[Scores]:
+    """Scores for each decoder under each mode; by default, those of the dataset's settings."""
+    variants = _variants(dataset, decoders or [dataset.settings.decoder], modes)
+    folds = folds or make_folds(dataset)
+    steps = 2 * len(folds)
+    progress(0, steps)
+    collections = []
+    for done, fold in enumerate(folds, 1):
+        collections.append([collect(dataset, span) for span in fold])
+        progress(done, steps)
+    if jobs is None:
+        work = sum(run.stop for run in dataset.runs) / dataset.rate * len(dataset.channels)
+        slow = work * len(variants) > _WORTH_PROCESSES or any(decoder == "rjdrdl" for decoder, _ in variants)
+        apart = slow and work < _MOST_FOR_PROCESSES and dataset.estimator is None
+        jobs = min(len(folds), cpu_count(), _MOST_PROCESSES) if apart else 1
+    tasks = (
+        delayed(_run_fold)(
+            dataset, [each for index, own in enumerate(collections) if index != held for each in own], fold, variants
+        )
+        for held, fold in enumerate(folds)
+    )
+    traces = []
+    for done, result in enumerate(Parallel(jobs, return_as="generator", pre_dispatch="n_jobs")(tasks), len(folds) + 1):
+        traces.append(result)
+        progress(done, steps)
+    results = [SCORINGS[dataset.paradigm.scoring].score([fold[variant] for fold in traces]) for variant in variants]
+    doubt, montage = confound(dataset), dataset.paradigm.montage_warning(dataset.channels)
+    return [_qualified(scores, doubt, montage) for scores in results]
+
+
+def evaluate_model(
+    model: Model,
+    recordings: Sequence[Recording],
+    classes: MarkerTable,
+    modes: Sequence[AdaptMode] = (),
+    channels: str | list[str] = "auto",
+    in_order: bool = False,
+) -> list[Scores]:
+    """Scores for a model as it is. `classes` replace the markers that it was trained with, by class name."""
+    model, dataset = model_dataset(model, recordings, classes, channels)
+    modes = list(dict.fromkeys(modes or [model.settings.adaptation.mode]))
+    return [score_model(model, dataset, mode, channels, in_order)[0] for mode in modes]
+
+
+def model_dataset(
+    model: Model, recordings: Sequence[Recording], classes: MarkerTable, channels: str | list[str]
+) -> tuple[Model, Dataset]:
+    """The model with these recordings' markers for its classes, and their trials."""
+    given = {name: tuple(map(str, own)) if isinstance(own, list) else (str(own),) for name, own in classes.items()}
+    if unknown := [name for name in given if name not in model.classes]:
+        raise UserError(f"The model has no class {', '.join(unknown)}. It has {', '.join(model.classes)}.")
+    markers = {
+        name: given.get(name, own if not given else (name,)) or (name,)
+        for name, own in model.info.class_markers.items()
+    }
+    model = model.with_info(class_markers=class_markers({name: list(own) for name, own in markers.items()}))
+    runs, notes = find_runs(recordings, model.info.class_markers, model.settings)
+    if not any(run.trials for run in runs):
+        if isinstance(paradigm_of(model.settings), Selecting) and not classes:
+            build_dataset(recordings, settings_from({"paradigm": model.paradigm}))  # Its refusal explains the markers.
+        raise UserError(describe_missing(recordings, markers))
+    fitted = fitted_to(model, recordings[0].source, channels)
+    return model, Dataset(model.settings, runs, fitted.channels, fitted.rate, model.info.class_markers, {}, notes)
+
+
+def score_model(
+    model: Model, dataset: Dataset, mode: AdaptMode, channels: str | list[str], in_order: bool
+) -> tuple[Scores, list[Moment]]:
+    traced, moments = streaming.traces(model, dataset.runs, mode, in_order, channels)
+    scores = SCORINGS[dataset.paradigm.scoring].score([traced])
+    # Nothing here can tell whether the model was trained on these same recordings.
+    return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels), held_out=False), moments
+
+
+def _qualified(scores: Scores, doubt: str | None, montage: str | None, held_out: bool = True) -> Scores:
+    assert scores.verdict is not None
+    return msgspec.structs.replace(scores, verdict=qualified(scores.verdict, doubt, montage, held_out))
+
+
+def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence[AdaptMode]) -> list[Variant]:
+    """With no `modes`, each decoder has the settings' mode, or only recenters if it cannot move its classes."""
+    for decoder in decoders:
+        dataset.paradigm.check(msgspec.structs.replace(dataset.settings, decoder=decoder))
+    usual = dataset.settings.adaptation.mode
+    if not modes:
+        return [(each, usual if _can(each, usual) else "recenter") for each in dict.fromkeys(decoders)]
+    pairs = [(decoder, mode) for decoder in dict.fromkeys(decoders) for mode in dict.fromkeys(modes)]
+    possible = [pair for pair in pairs if _can(*pair)]
+    for decoder, mode in (pair for pair in pairs if pair not in possible):
+        problem = f"The {decoder} decoder cannot adapt its classes, so it has no {mode} mode."
+        if not possible:
+            raise UserError(problem)
+        log.warning(problem)
+    return possible
+
+
+def _can(decoder: DecoderName, mode: AdaptMode) -> bool:
+    return CLASSIFIERS[decoder].adapts or mode in ("off", "recenter")
+
+
+def _run_fold(
+    dataset: Dataset, training: list[KeptObservations], held_out: list[Span], variants: list[Variant]
+) -> dict[Variant, list[Any]]:
+    traces, trace = {}, SCORINGS[dataset.paradigm.scoring].trace
+    with threadpool_limits(1):
+        screened = screen(dataset, training)
+        for decoder in dict.fromkeys(decoder for decoder, _ in variants):
+            settings = msgspec.structs.replace(dataset.settings, decoder=decoder)
+            model = fit_model(replace(dataset, settings=settings), screened)
+            for variant in (variant for variant in variants if variant[0] == decoder):
+                traces[variant] = [
+                    trace(model.with_info(rate=span.recording.source.rate), span, variant[1], None) for span in held_out
+                ]
+    return traces

@@ -1,0 +1,159 @@
+"""What the service published while it recorded, on the same timeline as the recording's cues."""
+
+import io
+import logging
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from ...engine.model import ModelInfo
+from ...errors import UserError
+from ...interface.feed import Command, Decision, LearningPoint, Score
+from ...io.files.model_file import read_info
+from ...io.readers.xdf_own import Timeline, opened_at, own_timeline, participant_of
+from ...io.xdf import journal
+from ...io.xdf.container import XdfFile
+from ...signal.eeg.stream import Marker
+from .course import Moment
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class _Calibration(Struct):
+    state: str
+
+
+class _State(Struct):
+    sample: int
+    state: str = ""
+    calibration: _Calibration | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The decisions of one model, from its loading to the next."""
+
+    model: ModelInfo
+    decisions: list[Decision]
+
+
+@dataclass(frozen=True, eq=False)
+class LiveSession:
+    """`calibrations` are (first, last) sample counts, and `trainings` those at which one's trials were over.
+
+    `scores` are the feedback trials' results, with their times. `courses` are those of the adaptation, by the
+    id of the model that was loaded.
+    """
+
+    participant: str | None
+    opened: datetime | None
+    markers: list[Marker]
+    stretches: list[Stretch]
+    commands: list[Command]
+    scores: list[tuple[float, Score]]
+    calibrations: list[tuple[float, float]]
+    trainings: list[int]
+    courses: dict[str, list[Moment]]
+
+
+def read_live_session(path: Path) -> LiveSession | None:
+    """None for any file but the service's own."""
+    if (file := journal.open_own_recording(path)) is None:
+        return None
+    timeline = own_timeline(file)
+    decisions = [each for _, each in _published(file, journal.DECISIONS, Decision)]
+    commands = [each for _, each in _published(file, journal.COMMANDS, Command)]
+    # A command has the time of the decision that fired it, and moves with it.
+    waiting = iter(commands)
+    command = next(waiting, None)
+    for decision in decisions:
+        shift = timeline.shift_at(decision.sample)
+        if command and command.time == decision.time:
+            command.time += shift
+            command = next(waiting, None)
+        decision.time += shift
+    loads = [entry for entry in timeline.entries if isinstance(entry.event, journal.Loaded)]
+    in_force = np.searchsorted([entry.sample for entry in loads], [decision.sample for decision in decisions]) - 1
+    stretches = []
+    for load, pairs in groupby(zip(in_force.tolist(), decisions, strict=True), key=lambda pair: pair[0]):
+        if load >= 0 and isinstance(event := loads[load].event, journal.Loaded):
+            try:
+                stretches.append(Stretch(read_info(io.BytesIO(event.model), f"in {path}"), [each for _, each in pairs]))
+            except UserError as error:
+                log.warning("%s. Its decisions are left out.", str(error).rstrip("."))
+    statuses = [each for _, each in _published(file, journal.STATUS, _State)]
+    return LiveSession(
+        participant_of(timeline.entries),
+        opened_at(file),
+        timeline.markers,
+        stretches,
+        commands,
+        _scores(file, timeline),
+        _calibrations(statuses),
+        [each.sample for each in statuses if each.calibration and each.calibration.state == "training"],
+        _courses(file),
+    )
+
+
+def bad_spans(path: Path) -> list[tuple[float, float]]:
+    """The times covered by windows that the service called `bad_signal`."""
+    spans: list[tuple[float, float]] = []
+    session = read_live_session(path)
+    for stretch in session.stretches if session else []:
+        for decision in stretch.decisions:
+            if decision.state == "bad_signal":
+                start = decision.time - stretch.model.settings.signal.window
+                spans.append((spans.pop()[0] if spans and start <= spans[-1][1] else start, decision.time))
+    return spans
+
+
+def _published(file: XdfFile, stream: str, kind: type[T]) -> Iterator[tuple[float, T]]:
+    decoder, damaged = msgspec.json.Decoder(kind), 0
+    for rows, stamps in file.load(journal.text_stream(file, stream), synchronize=False):
+        for row, stamp in zip(rows, stamps.tolist(), strict=True):
+            try:
+                yield stamp, decoder.decode(row[0])
+            except msgspec.DecodeError:
+                damaged += 1
+    if damaged:
+        log.warning("%s: %d messages of %s are damaged, and are left out.", file.path, damaged, stream)
+
+
+def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
+    """A score is stamped on the EEG's clock. Its own time and the journal's tell which run of that clock it was."""
+    if not (scores := list(_published(file, journal.SCORES, Score))):
+        return []
+    written, samples = [-np.inf], [0]
+    for stamp, entry in _published(file, journal.JOURNAL, _State):
+        written.append(stamp)
+        samples.append(entry.sample)
+    return [(end + timeline.shift_at(samples[bisect_right(written, each.time) - 1]), each) for end, each in scores]
+
+
+def _courses(file: XdfFile) -> dict[str, list[Moment]]:
+    courses: dict[str, list[Moment]] = {}
+    began: dict[str, float] = {}
+    for _, point in _published(file, journal.LEARNING, LearningPoint):
+        seconds = point.time - began.setdefault(point.model, point.time)
+        centroids = {name: np.array(place) for name, place in point.centroids.items()}
+        courses.setdefault(point.model, []).append(Moment(seconds, file.path.name, point.adaptation, centroids))
+    return courses
+
+
+def _calibrations(statuses: list[_State]) -> list[tuple[float, float]]:
+    edges: list[float] = []
+    for status in statuses:
+        # Waiting for the amplifier does not end a calibration.
+        if status.state in (("running", "idle") if len(edges) % 2 else ("calibrating",)):
+            edges.append(status.sample)
+    return list(zip(edges[::2], [*edges[1::2], np.inf], strict=False))

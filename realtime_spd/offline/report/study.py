@@ -1,0 +1,185 @@
+"""The live scores of a folder of the service's recordings, by participant, day and block."""
+
+import csv
+import filecmp
+import io
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec import Struct
+from scipy import stats
+
+from ...errors import UserError
+from ..evaluation.live_score import LiveTrial, live_trials, score_of
+from ..evaluation.live_session import read_live_session
+
+log = logging.getLogger(__name__)
+
+_CONFIDENCE = 0.95
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class StudyRow(Struct):
+    """One block. `day` counts the participant's days from one, and `block` the day's blocks.
+
+    `_low` and `_high` bound 95% confidence intervals. `chance` is what always giving one answer would score.
+    """
+
+    participant: str
+    day: int
+    date: date
+    block: int
+    kind: str
+    paradigm: str
+    trials: int
+    trial_accuracy: float
+    trial_accuracy_low: float
+    trial_accuracy_high: float
+    windows: int
+    accuracy: float
+    accuracy_low: float
+    accuracy_high: float
+    chance: float
+    model: str
+    file: str
+
+
+@dataclass(frozen=True)
+class _Visit:
+    participant: str
+    opened: datetime
+    path: Path
+    trials: list[LiveTrial]
+
+
+def study_rows(folder: Path, advance: Callable[[int, int], None] = lambda done, total: None) -> list[StudyRow]:
+    """A file that cannot be scored is named in the log, and does not stop the rest."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give the data folder, such as calibration.")
+    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".xdf" and path.is_file())
+    visits: list[_Visit] = []
+    for done, path in enumerate(paths, 1):
+        try:
+            visits.append(_visit(path, visits))
+        except (UserError, OSError) as error:
+            log.warning("Left out: %s", error)
+        advance(done, len(paths))
+    if not visits:
+        raise UserError(
+            f"None of the {len(paths)} XDF files in {folder} has live decisions during cues. "
+            "They come from the service, when a model is in use while cues are given."
+        )
+    rows: list[StudyRow] = []
+    visits.sort(key=lambda visit: (visit.participant, visit.opened.replace(tzinfo=None)))
+    for _, own in groupby(visits, key=lambda visit: visit.participant):
+        for day, (_, of_day) in enumerate(groupby(own, key=lambda visit: visit.opened.date()), 1):
+            blocks = [(visit, list(each)) for visit in of_day for _, each in groupby(visit.trials, lambda t: t.block)]
+            rows += [_row(visit, day, block, trials, folder) for block, (visit, trials) in enumerate(blocks, 1)]
+    return rows
+
+
+def _visit(path: Path, earlier: Sequence[_Visit]) -> _Visit:
+    if same := next((each.path for each in earlier if filecmp.cmp(each.path, path, shallow=False)), None):
+        raise UserError(f"{path} is a copy of {same}.")
+    if (session := read_live_session(path)) is None:
+        raise UserError(f"{path} was not recorded by the service.")
+    if not (trials := live_trials(session)):
+        raise UserError(f"{path} has no live decisions during cues.")
+    if session.opened is None:
+        log.warning("%s does not say when it was recorded, so its last change is taken for its date.", path)
+    opened = session.opened or datetime.fromtimestamp(path.stat().st_mtime)
+    return _Visit(session.participant or "anonymous", opened, path, trials)
+
+
+def _row(visit: _Visit, day: int, block: int, trials: list[LiveTrial], folder: Path) -> StudyRow:
+    score, first = score_of(trials), trials[0]
+    hits = stats.binomtest(sum(trial.hit for trial in trials), len(trials)).proportion_ci(_CONFIDENCE, "wilson")
+    commonest = max(Counter(trial.label for trial in trials).values()) / len(trials)
+    return StudyRow(
+        visit.participant,
+        day,
+        visit.opened.date(),
+        block,
+        first.kind,
+        first.paradigm,
+        score.trials,
+        score.trial_accuracy,
+        float(hits.low),
+        float(hits.high),
+        score.windows,
+        score.accuracy,
+        *_window_interval(trials, score.accuracy),
+        max(commonest, 1 / max(trial.choices for trial in trials)),
+        first.model,
+        visit.path.relative_to(folder).as_posix(),
+    )
+
+
+def _window_interval(trials: list[LiveTrial], accuracy: float) -> tuple[float, float]:
+    """A trial's windows overlap, so Wilson's interval is taken over as many as their spread between trials is worth."""
+    windows, right = np.array([(trial.windows, trial.right) for trial in trials]).T
+    variance = ((right - accuracy * windows) ** 2).sum() / windows.sum() ** 2 * len(trials) / max(1, len(trials) - 1)
+    worth = (
+        np.clip(accuracy * (1 - accuracy) / variance, len(trials), windows.sum()) if variance > 1e-12 else len(trials)
+    )
+    spread = stats.norm.ppf(0.5 + _CONFIDENCE / 2) ** 2 / worth
+    centre, half = accuracy + spread / 2, np.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4)
+    return float(np.clip((centre - half) / (1 + spread), 0, accuracy)), float(
+        np.clip((centre + half) / (1 + spread), accuracy, 1)
+    )
+
+
+def as_csv(rows: Sequence[StudyRow]) -> bytes:
+    """A name that a spreadsheet would run as a formula gets an apostrophe before it."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(StudyRow.__struct_fields__)
+    for row in rows:
+        cells = (round(cell, 4) if isinstance(cell, float) else cell for cell in msgspec.structs.astuple(row))
+        writer.writerow(f"'{cell}" if str(cell).lstrip(" ").startswith(_FORMULA_STARTS) else cell for cell in cells)
+    return text.getvalue().encode(errors="replace")
+
+
+def as_table(rows: Sequence[StudyRow]) -> tuple[list[str], list[list[str]]]:
+    header = [
+        "Participant",
+        "Day",
+        "Date",
+        "Block",
+        "Paradigm",
+        "Kind",
+        "Trials",
+        "Trials right",
+        "Windows right",
+        "Chance",
+        "Model",
+    ]
+    return header, [
+        [
+            *map(str, (row.participant, row.day, row.date, row.block, row.paradigm, row.kind, row.trials)),
+            f"{row.trial_accuracy:.0%} ({row.trial_accuracy_low:.0%} to {row.trial_accuracy_high:.0%})",
+            f"{row.accuracy:.0%} ({row.accuracy_low:.0%} to {row.accuracy_high:.0%})",
+            f"{row.chance:.0%}",
+            row.model,
+        ]
+        for row in rows
+    ]
+
+
+def as_page(rows: Sequence[StudyRow]) -> bytes:
+    """A learning curve for each participant and paradigm, and the table."""
+    curves: dict[tuple[str, str], list[StudyRow]] = {}
+    for row in rows:
+        curves.setdefault((row.participant, row.paradigm), []).append(row)
+    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    header, cells = as_table(rows)
+    page = environment.get_template("study.html").render(curves=curves, header=header, cells=cells)
+    return page.encode(errors="replace")

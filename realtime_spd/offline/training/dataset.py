@@ -1,0 +1,218 @@
+"""From recordings and the user's choices to channels, classes and trials."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...engine.model import Model
+from ...engine.paradigm import Paradigm
+from ...engine.registry import paradigm_of
+from ...errors import UserError, listing
+from ...interface.settings import DecodingSettings, Settings, override
+from ...signal.eeg.channels import (
+    Sites,
+    canonical,
+    declared_eeg,
+    map_channels,
+    names_of,
+    select_channels,
+    steps_like_a_counter,
+)
+from ...signal.eeg.flashes import is_grid_marker
+from ...signal.eeg.recording import Recording
+from ...signal.eeg.trials import PHASE_MARKERS, Trial, describe_markers, labels_by_marker, marker_key, shortest_trial
+from ...signal.framing import Framing
+from ...signal.setup import Setup
+
+_PROBE_SECONDS = 10
+_MOST_CHANNELS_FOR_A_BANK = 128  # With more, the usual bank takes more than one core can give in real time.
+
+Progress = Callable[[int, int], None]
+"""Is told how many steps are done, and of how many."""
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """Consecutive samples of one recording, with the trials that lie in them."""
+
+    recording: Recording
+    start: int
+    stop: int
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`left_out` gives the reason for each channel that is not EEG, and `notes` say what became of the markers.
+
+    `estimator` is the user's own classifier, and `start_from` the model to begin with.
+    """
+
+    settings: DecodingSettings
+    runs: list[Span]
+    channels: list[str]
+    rate: float
+    class_markers: dict[str, tuple[str, ...]]
+    left_out: dict[str, str]
+    notes: list[str]
+    estimator: Any = None
+    start_from: Model | None = None
+    people: int = 1
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.class_markers)
+
+    @property
+    def trained_classes(self) -> list[str]:
+        """A paradigm may end the classes with one that has no markers, and needs no trials."""
+        return [name for name, markers in self.class_markers.items() if markers]
+
+    @property
+    def paradigm(self) -> Paradigm:
+        return paradigm_of(self.settings)
+
+    @property
+    def framing(self) -> Framing:
+        return Framing.of(self.settings.signal, self.rate)
+
+    def setup(self, channels: int | None = None, rate: float | None = None) -> Setup:
+        size = channels or len(self.channels)
+        return Setup(
+            self.settings,
+            rate or self.rate,
+            size,
+            self.class_markers,
+            self.paradigm.default_constants(),
+            self.estimator,
+        )
+
+
+def build_dataset(
+    recordings: Sequence[Recording],
+    settings: Settings,
+    estimator: Any = None,
+    start_from: Model | None = None,
+    any_rate: bool = False,
+) -> Dataset:
+    """With `any_rate`, the recordings may differ in rate, and the model takes the lowest."""
+    paradigm = paradigm_of(settings)
+    rate = min(each.source.rate for each in recordings) if any_rate else recordings[0].source.rate
+    decoding = paradigm.completed(settings.decoding(), rate)
+    Framing.of(decoding.signal, rate)
+    counts = marker_counts(recordings)
+    try:
+        classes = paradigm.classes(counts, settings)
+        runs, notes = find_runs(recordings, classes, decoding)
+        _require_trials(runs, classes, counts, decoding)
+    except UserError as error:
+        hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
+        raise UserError(" ".join([str(error), *hints])) from None
+    channels, left_out = _select_channels(recordings, settings.channels, paradigm.sites)
+    if paradigm.bank_is_optional and settings.signal.bank is None and len(channels) > _MOST_CHANNELS_FOR_A_BANK:
+        decoding = override(decoding, {"signal": {"bank": []}})
+    for recording in recordings:
+        map_channels(recording.source, channels, recording.source.rate if any_rate else rate)
+    return Dataset(decoding, runs, channels, rate, classes, left_out, notes, estimator, start_from)
+
+
+def marker_counts(recordings: Sequence[Recording]) -> Counter[str]:
+    return Counter(marker.text.strip() for recording in recordings for marker in recording.markers)
+
+
+def find_runs(
+    recordings: Sequence[Recording], classes: dict[str, tuple[str, ...]], settings: DecodingSettings
+) -> tuple[list[Span], list[str]]:
+    """Each recording with its whole trials, and sentences on the markers that did not become one."""
+    labels = labels_by_marker({name: markers for name, markers in classes.items() if markers})
+    runs, lost, repeats, stretched = [], 0, 0, 0
+    for recording in recordings:
+        framing = Framing.of(settings.signal, recording.source.rate)
+        trials = paradigm_of(settings).find_trials(recording.markers, labels, settings)
+        needed = framing.window + framing.hop - 1
+        whole = [t for t in trials if recording.index_at(t.stop) - recording.index_at(t.start) >= needed]
+        runs.append(Span(recording, 0, len(recording.times), tuple(whole)))
+        onsets = {trial.onset for trial in trials}
+        cues = [marker for marker in recording.markers if marker_key(marker.text) in labels]
+        lost, repeats = lost + len(trials) - len(whole), repeats + sum(cue.time not in onsets for cue in cues)
+        stretched += sum(0.5 < cue.duration < shortest_trial(settings) - 1e-6 for cue in cues)
+    known = {*labels, *PHASE_MARKERS}
+    other = {
+        text: count
+        for text, count in marker_counts(recordings).items()
+        if marker_key(text) not in known and not is_grid_marker(text)
+    }
+    uncued = [run.recording.source.name for run in runs if not run.trials]
+    notes = {
+        f"Recordings with no trials: {listing(uncued)}.": len(uncued),
+        f"Cues left out, as they have no EEG for a whole window: {lost}.": lost,
+        f"Cues that began no trial, as they repeat the one under way or were not shown as planned: {repeats}.": repeats,
+        f"{stretched} cues are too short for a window, so their task is taken to go on after them.": stretched,
+        f"Markers that are not classes: {describe_markers(other)}.": len(other),
+    }
+    return runs, [note for note, count in notes.items() if count]
+
+
+def describe_missing(recordings: Sequence[Recording], classes: dict[str, tuple[str, ...]]) -> str:
+    wanted = listing(repr(marker) for markers in classes.values() for marker in markers)
+    hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
+    found = f"Markers found: {describe_markers(marker_counts(recordings))}."
+    return " ".join(
+        [f"No trial has one of the markers {wanted}. Give the classes' markers with --class.", found, *hints]
+    )
+
+
+def _require_trials(
+    runs: list[Span], classes: dict[str, tuple[str, ...]], counts: Counter[str], settings: DecodingSettings
+) -> None:
+    found = Counter(trial.label for run in runs for trial in run.trials)
+    labels = labels_by_marker(classes)
+    for label, (name, markers) in enumerate(classes.items()):
+        if found[label] >= 2 or not markers:
+            continue
+        cues = sum(count for text, count in counts.items() if labels.get(marker_key(text)) == label) or found[label]
+        if cues == found[label] and (cues or 0 < found.total() < 2 * len(classes)):
+            counted = listing(f"{found[at]} of {each}" for at, each in enumerate(classes) if classes[each])
+            raise UserError(f"There are too few trials: {counted}. Each class needs two or more, so record more.")
+        if not cues:
+            raise UserError(
+                f"Class {name} has no trials: there is no marker {listing(map(repr, markers))}. "
+                f"Markers found: {describe_markers(counts)}."
+            )
+        raise UserError(
+            f"Class {name} needs two or more trials, but {found[label]} of its {cues} cues have EEG for a "
+            f"{settings.signal.window:g} s window from {settings.training.start:g} s after the cue to its end. "
+            "Record more, shorten signal.window, or check that markers and EEG are on one clock."
+        )
+
+
+def _not_eeg(recording: Recording) -> dict[str, str]:
+    """Channels that are not EEG by their declaration, or by how they behave at the start, middle and end."""
+    size = min(len(recording.times), round(_PROBE_SECONDS * recording.source.rate))
+    starts = np.linspace(0, len(recording.times) - size, 3).astype(int)
+    stepping = np.all([steps_like_a_counter(recording.samples[start : start + size]) for start in starts], axis=0)
+    reasons = {}
+    for name, channel, steps in zip(names_of(recording.source), recording.source.channels, stepping, strict=True):
+        if not declared_eeg(channel):
+            reasons[name] = "not EEG by its name or type"
+        elif steps:
+            reasons[name] = "flat, or a trigger or counter"
+    return reasons
+
+
+def _select_channels(
+    recordings: Sequence[Recording], choice: str | list[str], sites: Sites
+) -> tuple[list[str], dict[str, str]]:
+    source = recordings[0].source
+    names = names_of(source)
+    by_key = {canonical(name): name for name in names}
+    reasons = [{canonical(name): why for name, why in _not_eeg(recording).items()} for recording in recordings]
+    # A channel that is dead in only some files is for training to judge, fold by fold.
+    left_out = {by_key[key]: why for key, why in reasons[0].items() if all(other.get(key) for other in reasons[1:])}
+    for recording in recordings[1:]:
+        present = set(map(canonical, names_of(recording.source)))
+        left_out |= {name: f"not in {recording.source.name}" for key, name in by_key.items() if key not in present}
+    return select_channels(source.name, names, choice, left_out, sites), left_out

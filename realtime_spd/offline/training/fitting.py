@@ -1,0 +1,51 @@
+"""Fitting a model on screened observations."""
+
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import version
+from platform import python_version
+
+import numpy as np
+
+from ...classifiers import CLASSIFIERS
+from ...engine.model import Model, ModelInfo
+from ...interface.settings import override
+from ...version import __version__
+from .dataset import Dataset
+from .head_start import prior_from
+from .observations import collect
+from .screening import Screened, screen
+
+
+def fit_model(dataset: Dataset, screened: Screened, participant: str | None = None) -> Model:
+    settings, examples, reference = dataset.settings, screened.examples, screened.reference
+    if settings.signal.bank and dataset.paradigm.bank_is_optional and not CLASSIFIERS[settings.decoder].banks:
+        settings, reference = override(settings, {"signal": {"bank": []}}), reference[:1]
+        examples = replace(examples, whitened=examples.whitened[:, :1], logarithms=examples.logarithms[:, :1])
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    info = ModelInfo(
+        settings,
+        tuple(screened.channels),
+        dataset.rate,
+        dataset.class_markers,
+        screened.typical_distance,
+        dataset.paradigm.usual_threshold,
+        dataset.paradigm.default_constants(),
+        participant,
+        dataset.people,
+        versions={"realtime-spd": __version__, "python": python_version(), **libraries},
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+    )
+    patterns = np.zeros((len(dataset.classes), *reference.shape))
+    for label in np.unique(examples.labels):
+        patterns[label] = examples.logarithms[examples.labels == label].mean(axis=0)
+    if dataset.start_from:
+        examples = replace(examples, prior=prior_from(dataset.start_from, info))
+    decoder = dataset.paradigm.decoder(info.setup(dataset.estimator))
+    decoder.fit(replace(examples, people=dataset.people))
+    return Model(info, reference, patterns, decoder)
+
+
+def train(dataset: Dataset, participant: str | None = None) -> tuple[Model, Screened]:
+    screened = screen(dataset, [collect(dataset, run) for run in dataset.runs])
+    return fit_model(dataset, screened, participant), screened

@@ -1,0 +1,44 @@
+"""The online Riemannian mean that observations are recentered on."""
+
+import numpy as np
+
+from ..geometry import Array
+from ..interface.constants import Constants
+from .drift import Drift, DriftConstants
+from .reference import Reference
+from .setup import Setup
+
+
+class RecenteringConstants(Constants, frozen=True):
+    pool: float = 1.0  # The reference steps once for this much signal.
+
+
+class Recentering:
+    """Steps along the geodesic by the drift of recent observations: by 1/n at first, then at the half-life's pace."""
+
+    def __init__(self, setup: Setup, pace: float, mean: Array, patterns: Array) -> None:
+        settings = setup.settings.adaptation
+        self._pool_size = max(1, round(setup.constants(RecenteringConstants).pool / pace))
+        self._pool_seconds = self._pool_size * pace
+        self._least_weight = 1 - 0.5 ** (self._pool_seconds / settings.half_life)
+        self._drift = Drift(setup.constants(DriftConstants), mean, patterns, self._pool_seconds)
+        self._logarithms = np.zeros_like(mean)
+        self._probabilities: list[list[float]] = []
+        self.jump(Reference(mean), settings.prior)
+
+    def jump(self, reference: Reference, seconds: float) -> None:
+        """Start over from a reference that is worth `seconds` of signal."""
+        self.reference = reference
+        self.seconds = seconds
+        self._logarithms[:] = 0
+        self._probabilities.clear()
+
+    def add(self, logarithms: Array, probabilities: list[float]) -> None:
+        self._logarithms += logarithms
+        self._probabilities.append(probabilities)
+        if len(self._probabilities) < self._pool_size:
+            return
+        direction = self._drift.of(self._logarithms / self._pool_size, np.mean(self._probabilities, axis=0))
+        seconds = self.seconds + self._pool_seconds
+        weight = max(self._pool_seconds / seconds, self._least_weight)
+        self.jump(self.reference.moved(weight * direction), seconds)

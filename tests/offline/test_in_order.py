@@ -1,0 +1,99 @@
+"""Evaluating a model over several recordings, with or without carrying what it learns."""
+
+import base64
+import json
+import re
+from dataclasses import replace
+
+import mne
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import realtime_spd
+from realtime_spd import UserError, export, save_model
+from realtime_spd.cli.app import app
+from realtime_spd.engine.portable import untrained_model
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.offline.evaluation.comparison import paired_interval
+from realtime_spd.offline.evaluation.cross_validation import model_dataset
+from realtime_spd.offline.evaluation.streaming import traces
+from realtime_spd.signal.eeg.stream import Source
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.schedules import record_trials
+
+
+@pytest.fixture(scope="module")
+def days():
+    """A day on which the response lies one electrode away from the calibration's, in two runs."""
+    person = SimulatedParticipant(session=1, pattern_drift=2)
+    return [record_trials(person, ("left", "right"), 12, seed=seed) for seed in (1, 2)]
+
+
+@pytest.fixture(scope="module")
+def files(days, tmp_path_factory):
+    folders = [tmp_path_factory.mktemp("day") for _ in days]
+    return [export.write_file(export.on_a_grid(day), at / "run_raw.fif") for day, at in zip(days, folders, strict=True)]
+
+
+def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(coarse_model, days):
+    model, dataset = model_dataset(coarse_model, days, {}, "auto")
+    afresh, carried = (traces(model, dataset.runs, "supervised", in_order) for in_order in (False, True))
+    assert afresh[0][0].rows == carried[0][0].rows and afresh[0][1].rows != carried[0][1].rows
+    assert carried[1][-1].status.trials_learned == 2 * afresh[1][-1].status.trials_learned == 24
+    onsets = [[trial.onset for trial in each[0][1].silent.trials] for each in (afresh, carried)]
+    assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 12
+
+
+def test_a_pool_carries_its_learning_to_a_file_at_another_rate(coarse_model, days):
+    faster = replace(days[1], source=Source("b", days[1].source.rate * 1.01, days[1].source.channels))
+    model, dataset = model_dataset(coarse_model.with_info(people=3), [days[0], faster], {}, "auto")
+    traced, _ = traces(model, dataset.runs, "supervised", True)
+    assert traced[1].rows != traces(model, dataset.runs[1:], "supervised")[0][0].rows
+
+
+def test_ssvep_with_no_calibration_carries_its_reference(days):
+    settings = settings_from({"targets": {"left": 13, "right": 17}, "signal": {"hop": 0.25}})
+    model, dataset = model_dataset(untrained_model(settings), days, {}, "all")
+    afresh, carried = (traces(model, dataset.runs, "recenter", in_order, "all")[0] for in_order in (False, True))
+    assert afresh[0].rows == carried[0].rows and afresh[1].rows != carried[1].rows
+
+
+def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coarse_model, files, tmp_path):
+    save_model(coarse_model, model := tmp_path / "monday.npz")
+    arguments = [*files, "--model", model, "--adapt", "off,supervised", "--in-order", "--report", tmp_path / "r.html"]
+    result = CliRunner().invoke(app, ["evaluate", *map(str, arguments), "--json"], catch_exceptions=False)
+    scores = json.loads(result.stdout)
+    frozen, learning = ([row["accuracy"] for row in each["by_file"]] for each in scores["results"])
+    assert len(learning) == 2 and learning[1] > frozen[1] and not scores["notes"]
+    gain = scores["comparisons"][0]
+    assert gain["low"] < gain["difference"] < gain["high"] and (gain["adapt"], gain["trials"]) == ("supervised", 24)
+    assert gain["difference"] == pytest.approx(np.mean(learning) - np.mean(frozen), abs=0.02)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert re.search(r"Model monday \(\w+\), trained \d{4}-\d\d-\d\d", page) and "95% interval" in page
+    assert "held fixed (off); updated online" in page and "held-out" not in page.lower()
+    assert b"centroid's path" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
+
+
+def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(coarse_model, files, tmp_path):
+    scores = realtime_spd.evaluate(files, model=coarse_model, adapt="recenter", report=tmp_path / "r.html")
+    assert "afresh" in scores.notes[0] and len(scores.results) == 1
+    assert "tslda, off" in (tmp_path / "r.html").read_text("utf-8")
+    with pytest.raises(UserError, match="needs a model"):
+        realtime_spd.evaluate(files, in_order=True)
+
+
+@pytest.mark.parametrize("function", [realtime_spd.train, realtime_spd.evaluate])
+def test_epochs_and_arrays_are_told_what_to_use(function):
+    trials = np.zeros((5, 2, 100))
+    with pytest.raises(UserError, match=r"give the Raw.*TSLDA"):
+        function(mne.EpochsArray(trials, mne.create_info(2, 100, "eeg"), verbose="error"))
+    for given in trials, [trials[0]], trials[0].tolist():
+        with pytest.raises(UserError, match=r"mne\.io\.RawArray.*TSLDA"):
+            function(given)
+
+
+@pytest.mark.parametrize(("trials", "gain", "loss"), [(10, 0.2, 0.0), (40, 0.15, 0.05), (200, 0.1, 0.1)])
+def test_the_interval_holds_the_true_difference_19_times_in_20(trials, gain, loss):
+    draws = np.random.default_rng(0).choice([1, -1, 0], (400, trials), p=[gain, loss, 1 - gain - loss])
+    assert np.mean([low <= gain - loss <= high for _, low, high in map(paired_interval, draws)]) > 0.93
