@@ -234,7 +234,12 @@ class CalibrationStatus(Struct):
 
 
 class Status(Message, kw_only=True):
-    """The service's heartbeat. `alerts` are the notices as data, worst first, and `notices` their sentences."""
+    """The service's heartbeat. `alerts` are the notices as data, worst first, and `notices` their sentences.
+
+    `visit` is an id that changes when the service starts and when the participant changes. `named` is false while no
+    one has said who is in the chair. `asks_same_person` is true until a `person` request answers that question.
+    `private` says that the communicator has been used in this visit, or is about to be.
+    """
 
     state: ServiceState
     reason: str | None
@@ -260,6 +265,10 @@ class Status(Message, kw_only=True):
     player_name: str | None = None
     signal: SignalStatus | None = None
     alerts: list[Notice] = []
+    visit: str | None = None
+    named: bool = False
+    asks_same_person: bool = False
+    private: bool = False
 
 
 class Electrode(Struct):

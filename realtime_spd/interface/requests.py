@@ -21,7 +21,7 @@ class Status(_Request):
 
 
 class List(_Request):
-    """Reply with the names of the participants, the protocols and this participant's models."""
+    """Reply with the names of the participants, the protocols, and this participant's models and earlier visits."""
 
 
 class Paradigms(_Request):
@@ -37,15 +37,43 @@ class Traces(_Request):
     """Reply with the last seconds of each electrode, and their spectra, for a display."""
 
 
+class Channels(_Request):
+    """Reply with the amplifier's `channels`, auxiliary ones too, and whether their names are only `assumed`."""
+
+
+class Samples(_Request):
+    """Reply with one channel's raw `values` and their `times`: those after `since`, and of the last 5 s at most."""
+
+    channel: str
+    since: float | None = None
+
+
+class Rename(_Request):
+    """Say where the electrodes are. `names` maps a channel's present name to its new one, and `-` leaves it out."""
+
+    names: dict[str, Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARACTERS)]]
+
+
+class Markers(_Request):
+    """Take the cues from the marker stream of this name or source_id, and record it."""
+
+    name: str
+
+
 class Learning(_Request):
     """Reply with the `points` of the path that learning has taken since the model was loaded."""
 
 
 class Mark(_Request):
-    """Give a marker, as if from the marker stream. `time` is when it was shown, on the service's clock."""
+    """Give a marker, as if from the marker stream. `time` is when it was shown, on the service's clock.
+
+    A `private` marker tells what a person writes. It never goes to LSL, and it ends the recording unless the user
+    asked for one.
+    """
 
     marker: MarkerText
     time: float | None = None
+    private: bool = False
 
 
 class TimedMarker(Struct, forbid_unknown_fields=True):
@@ -59,6 +87,7 @@ class Marks(_Request):
     """Give many markers at once, in order. If one of them is refused, none is taken."""
 
     markers: Annotated[list[TimedMarker], Meta(max_length=limits.MARKERS_PER_REQUEST)]
+    private: bool = False
 
 
 class Clock(_Request):
@@ -85,6 +114,18 @@ class Participant(_Request):
 
     name: str
     resume: bool = False
+
+
+class Person(_Request):
+    """Say whether the `same` person is in the cap. If not, this visit's learning is undone and the name is dropped."""
+
+    same: bool
+
+
+class Revert(_Request):
+    """Go back to the model as it was when an earlier `visit` began. `list` names the visits."""
+
+    visit: str
 
 
 class Calibrate(_Request):
@@ -196,8 +237,8 @@ class Player(_Request):
 
 
 Request = (
-    (Status | List | Paradigms | Traces | Learning | Clock)
-    | (Display | Mark | Marks | Participant | Amplifier | Simulate)
+    (Status | List | Paradigms | Traces | Channels | Samples | Learning | Clock)
+    | (Display | Mark | Marks | Markers | Participant | Person | Revert | Amplifier | Rename | Simulate)
     | (Calibrate | Start | Finish | Cancel | Recover | Keep)
     | (Load | Flicker | Save | Adapt | Reset | Pause | Resume | Intend | Player)
 )

@@ -91,6 +91,8 @@ class Reporter:
             other_amplifier=str(acquisition.other) if acquisition.other else None,
             player=self._world.player.status() if self._world.player else None,
             player_name=visit.player,
+            visit=visit.id,
+            named=visit.named,
             signal=service.signal.status(pipeline.model.channels if pipeline and not self._calibrations.plan else ()),
         )
 

@@ -1,6 +1,7 @@
 """Whose EEG this is, and the recording that it goes to."""
 
 import logging
+import uuid
 from pathlib import Path
 
 from ..engine.session import Paused, Session
@@ -27,6 +28,7 @@ class Visit:
         self.workspace = Workspace(Path(settings.data_dir), known or DEFAULT_PARTICIPANT)
         self.named = bool(settings.participant) or self.participant != DEFAULT_PARTICIPANT
         self._last_participant = None if self.named else self.workspace.latest_participant()
+        self.id = uuid.uuid4().hex[:12]
         self._closing: list[Recorder] = []
         self.recorded = self._record(self.workspace, 0, settings.record if isinstance(settings.record, str) else None)
 
@@ -71,6 +73,7 @@ class Visit:
     def begin_anew(self, workspace: Workspace) -> None:
         """A new file and a new session, with no model and no pause. Only the counts go on."""
         earlier, self.recorded = self.recorded, self._record(workspace, self.session.samples, None)
+        self.id = self.id if workspace == self.workspace else uuid.uuid4().hex[:12]
         self.workspace = workspace
         earlier.recorder.close(wait=0)
         self._closing.append(earlier.recorder)

@@ -4,6 +4,7 @@ import difflib
 import re
 from dataclasses import dataclass
 from functools import cache
+from importlib import resources
 from typing import Any
 
 from ...errors import UserError, listing
@@ -30,6 +31,9 @@ def library() -> Any:
         from brainflow import board_shim
     except ModuleNotFoundError:
         raise UserError(f"Reading a BrainFlow board needs BrainFlow. {INSTALL}") from None
+    # BrainFlow looks for its library beside a module, which Python 3.11 can do only for a package. It would then
+    # fall back on pkg_resources, which setuptools no longer has.
+    board_shim.files = lambda module: resources.files("brainflow")
     try:
         board_shim.BoardShim.disable_board_logger()
     except OSError as error:
