@@ -10,12 +10,16 @@ from typing import Any
 from ...errors import UserError, listing
 
 INSTALL = 'In a clone of realtime-spd, run: pip install -e ".[boards]"'
+EXTRA_ELECTRODE = "AUX"
+_LOOSE_LEADS = ("cyton", "pieeg", "ntl")
+_WITH_EXTRA_ELECTRODE = ("muse-2", "muse-2-bled", "muse-s", "muse-s-bled")
+_SENSORS = "analog other accel gyro rotation emg eog ecg eda ppg temperature".split()  # noqa: SIM905
 RELAYS = ("playback-file", "streaming")  # These pass on the data of another board, their `master_board`.
 
 
 @dataclass(frozen=True)
 class Board:
-    """`electrodes` has the name of each row that holds EEG, which is in µV. `time_row` is in Unix time."""
+    """`electrodes` names each row that holds EEG, and `auxiliary` each other sensor's. `time_row` is in Unix time."""
 
     name: str
     rate: float
@@ -23,6 +27,21 @@ class Board:
     electrodes: dict[int, str]
     time_row: int
     marker_row: int
+    counter_row: int
+    auxiliary: dict[int, str]
+
+    @property
+    def unit(self) -> str:
+        return "volts" if self.name.startswith("ant-neuro") else "microvolts"
+
+    @property
+    def has_extra_electrode(self) -> bool:
+        return EXTRA_ELECTRODE in self.auxiliary.values()
+
+    @property
+    def assumes_names(self) -> bool:
+        """Whether the user places the electrodes, though BrainFlow names them."""
+        return self.name.startswith(_LOOSE_LEADS) and self.electrodes != numbered(list(self.electrodes))
 
 
 @cache
@@ -78,7 +97,11 @@ def _board(name: str, facts: dict[str, Any]) -> Board:
     rows, names = facts["eeg_channels"], facts.get("eeg_names", "").split(",")
     electrodes = dict(zip(rows, names, strict=True)) if len(names) == len(rows) and all(names) else numbered(rows)
     rate, special = float(facts["sampling_rate"]), (facts["timestamp_channel"], facts["marker_channel"])
-    return Board(name, rate, facts["num_rows"], electrodes, *special)
+    auxiliary = {facts["other_channels"][0]: EXTRA_ELECTRODE} if name in _WITH_EXTRA_ELECTRODE else {}
+    for sensor in _SENSORS:  # BrainFlow lists a row under every use that it may have.
+        own = [row for row in facts.get(f"{sensor}_channels", ()) if row not in electrodes | auxiliary]
+        auxiliary |= {row: f"{sensor.capitalize()} {number}" for number, row in enumerate(own, 1)}
+    return Board(name, rate, facts["num_rows"], electrodes, *special, facts["package_num_channel"], auxiliary)
 
 
 def numbered(rows: list[int]) -> dict[int, str]:
