@@ -11,13 +11,14 @@ import pytest
 from typer.testing import CliRunner
 
 import realtime_spd
-from realtime_spd import UserError, export, save_model
+from realtime_spd import UserError, save_model
 from realtime_spd.cli.app import app
 from realtime_spd.engine.portable import untrained_model
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.io import export
 from realtime_spd.offline.evaluation.comparison import paired_interval
 from realtime_spd.offline.evaluation.cross_validation import model_dataset
-from realtime_spd.offline.evaluation.streaming import traces
+from realtime_spd.offline.evaluation.streaming import stream
 from realtime_spd.signal.eeg.stream import Source
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -36,27 +37,31 @@ def files(days, tmp_path_factory):
     return [export.write_file(export.on_a_grid(day), at / "run_raw.fif") for day, at in zip(days, folders, strict=True)]
 
 
+def decided(tables):
+    return [[each.probabilities for each in table.decisions] for table in tables]
+
+
 def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(coarse_model, days):
-    model, dataset = model_dataset(coarse_model, days, {}, "auto")
-    afresh, carried = (traces(model, dataset.runs, "supervised", in_order) for in_order in (False, True))
-    assert afresh[0][0].rows == carried[0][0].rows and afresh[0][1].rows != carried[0][1].rows
-    assert carried[1][-1].status.trials_learned == 2 * afresh[1][-1].status.trials_learned == 24
-    onsets = [[trial.onset for trial in each[0][1].silent.trials] for each in (afresh, carried)]
+    (model, dataset), courses = model_dataset(coarse_model, days, {}, "auto"), ([], [])
+    afresh, carried = (stream(model, dataset.runs, "supervised", bool(at), course=courses[at]) for at in (0, 1))
+    assert decided(afresh)[0] == decided(carried)[0] and decided(afresh)[1] != decided(carried)[1]
+    assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 24
+    onsets = [[cue.onset - each[1].origin for cue in each[1].cues] for each in (afresh, carried)]
     assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 12
 
 
 def test_a_pool_carries_its_learning_to_a_file_at_another_rate(coarse_model, days):
     faster = replace(days[1], source=Source("b", days[1].source.rate * 1.01, days[1].source.channels))
     model, dataset = model_dataset(coarse_model.with_info(people=3), [days[0], faster], {}, "auto")
-    traced, _ = traces(model, dataset.runs, "supervised", True)
-    assert traced[1].rows != traces(model, dataset.runs[1:], "supervised")[0][0].rows
+    carried = decided(stream(model, dataset.runs, "supervised", True))
+    assert carried[1] != decided(stream(model, dataset.runs[1:], "supervised"))[0]
 
 
 def test_ssvep_with_no_calibration_carries_its_reference(days):
     settings = settings_from({"targets": {"left": 13, "right": 17}, "signal": {"hop": 0.25}})
     model, dataset = model_dataset(untrained_model(settings), days, {}, "all")
-    afresh, carried = (traces(model, dataset.runs, "recenter", in_order, "all")[0] for in_order in (False, True))
-    assert afresh[0].rows == carried[0].rows and afresh[1].rows != carried[1].rows
+    afresh, carried = (decided(stream(model, dataset.runs, "recenter", in_order, "all")) for in_order in (False, True))
+    assert afresh[0] == carried[0] and afresh[1] != carried[1]
 
 
 def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coarse_model, files, tmp_path):
@@ -72,7 +77,7 @@ def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coa
     page = (tmp_path / "r.html").read_text("utf-8")
     assert re.search(r"Model monday \(\w+\), trained \d{4}-\d\d-\d\d", page) and "95% interval" in page
     assert "held fixed (off); updated online" in page and "held-out" not in page.lower()
-    assert b"centroid's path" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
+    assert b"Distance from the loaded model" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
 
 
 def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(coarse_model, files, tmp_path):

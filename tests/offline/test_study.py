@@ -200,4 +200,4 @@ def test_a_report_shows_the_learning_that_the_service_recorded(bench, tmp_path):
     service.run(6)
     evaluate(recording_of(bench, service), model=lab_model(), adapt="off", report=tmp_path / "r.html")
     figure = re.search(r'recorded live in [^>]*src="[^,]*,([^"]*)', (tmp_path / "r.html").read_text("utf-8"))[1]
-    assert b"centroid's path" in base64.b64decode(figure)
+    assert b"Distance from the loaded model" in base64.b64decode(figure)

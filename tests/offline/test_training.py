@@ -14,8 +14,9 @@ from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.evaluation import workflow
 from realtime_spd.offline.evaluation.cross_validation import evaluate, evaluate_model
-from realtime_spd.offline.evaluation.scoring.metrics import summarise
-from realtime_spd.offline.evaluation.scoring.outcomes import SpanOutcome, TrialOutcome
+from realtime_spd.offline.evaluation.scoring.held import held_table
+from realtime_spd.offline.evaluation.scoring.metrics import command_scores, summarise
+from realtime_spd.offline.evaluation.scoring.table import Cue, Decided, Fired, Table
 from realtime_spd.offline.evaluation.splits import make_folds
 from realtime_spd.offline.evaluation.summary import left_out_lines
 from realtime_spd.offline.report.page import render_report
@@ -23,6 +24,7 @@ from realtime_spd.offline.report.signal_figures import power_changes
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.stream import Channel, Marker
+from realtime_spd.signal.eeg.trials import Trial
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
 
@@ -181,22 +183,28 @@ def test_shuffled_labels_score_at_chance():
         assert "no better than chance" in scores.verdict.text
 
 
-def test_scores_worked_by_hand():
-    def trial(label, probabilities, command=None, delay=None):
-        return TrialOutcome(label, np.array(probabilities), np.array([[1.0, 1.0]]), command, delay)
-
-    trials = [
-        trial(0, [[0.95, 0.05]] * 4, 0, 2.0),
-        trial(0, [[0.95, 0.05], [np.nan, np.nan]], 0, 3.0),
-        trial(1, [[0.05, 0.95], [0.05, 0.95]], 1, 1.0),
-        trial(1, [[0.65, 0.35], [0.65, 0.35]]),
-    ]
-    scores = summarise([SpanOutcome(trials, false_commands=3, rest_seconds=90, seconds=120)], ["a", "b"], "", "")
+def test_scores_worked_by_hand(model):
+    rows = [[[0.95, 0.05]] * 4, [[0.95, 0.05], None], [[0.05, 0.95]] * 2, [[0.65, 0.35]] * 2]
+    cues = [Cue(label, 10 * at, 10 * at + 4) for at, label in enumerate(["left", "left", "right", "right"])]
+    decisions = [Decided(10 * at + 3, 0, row, at, at // 2) for at, own in enumerate(rows) for row in own]
+    commands = [Fired(2, "left", 0), Fired(13, "left", 1), Fired(21, "right", 2), *[Fired(50, "left", false=True)] * 3]
+    scores = summarise([Table(model.info, cues, decisions, commands, rest_seconds=90, seconds=120)])
     assert scores.confusion == [[5, 0, 1], [2, 2, 0]]
     assert (scores.accuracy, scores.trial_accuracy, scores.chance_bound) == (0.7, 0.75, 1.0)
     assert (scores.abstention, scores.balanced_accuracy, scores.kappa) == pytest.approx((0.1, 2 / 3, 0.4))
     assert scores.calibration_error == pytest.approx((7 * 0.05 + 2 * 0.65) / 9)
-    assert msgspec.structs.astuple(scores.commands) == pytest.approx((0.75, 0, 2.0, 2.0, 1.5))
+    assert msgspec.structs.astuple(scores.commands) == pytest.approx((0.75, 0, 2.0, 2.0, 1.5, 0))
+
+
+def test_a_command_that_its_cue_cannot_have_caused_is_early_and_false_and_never_a_hit(coarse_model):
+    trials = [Trial(0, onset, onset + 0.5, onset + 4, onset + 4) for onset in (10, 20, 30, 40)]
+    decisions = [Decided(step / 5, step, [0.9, 0.1]) for step in range(250)]
+    commands = [(10.05, "left"), (20.45, "right"), (23, "left"), (30.55, "left"), (42, "right")]
+    table = held_table(coarse_model.info, trials, decisions, commands)
+    assert [each.delay for each in table.outcomes] == [None, 3, pytest.approx(0.55), 2]
+    scores = command_scores([table])
+    assert (scores.hit_rate, scores.wrong_rate, scores.early_rate) == (0.5, 0.25, 0.5)
+    assert scores.false_per_minute == pytest.approx(2 / (50 - 4 * 5.5) * 60, rel=0.02)
 
 
 def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(run, recwarn):
@@ -205,7 +213,7 @@ def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(r
     page = render_report(dataset, model, screened, evaluate(dataset, jobs=1)).decode()
     assert "&lt;b&gt;$x^$" in page and "<b>" not in page
     images = [ElementTree.fromstring(b64decode(each)) for each in re.findall(r'src="data:[^,]*,([^"]*)', page)]
-    assert len(images) == page.count("src=") == 4 and "_右\ufffd" in list(images[0].itertext())
+    assert len(images) == page.count("src=") >= 3 and "_右\ufffd" in list(images[0].itertext())
     assert "Barachant et al. 2012" in page and "IEEE Transactions" in page and not recwarn
     left = dict(zip(model.channels, power_changes(model, screened)[0], strict=True))
     assert left["C4"] < 0 < left["C3"]

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 from joblib import Parallel, cpu_count, delayed
@@ -23,12 +22,12 @@ from ..training.dataset import Dataset, Progress, Span, build_dataset, describe_
 from ..training.fitting import fit_model
 from ..training.observations import KeptObservations, collect
 from ..training.screening import screen
-from . import streaming
-from .course import Moment
-from .scoring import SCORINGS
+from .scoring import score
 from .scoring.scores import Scores
+from .scoring.table import Table
 from .scoring.verdicts import qualified
 from .splits import confound, make_folds
+from .streaming import Moment, stream
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +67,11 @@ def evaluate(
         )
         for held, fold in enumerate(folds)
     )
-    traces = []
+    tables = []
     for done, result in enumerate(Parallel(jobs, return_as="generator", pre_dispatch="n_jobs")(tasks), len(folds) + 1):
-        traces.append(result)
+        tables.append(result)
         progress(done, steps)
-    results = [SCORINGS[dataset.paradigm.scoring].score([fold[variant] for fold in traces]) for variant in variants]
+    results = [score([fold[variant] for fold in tables]) for variant in variants]
     doubt, montage = confound(dataset), dataset.paradigm.montage_warning(dataset.channels)
     return [_qualified(scores, doubt, montage) for scores in results]
 
@@ -115,9 +114,8 @@ def model_dataset(
 def score_model(
     model: Model, dataset: Dataset, mode: AdaptMode, channels: str | list[str], in_order: bool
 ) -> tuple[Scores, list[Moment]]:
-    traced, moments = streaming.traces(model, dataset.runs, mode, in_order, channels)
-    scores = SCORINGS[dataset.paradigm.scoring].score([traced])
-    # Nothing here can tell whether the model was trained on these same recordings.
+    moments: list[Moment] = []
+    scores = score([stream(model, dataset.runs, mode, in_order, channels, moments)])
     return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels), held_out=False), moments
 
 
@@ -149,15 +147,13 @@ def _can(decoder: DecoderName, mode: AdaptMode) -> bool:
 
 def _run_fold(
     dataset: Dataset, training: list[KeptObservations], held_out: list[Span], variants: list[Variant]
-) -> dict[Variant, list[Any]]:
-    traces, trace = {}, SCORINGS[dataset.paradigm.scoring].trace
+) -> dict[Variant, list[Table]]:
+    tables = {}
     with threadpool_limits(1):
         screened = screen(dataset, training)
         for decoder in dict.fromkeys(decoder for decoder, _ in variants):
             settings = msgspec.structs.replace(dataset.settings, decoder=decoder)
             model = fit_model(replace(dataset, settings=settings), screened)
             for variant in (variant for variant in variants if variant[0] == decoder):
-                traces[variant] = [
-                    trace(model.with_info(rate=span.recording.source.rate), span, variant[1], None) for span in held_out
-                ]
-    return traces
+                tables[variant] = stream(model, held_out, variant[1])
+    return tables

@@ -1,9 +1,7 @@
 """The score that a participant really got: the recorded decisions against the recorded cues."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
 from pathlib import Path
@@ -14,9 +12,10 @@ from ...engine.registry import paradigm_of
 from ...interface.feed import Decision
 from ...paradigms.selection.paradigm import Selecting
 from ...signal.eeg.flashes import ATTEND, SELECT, after_prefix
-from ...signal.eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key
-from ...signal.observation import Observation
+from ...signal.eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, shortest_trial
 from .live_session import LiveSession, Stretch, read_live_session
+from .scoring.held import held_table, sustained
+from .scoring.table import Cue, Decided, Fired, Outcome, Table
 
 
 class LiveTrial(Struct):
@@ -52,18 +51,6 @@ class LiveScore(Struct):
     by_trial: list[LiveTrial]
 
 
-@dataclass(frozen=True)
-class _Judged:
-    """A trial before its block is known. `first` is its first decision."""
-
-    onset: float
-    first: Decision
-    label: str
-    decided: str | None
-    labels: list[str | None]
-    choices: int
-
-
 def live_score(path: Path) -> LiveScore | None:
     """None if the file is not the service's own, or no decision was made during a cue."""
     session = read_live_session(path)
@@ -82,88 +69,76 @@ def score_of(trials: Sequence[LiveTrial]) -> LiveScore:
 
 def live_trials(session: LiveSession) -> list[LiveTrial]:
     """A trial during which the model changed belongs to the one that decided most of it."""
-    by_onset: dict[float, tuple[_Judged, Stretch]] = {}
+    by_onset: dict[float, tuple[Outcome, Stretch]] = {}
     for stretch in session.stretches:
-        model, paradigm = stretch.model, paradigm_of(stretch.model.settings)
-        labels = {key: label for key, label in labels_by_marker(model.class_markers).items() if key != FREE_REST}
-        cued = paradigm.find_trials(session.markers, labels, model.settings)
-        for each in _JUDGES[paradigm.scoring](cued, stretch, session):
-            if each.onset not in by_onset or len(each.labels) > len(by_onset[each.onset][0].labels):
-                by_onset[each.onset] = each, stretch
+        for each in (outcome for table in _tables(stretch, session) for outcome in table.outcomes):
+            if each.cue.onset not in by_onset or len(each.decisions) > len(by_onset[each.cue.onset][0].decisions):
+                by_onset[each.cue.onset] = each, stretch
     onsets = sorted(by_onset)
     feedback = {bisect_left(onsets, time - 0.1) - 1: score.block for time, score in session.scores}
     trials, block, last = [], 0, None
     for index, (each, stretch) in enumerate(map(by_onset.__getitem__, onsets)):
-        calibration = _cueing_at(session, each.first.sample)
+        calibration, model = session.cueing_at(each.decisions[0].sample), stretch.decisions[0].model
         if index in feedback and calibration is not None:
             kind, part = "feedback", str(feedback[index])
         else:
-            kind, part = "use" if calibration is None else "calibration", each.first.model
+            kind, part = "use" if calibration is None else "calibration", model
         block, last = block + ((kind, calibration, part) != last), (kind, calibration, part)
-        counts = len(each.labels), each.labels.count(each.label), each.choices
-        source = stretch.model.settings.paradigm, each.first.model
-        trials.append(LiveTrial(each.onset, each.label, each.decided, *counts, *source, block, kind))
+        counts = each.windows, each.right, each.cue.items or len(stretch.model.class_markers)
+        source = stretch.model.settings.paradigm, model
+        trials.append(LiveTrial(each.cue.onset, each.cue.label, each.decoded, *counts, *source, block, kind))
     return trials
 
 
-def _calibration_at(session: LiveSession, sample: int) -> int | None:
-    return next((at for at, (first, last) in enumerate(session.calibrations) if first <= sample <= last), None)
-
-
-def _cueing_at(session: LiveSession, sample: int) -> int | None:
-    """Cues that come while a calibration is training are no part of it."""
-    at = _calibration_at(session, sample)
-    over = at is not None and any(session.calibrations[at][0] <= each < sample for each in session.trainings)
-    return None if over else at
-
-
-def _by_windows(cued: list[Trial], stretch: Stretch, session: LiveSession) -> Iterator[_Judged]:
-    model, classes = stretch.model, list(stretch.model.class_markers)
-    trial_of = paradigm_of(model.settings).trial_finder(cued, model.setup().framing)
-    held: dict[int, list[Decision]] = defaultdict(list)
-    for decision in stretch.decisions:
-        if (index := trial_of(Observation(decision.time, decision.sample, None, {}))) >= 0:
-            held[index].append(decision)
-    for index, decisions in held.items():
-        total: Counter[str] = Counter()
-        for decision in decisions:
-            total.update(decision.probabilities or {})
-        decided, labels = max(total, key=total.__getitem__, default=None), [each.label for each in decisions]
-        trial = cued[index]
-        yield _Judged(trial.onset, decisions[0], classes[trial.label], decided, labels, len(classes))
-
-
-def _by_selections(cued: list[Trial], stretch: Stretch, session: LiveSession) -> Iterator[_Judged]:
-    """An oddball's flash is judged by its own decision, and a grid's selection by its command."""
-    model, decisions, classes = stretch.model, stretch.decisions, list(stretch.model.class_markers)
-    paradigm = paradigm_of(model.settings)
-    assert isinstance(paradigm, Selecting)
+def _tables(stretch: Stretch, session: LiveSession) -> list[Table]:
+    """Messages do not name their stimulus, so events and selections are matched to them by time."""
+    model, paradigm = stretch.model, paradigm_of(stretch.model.settings)
+    labels = {key: label for key, label in labels_by_marker(model.class_markers).items() if key != FREE_REST}
+    cued = paradigm.find_trials(session.markers, labels, model.settings)
+    if sustained(model):
+        return [held_table(model, cued, [_decided(each, stretch) for each in stretch.decisions], [])]
+    if not isinstance(paradigm, Selecting):
+        return [_events(cued, stretch, shortest_trial(model.settings) - 1.5 / model.rate)]
     lag = paradigm.delay(model.settings) - 1.5 / model.rate
-    times, at = [decision.time for decision in decisions], 0
-    for trial in (trial for trial in cued if trial.group is None):
+    events = [trial for trial in cued if trial.group is None]
+    return [_events(events, stretch, lag), _selections(cued, stretch, session, paradigm.prefix, lag)]
+
+
+def _decided(decision: Decision, stretch: Stretch) -> Decided:
+    shares = decision.probabilities
+    probabilities = [shares.get(name, 0.0) for name in stretch.model.class_markers] if shares else None
+    return Decided(decision.time, decision.sample, probabilities)
+
+
+def _events(trials: list[Trial], stretch: Stretch, lag: float) -> Table:
+    """Each event has the first decision that came `lag` seconds or more after it."""
+    classes, times, at = list(stretch.model.class_markers), [each.time for each in stretch.decisions], 0
+    decisions = []
+    for index, trial in enumerate(trials):
         at = bisect_left(times, trial.onset + lag, lo=at)
         if at < len(times) and times[at] <= trial.stop:
-            label = decisions[at].label
-            yield _Judged(trial.onset, decisions[at], classes[trial.label], label, [label], len(classes))
+            decisions.append(_decided(stretch.decisions[at], stretch)._replace(cue=index, truth=trial.label))
             at += 1
+    return Table(stretch.model, [Cue(classes[each.label], each.onset, each.end) for each in trials], decisions, [])
 
+
+def _selections(cued: list[Trial], stretch: Stretch, session: LiveSession, prefix: str, lag: float) -> Table:
     attended = {each.time: item for each in session.markers if (item := after_prefix(each.text, ATTEND))}
     starts = sorted({*attended, *(each.time for each in session.markers if marker_key(each.text) == SELECT)})
-    flashes = [each.time for each in session.markers if after_prefix(each.text, paradigm.prefix)] + [inf, inf]
-    valid = {trial.group for trial in cued}
+    flashes = [each.time for each in session.markers if after_prefix(each.text, prefix)] + [inf, inf]
+    times, valid = [each.time for each in stretch.decisions], {trial.group for trial in cued}
+    table = Table(stretch.model, [], [], [])
     for start, end in pairwise([*starts, inf]):
-        own = decisions[bisect_left(times, start + lag) : bisect_left(times, end + lag)]
-        if own and start in valid and start in attended:
-            # A selection's last epochs end after the next has begun, but no command comes before a second flash.
-            first, last = (flashes[bisect_left(flashes, each) + 1] + lag for each in (start, end))
-            chosen = next((each.label for each in session.commands if first <= each.time < last), None)
-            if chosen is None and _calibration_at(session, own[-1].sample) is not None:
-                chosen = own[-1].label  # A calibration holds commands back.
-            items = max(len(each.probabilities or ()) for each in own)
-            yield _Judged(start, own[0], attended[start], chosen, [chosen], max(2, items))
-
-
-_JUDGES: dict[str, Callable[[list[Trial], Stretch, LiveSession], Iterator[_Judged]]] = {
-    "windows": _by_windows,
-    "selections": _by_selections,
-}
+        own = stretch.decisions[bisect_left(times, start + lag) : bisect_left(times, end + lag)]
+        if not (own and start in valid and start in attended):
+            continue
+        # A selection's last epochs end after the next has begun, but no command comes before a second flash.
+        first, last = (flashes[bisect_left(flashes, each) + 1] + lag for each in (start, end))
+        given = [(each.time, each.label) for each in session.commands if first <= each.time < last]
+        if own[-1].label and session.calibration_at(own[-1].sample) is not None:
+            given.append((own[-1].time, own[-1].label))  # A calibration holds commands back.
+        index, items = len(table.cues), max(2, *(len(each.probabilities or ()) for each in own))
+        table.cues.append(Cue(attended[start], start, own[-1].time, items))
+        table.decisions.extend(Decided(each.time, each.sample, None, index) for each in own)
+        table.commands.extend(Fired(time, label, index) for time, label in given)
+    return table

@@ -16,13 +16,13 @@ from msgspec import Struct
 
 from ...engine.model import ModelInfo
 from ...errors import UserError
-from ...interface.feed import Command, Decision, LearningPoint, Score
+from ...interface.feed import AdaptationStatus, Command, Decision, Score
 from ...io.files.model_file import read_info
 from ...io.readers.xdf_own import Timeline, opened_at, own_timeline, participant_of
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
 from ...signal.eeg.stream import Marker
-from .course import Moment
+from .streaming import Moment
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,12 @@ T = TypeVar("T")
 
 class _Calibration(Struct):
     state: str
+
+
+class _Learning(Struct):
+    time: float
+    model: str
+    adaptation: AdaptationStatus
 
 
 class _State(Struct):
@@ -64,6 +70,15 @@ class LiveSession:
     calibrations: list[tuple[float, float]]
     trainings: list[int]
     courses: dict[str, list[Moment]]
+
+    def calibration_at(self, sample: int) -> int | None:
+        return next((at for at, (first, last) in enumerate(self.calibrations) if first <= sample <= last), None)
+
+    def cueing_at(self, sample: int) -> int | None:
+        """Cues that come while a calibration is training are no part of it."""
+        at = self.calibration_at(sample)
+        over = at is not None and any(self.calibrations[at][0] <= each < sample for each in self.trainings)
+        return None if over else at
 
 
 def read_live_session(path: Path) -> LiveSession | None:
@@ -143,10 +158,9 @@ def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
 def _courses(file: XdfFile) -> dict[str, list[Moment]]:
     courses: dict[str, list[Moment]] = {}
     began: dict[str, float] = {}
-    for _, point in _published(file, journal.LEARNING, LearningPoint):
+    for _, point in _published(file, journal.LEARNING, _Learning):
         seconds = point.time - began.setdefault(point.model, point.time)
-        centroids = {name: np.array(place) for name, place in point.centroids.items()}
-        courses.setdefault(point.model, []).append(Moment(seconds, file.path.name, point.adaptation, centroids))
+        courses.setdefault(point.model, []).append(Moment(seconds, file.path.name, point.adaptation))
     return courses
 
 

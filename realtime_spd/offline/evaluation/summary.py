@@ -22,6 +22,7 @@ _WINDOW_ROWS: _Rows = {
     "Command threshold": (lambda scores: scores.threshold, ".2f"),
     "Command hit rate": (lambda scores: scores.commands.hit_rate, ".2f"),
     "Wrong commands per cue": (lambda scores: scores.commands.wrong_rate, ".2f"),
+    "Early commands per cue": (lambda scores: scores.commands.early_rate, ".2f"),
     "Cue to command (s)": (lambda scores: scores.commands.median_delay, ".2f"),
     "False commands per minute of rest": (lambda scores: scores.commands.false_per_minute, ".1f"),
     "Information transfer (bit/min)": (lambda scores: scores.commands.bits_per_minute, ".1f"),
@@ -41,6 +42,7 @@ _SELECTION_ROWS: _Rows = {
     "Selections with no command": (lambda scores: scores.selections.unanswered if scores.selections else None, ".3f"),
     "Median time to a right command (s)": _WINDOW_ROWS["Cue to command (s)"],
     "Rounds per selection": (lambda scores: scores.selections.rounds if scores.selections else None, ".1f"),
+    "False commands per minute of rest": _WINDOW_ROWS["False commands per minute of rest"],
     "Selections per minute": (lambda scores: scores.selections.per_minute if scores.selections else None, ".1f"),
     "Information transfer (bit/min)": _WINDOW_ROWS["Information transfer (bit/min)"],
 }

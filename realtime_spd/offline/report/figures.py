@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import matplotlib
 from matplotlib.figure import Figure
 
-from ..evaluation.course import Moment
+from ..evaluation.streaming import Moment
 from . import learning_figures, score_figures, signal_figures
 from .subject import Subject
 
@@ -60,12 +60,6 @@ KINDS = {
         "begins at once, suggests that the screen interferes with the electrodes electrically.",
         wide=True,
     ),
-    "tangent": Kind(
-        signal_figures.tangent_view,
-        "Trials in the tangent space",
-        "One point a trial. The axes are chosen without the labels, so classes can overlap here and still be "
-        "decodable. Look for outliers.",
-    ),
     "power": Kind(
         signal_figures.power_maps,
         "Band power by class",
@@ -110,7 +104,7 @@ def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
     """Each of the paradigm's figures that has something to show, as SVG."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
-        kinds = [KINDS[name] for name in subject.dataset.paradigm.figures]
+        kinds = [KINDS[name] for name in subject.dataset.paradigm.figures if name in KINDS]
         if subject.screened is None:
             kinds.append(_RUNNING_ACCURACY)
         kinds += [_course(title, moments) for title, moments in subject.courses.items()]

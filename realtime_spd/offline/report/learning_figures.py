@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..evaluation.course import Moment
 from ..evaluation.scoring.scores import Scores
+from ..evaluation.streaming import Moment
 from .subject import panels
 
 _RUNNING_TRIALS = 10
@@ -18,9 +18,7 @@ _STILL = 1e-6
 def course(moments: Sequence[Moment]) -> Figure | None:
     """A panel for each thing that moved."""
     statuses = [moment.status for moment in moments]
-    paths = _centroid_paths(moments)
     wanted: list[tuple[object, Callable[[Axes], None]]] = [
-        (paths, lambda axes: _draw_paths(axes, paths)),
         (
             any(max([s.reference_shift, *s.centroid_shifts.values()]) > _STILL for s in statuses),
             lambda axes: _shifts(axes, moments),
@@ -34,29 +32,6 @@ def course(moments: Sequence[Moment]) -> Figure | None:
     for draw, axes in zip(drawings, all_axes, strict=True):
         draw(axes)
     return figure
-
-
-def _centroid_paths(moments: Sequence[Moment]) -> dict[str, np.ndarray]:
-    """Each class's points, in the plane that shows most of their spread. Empty if none moved."""
-    last = moments[-1].centroids if moments else {}
-    shapes = {name: point.shape for name, point in last.items()}
-    alike = [each.centroids for each in moments if {k: v.shape for k, v in each.centroids.items()} == shapes]
-    points = np.array([list(each.values()) for each in alike])
-    if not last or not np.ptp(points, axis=0).any():
-        return {}
-    flat = points.reshape(-1, points.shape[-1])
-    flat = flat - flat.mean(axis=0)
-    plane = (flat @ np.linalg.svd(flat, full_matrices=False)[2][:2].T).reshape(*points.shape[:2], 2)
-    return dict(zip(last, plane.transpose(1, 0, 2), strict=True))
-
-
-def _draw_paths(axes: Axes, paths: dict[str, np.ndarray]) -> None:
-    for name, path in paths.items():
-        (line,) = axes.plot(*path.T, linewidth=1, label=f" {name}")
-        axes.plot(*path[0], "o", color=line.get_color(), markerfacecolor="white")
-        axes.plot(*path[-1], "o", color=line.get_color())
-    axes.set(title="Each centroid's path, from ○ to ●", xlabel="Tangent space", aspect="equal", adjustable="datalim")
-    axes.legend(framealpha=1)
 
 
 def _shifts(axes: Axes, moments: Sequence[Moment]) -> None:

@@ -22,7 +22,9 @@ def confusion(subject: Subject) -> Figure:
     return figure
 
 
-def timeline(subject: Subject) -> Figure:
+def timeline(subject: Subject) -> Figure | None:
+    if not subject.scores.timeline:
+        return None
     figure, axes = panel()
     settings, scores = subject.model.settings, subject.scores
     axes.axvspan(

@@ -7,38 +7,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from scipy.interpolate import RBFInterpolator
 from scipy.signal import welch
-from sklearn.decomposition import PCA
 
 from ...engine.model import Model
-from ...geometry import Array, sqrtm, upper
+from ...geometry import Array, sqrtm
 from ...interface.settings import is_rest
 from ...paradigms.p300.epochs import EPOCH_BINS, LAG_REACH
 from ...signal.eeg.channels import map_channels
 from ...signal.eeg.positions import positions_of
 from ..training.screening import Screened
-from .subject import Subject, panel, panels
+from .subject import Subject, panels
 
-_SHAPES = "os^Dv<>P"
 _WAVEFORM_CHANNELS = 4
 _FLICKER_EVENTS = ("turns light", "turns dark", "flicker starts")
-
-
-def tangent_view(subject: Subject) -> Figure | None:
-    if subject.screened is None:
-        return None
-    figure, axes = panel()
-    model, examples = subject.model, subject.screened.examples
-    vectors = upper(examples.logarithms[:, 0])
-    trials, firsts = np.unique(examples.trials, return_index=True)
-    points = PCA(2, random_state=0).fit_transform([vectors[examples.trials == trial].mean(axis=0) for trial in trials])
-    handles = [
-        axes.scatter(*points[examples.labels[firsts] == label].T, marker=_SHAPES[label % len(_SHAPES)], alpha=0.75)
-        for label in range(len(model.classes))
-    ]
-    names = [f" {name}" for name in model.classes]
-    axes.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
-    axes.set(xlabel="First principal component", ylabel="Second principal component")
-    return figure
 
 
 def power_changes(model: Model, screened: Screened) -> Array:
@@ -123,9 +103,7 @@ def _class_spectra(subject: Subject, frequencies: Array) -> dict[str, Array]:
         recording, rate = run.recording, run.recording.source.rate
         channels = map_channels(recording.source, subject.model.channels, rate)
         for trial in run.trials:
-            samples = channels.apply(
-                recording.samples[recording.index_at(trial.start) : recording.index_at(trial.stop)]
-            )
+            samples = channels.apply(run.samples_of(trial))
             own, power = welch(
                 np.nan_to_num(samples), rate, nperseg=min(len(samples), round(2 * rate)), nfft=round(4 * rate), axis=0
             )

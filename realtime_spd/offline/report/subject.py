@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...engine.model import Model
-from ..evaluation.course import Moment
 from ..evaluation.scoring.scores import Scores
+from ..evaluation.streaming import Moment
 from ..training.dataset import Dataset
 from ..training.screening import Screened
 

@@ -11,6 +11,7 @@ from ...engine.model import Model
 from ...engine.paradigm import Paradigm
 from ...engine.registry import paradigm_of
 from ...errors import UserError, listing
+from ...geometry import Array
 from ...interface.settings import DecodingSettings, Settings, override
 from ...signal.eeg.channels import (
     Sites,
@@ -42,6 +43,13 @@ class Span:
     start: int
     stop: int
     trials: tuple[Trial, ...]
+
+    @property
+    def seconds(self) -> float:
+        return (self.stop - self.start) / self.recording.source.rate
+
+    def samples_of(self, trial: Trial) -> Array:
+        return self.recording.samples[self.recording.index_at(trial.start) : self.recording.index_at(trial.stop)]
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,10 @@ class Trial:
     end: float
     group: float | None = None
 
+    def moved(self, by: float) -> "Trial":
+        group = None if self.group is None else self.group + by
+        return Trial(self.label, self.onset + by, self.start + by, self.stop + by, self.end + by, group)
+
     def holds(self, newest: float | Array, span: float) -> bool | Array:
         """Whether a window lies inside, given its newest sample's time and the time back to its oldest."""
         return (newest - span >= self.start - _ROUNDING) & (newest < self.stop - _ROUNDING)

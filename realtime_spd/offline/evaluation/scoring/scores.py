@@ -7,11 +7,14 @@ from ....interface.operating_point import OperatingPoint
 
 
 class CommandScores(Struct):
+    """The rates are shares of the cues. An early command came too soon for its cue to have caused it."""
+
     hit_rate: float
     wrong_rate: float
     median_delay: float | None
     false_per_minute: float | None
     bits_per_minute: float
+    early_rate: float = 0.0
 
 
 class TrialRow(Struct):
@@ -66,7 +69,7 @@ class Scores(Struct):
     classes: list[str]
     confusion: list[list[int]]
     commands: CommandScores
-    timeline: list[tuple[float, float]]
+    timeline: list[tuple[float, float]] = []
     verdict: Verdict | None = None
     threshold: float | None = None
     rest_seconds: float | None = None

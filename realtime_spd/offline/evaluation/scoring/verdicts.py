@@ -1,7 +1,5 @@
 """Scores in the words that an operator reads."""
 
-import math
-
 import msgspec
 
 from ....interface.feed import Verdict
@@ -18,7 +16,6 @@ _FOR_PRACTICE = "The model is good enough for feedback, but not yet for reliable
 _USABLE_ACCURACY = 0.7
 _USABLE_HIT_RATE = 0.6
 _USABLE_AUC = 0.7
-_ONE_SIDED_95 = 1.645
 
 
 def control_verdict(scores: Scores) -> Verdict:
@@ -58,22 +55,19 @@ def _control(scores: Scores) -> str:
     )
 
 
-def chance_auc(targets: int, others: int) -> float:
-    """The AUC that guessing stays within, 19 times in 20."""
-    return 0.5 + _ONE_SIDED_95 * math.sqrt((targets + others + 1) / (12 * targets * others))
-
-
-def selection_verdict(scores: Scores, guessed: float, unsteady_lag: float | None) -> Verdict:
+def event_verdict(scores: Scores, events: str, guessed: float, unsteady_lag: float | None) -> Verdict:
     """`guessed` is the share of selections whose best item was right, however unsure. The lag is in seconds."""
     selections, text = scores.selections, _HELD_OUT
-    if scores.auc is None:
+    if scores.auc is not None:
+        above_chance, usable = scores.auc > scores.chance_bound, scores.auc >= _USABLE_AUC
+        text += f"{scores.windows} {events} gave an AUC of {scores.auc:.2f}; "
+        text += f"lucky guessing can reach {scores.chance_bound:.2f}. "
+    elif selections:
         above_chance, usable = guessed > scores.chance_bound, scores.trial_accuracy >= _USABLE_HIT_RATE
     else:
-        above_chance, usable = scores.auc > scores.chance_bound, scores.auc >= _USABLE_AUC
-        text += (
-            f"{scores.windows} flashes gave an AUC of {scores.auc:.2f}; lucky guessing can reach "
-            f"{scores.chance_bound:.2f}. "
-        )
+        above_chance, usable = scores.accuracy > scores.chance_bound, scores.balanced_accuracy >= _USABLE_ACCURACY
+        text += f"{scores.accuracy:.0%} of {scores.windows} {events} were right; "
+        text += f"lucky guessing can reach {scores.chance_bound:.0%}. "
     if selections:
         took = f"{selections.seconds:.1f} s" if selections.rounds is None else f"{selections.rounds:.1f} rounds"
         text += f"{selections.accuracy:.0%} of {selections.count} selections were right, after {took} on average. "
