@@ -47,19 +47,6 @@ class Lesson:
         """Move the classes' mean logarithms in place, as the decoder has moved."""
 
 
-@dataclass(frozen=True)
-class ClassLesson(Lesson):
-    """Move class `label` a share `step` of the way to these mean logarithms, or to these epochs."""
-
-    label: int
-    logarithms: Array
-    step: float
-    samples: Array | None = None
-
-    def move(self, patterns: Array) -> None:
-        patterns[self.label] += self.step * (self.logarithms - patterns[self.label])
-
-
 class Decoder(ABC):
     """Classes are numbered from zero."""
 

@@ -22,7 +22,8 @@ class ModelInfo(Struct, frozen=True):
 
     `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
     held-out data, and `usual_threshold` stands in if there is none. It is `simulated` if the service's own simulator
-    has taught it. `fingerprints` identify the samples that it was trained on.
+    has taught it. `fingerprints` identify the samples that it was trained on. `kept_ids` gives, for the checksum of
+    a model that was migrated, the id that it had before.
     """
 
     settings: DecodingSettings
@@ -31,7 +32,6 @@ class ModelInfo(Struct, frozen=True):
     class_markers: dict[str, tuple[str, ...]]
     typical_distance: float
     usual_threshold: float
-    constants: dict[str, Any]
     participant: str | None = None
     people: int = 1
     versions: dict[str, str] = {}
@@ -40,9 +40,17 @@ class ModelInfo(Struct, frozen=True):
     curve: tuple[OperatingPoint, ...] = ()
     simulated: bool = False
     fingerprints: tuple[str, ...] = ()
+    kept_ids: dict[str, str] = {}
 
     def setup(self, estimator: Any = None) -> Setup:
-        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, self.constants, estimator)
+        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, estimator=estimator)
+
+
+def checksum(channels: list[str], rate: float, classes: list[str], arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256(msgspec.json.encode([channels, float(rate), classes]))
+    for _, array in sorted(arrays.items()):
+        digest.update(np.ascontiguousarray(array, dtype="<f8").tobytes())
+    return digest.hexdigest()[:6]
 
 
 @dataclass(frozen=True)
@@ -90,10 +98,8 @@ class Model:
 
     @cached_property
     def id(self) -> str:
-        digest = hashlib.sha256(msgspec.json.encode([self.channels, float(self.rate), self.classes]))
-        for _, array in sorted(self.arrays().items()):
-            digest.update(np.ascontiguousarray(array, dtype="<f8").tobytes())
-        return digest.hexdigest()[:6]
+        own = checksum(self.channels, self.rate, self.classes, self.arrays())
+        return self.info.kept_ids.get(own, own)
 
     def arrays(self) -> dict[str, Array]:
         parts = prefixed("decoder", self.decoder.arrays()) | prefixed("learned", self.learned)

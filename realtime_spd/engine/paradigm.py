@@ -5,23 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ..errors import UserError, listing
-from ..interface.constants import Constants, default_values
 from ..interface.feed import AdaptMode
 from ..interface.settings import DecodingSettings, Settings
-from ..signal.anchoring import AnchoringConstants
-from ..signal.contacts import ContactConstants
-from ..signal.drift import DriftConstants
 from ..signal.eeg.channels import Sites
 from ..signal.eeg.positions import positions_of
 from ..signal.eeg.stream import Marker
 from ..signal.eeg.trials import Trial
 from ..signal.framing import Framing
-from ..signal.gaps import GapConstants
-from ..signal.gate import GateConstants
 from ..signal.observation import Extractor, Observation
-from ..signal.recentering import RecenteringConstants
-from ..signal.setup import RingingConstants, Setup
-from .adaptation.learner import Learner, LearnerConstants
+from ..signal.setup import Setup
+from .adaptation.learner import Learner
 from .adaptation.part import AdaptivePart
 from .adaptation.teacher import Teacher
 from .decoder import Decoder
@@ -31,12 +24,6 @@ from .task import Task
 
 ClassMarkers = dict[str, tuple[str, ...]]
 TrialFinder = Callable[[Observation], int]
-
-
-_SHARED_CONSTANTS = (
-    *(ContactConstants, GapConstants, RingingConstants),
-    *(GateConstants, AnchoringConstants, RecenteringConstants, DriftConstants, LearnerConstants),
-)
 
 
 class Parts(NamedTuple):
@@ -65,9 +52,11 @@ class Paradigm(ABC):
     """Without `enough` of these it is unlikely to work,"""
     site_remedy: ClassVar[str]
     """and these are the ones to add."""
-    constants: ClassVar[tuple[type[Constants], ...]]
-    """Those of its own parts."""
     usual_threshold: ClassVar[float] = 0.7
+    tolerated_jitter: ClassVar[float | None] = None
+    """The standard deviation, in seconds, of a marker against its light that costs little. None if timing is free."""
+    tolerated_late_share: ClassVar[float | None] = None
+    """The share of changes of light that may come a frame late."""
     has_targets: ClassVar[bool] = False
     bank_is_optional: ClassVar[bool] = False
     starts_from_others: ClassVar[bool] = False
@@ -104,12 +93,8 @@ class Paradigm(ABC):
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         """A function that gives the index of an observation's trial, or -1."""
 
-    def all_constants(self) -> tuple[type[Constants], ...]:
-        return *_SHARED_CONSTANTS, *self.constants
-
-    def default_constants(self) -> dict[str, Any]:
-        """What a new model stores."""
-        return default_values(self.all_constants())
+    def default_constants(self) -> Any:
+        return None
 
     def check(self, settings: DecodingSettings) -> None:
         if settings.decoder not in self.decoders:
@@ -122,9 +107,6 @@ class Paradigm(ABC):
                 f"Bad setting: a {window:g} s window does not fit between training.start "
                 f"({training.start:g}) and training.end ({training.end:g})."
             )
-
-    def check_model(self, model: Model, mode: str) -> None:  # noqa: B027
-        """Refuse an adaptation mode that this model cannot use."""
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         """With all that was left open filled in, as a model stores them."""

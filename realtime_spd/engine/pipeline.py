@@ -26,7 +26,6 @@ def check_mode(model: Model, mode: str) -> None:
     if mode in ("supervised", "self") and not model.decoder.adapts:
         which = f"The {model.settings.decoder} decoder" if model.info.people else "An uncalibrated model"
         raise UserError(f"{which} cannot adapt its classes. Use recenter or off.")
-    paradigm_of(model.settings).check_model(model, mode)
 
 
 class Pipeline:

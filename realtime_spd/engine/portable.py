@@ -58,7 +58,6 @@ def _untrained(settings: DecodingSettings, channels: Sequence[str], rate: float)
         setup.class_markers,
         typical,
         paradigm.usual_threshold,
-        paradigm.default_constants(),
         people=0,
     )
     patterns = np.zeros((len(setup.classes), 1, size, size))

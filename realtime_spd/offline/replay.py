@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, Step
 from ..engine.portable import fitted_to
@@ -11,13 +13,13 @@ from ..engine.registry import with_overrides
 from ..engine.session import Adapting, Connected, Session, map_to_model
 from ..errors import UserError
 from ..interface.feed import AdaptMode, Command, Decision
-from ..interface.numbering import Numbering
-from ..io.files.upgrades import UNCORRECTED
+from ..interface.numbering import MessageT, Numbering
 from ..io.xdf import journal
 from ..io.xdf.container import XdfFile
 from ..signal.eeg.channels import ChannelMap
 from ..signal.eeg.recording import Recording
 from ..signal.eeg.stream import Chunk, Marker
+from ..version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -73,15 +75,25 @@ def replay_session(
     channels: str | list[str] = "auto",
     classifier: Any = None,
 ) -> Iterator[Messages]:
-    """Run the service's journal again. `model` and `adapt` replace every model and mode that it used."""
+    """Run the service's journal again. `model` and `adapt` replace every model and mode that it used.
+
+    Without them, another version's recording gives the messages that it holds, since the rules have changed.
+    """
     entries = journal.read_entries(file)
     if model is None and not any(isinstance(entry.event, journal.Loaded) for entry in entries):
         raise UserError(f"No model was in use while {file.path} was recorded. Give one with --model.")
-    uncorrected = UNCORRECTED.get(journal.recording_version(file) or 0, {})
+    if model is None and adapt is None and (writer := file.header.findtext("writer")) != f"realtime-spd {__version__}":
+        log.warning(
+            "%s was recorded by %r, so these are the messages that it recorded. "
+            "With --adapt or --model, this version decodes it again.",
+            file.path,
+            writer,
+        )
+        yield _recorded(file, journal.DECISIONS, Decision), _recorded(file, journal.COMMANDS, Command)
+        return
 
-    def as_then(chosen: Model) -> Model:
-        constants = chosen.info.constants | uncorrected
-        return with_overrides(chosen.with_info(constants=constants), {"adaptation": {"mode": adapt}})
+    def in_mode(chosen: Model) -> Model:
+        return with_overrides(chosen, {"adaptation": {"mode": adapt}})
 
     session, numbering, mismatch, decided = Session(), Numbering(), None, False
     for item in journal.in_order(file, entries):
@@ -92,10 +104,10 @@ def replay_session(
                 yield list(map(numbering.stamp, decisions)), list(map(numbering.stamp, commands))
             case journal.Entry(sample, journal.Began() as began):
                 session, numbering.counts[Decision] = Session(sample), began.decisions
-                session.load(model and as_then(model))
+                session.load(model and in_mode(model))
             case journal.Entry(_, journal.Loaded() as loaded):
                 if model is None:
-                    session.load(as_then(loaded.read(classifier)))
+                    session.load(in_mode(loaded.read(classifier)))
             case journal.Entry(_, Adapting()) if adapt:
                 pass
             case journal.Entry(_, event) if not isinstance(event, journal.Began | journal.Loaded):
@@ -103,6 +115,14 @@ def replay_session(
                 if model and isinstance(event, Connected):
                     fitted = fitted_to(model, event.source, channels)
                     if fitted is not model:
-                        session.load(as_then(model := fitted))
+                        session.load(in_mode(model := fitted))
     if mismatch and not decided:
         raise UserError(mismatch)
+
+
+def _recorded(file: XdfFile, stream: str, kind: type[MessageT]) -> list[MessageT]:
+    rows = (row for values, _ in file.load(journal.text_stream(file, stream), synchronize=False) for row in values)
+    try:
+        return [msgspec.json.decode(row[0], type=kind) for row in rows]
+    except msgspec.DecodeError as error:
+        raise UserError(f"{file.path} holds a damaged message ({error}). Decode it again with --adapt.") from None

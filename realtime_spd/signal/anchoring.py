@@ -6,11 +6,10 @@ from collections import deque
 import numpy as np
 
 from ..geometry import Array, distance
-from ..interface.constants import Constants
 from ..interface.notices import Notice
 from ..interface.notices.decoding import SIGNAL_BACK, SIGNAL_CHANGED, SIGNAL_RESIZED, WRONG_UNIT
 from .covariance import shrink
-from .faults import FLAT_AMONG_CHANNELS, NOISY_AMONG_CHANNELS, power_faults
+from .faults import power_faults
 from .gate import Assessment, QualityGate
 from .observation import Observation
 from .recentering import Recentering
@@ -21,19 +20,15 @@ _DECADES_PER_UNIT = 3
 _UNIT_NAMES = {-6: "volts", -3: "millivolts", 3: "nanovolts"}
 
 
-class AnchoringConstants(Constants, frozen=True):
-    anchor_stride: float = 0.5
-    new_signal: float = 5.0  # Until this much signal has passed the gate, the model's reference is in doubt,
-    new_signal_patience: float = 0.2  # and only this share of `reanchor_after` is waited.
-    steady_for: float = 5.0
-    steady_share: float = 0.5  # A steady signal stays within this share of the gate's limit.
-    detached_correlation: float = 0.35
-    attached_correlation: float = 0.6
-    attached_now_counts: bool = True  # Also in the current reference, since an untrained model has no other.
-    unremarkable_gain: float = 5.0
-    anchor_settling: float = 30.0
-    patient_after_restart: bool = True
-    odd_powers: tuple[float, float] = (FLAT_AMONG_CHANNELS, NOISY_AMONG_CHANNELS)  # With no reference to go by.
+_ANCHOR_STRIDE = 0.5
+_NEW_SIGNAL = 5.0  # Until this much signal has passed the gate, the model's reference is in doubt,
+_NEW_SIGNAL_PATIENCE = 0.2  # and only this share of `reanchor_after` is waited.
+_STEADY_FOR = 5.0
+_STEADY_SHARE = 0.5  # A steady signal stays within this share of the gate's limit.
+_DETACHED_CORRELATION = 0.35
+_ATTACHED_CORRELATION = 0.6
+_UNREMARKABLE_GAIN = 5.0
+_ANCHOR_SETTLING = 30.0
 
 
 def _level(matrices: Array, reference: Array) -> float:
@@ -50,13 +45,13 @@ class Anchoring:
     """Moves the reference in one jump, to a signal that stays far away but is steady and looks like EEG."""
 
     def __init__(self, setup: Setup, pace: float, gate: QualityGate, recentering: Recentering) -> None:
-        self._setup, self._constants, self._pace = setup, setup.constants(AnchoringConstants), pace
+        self._setup, self._pace = setup, pace
         self._gate = gate
         self._recentering = recentering
         self._patience = setup.settings.quality.reanchor_after
         self._trained = recentering.reference.mean
-        steady_for = min(self._patience / 2, self._constants.steady_for)
-        self._rejected: deque[Array] = deque(maxlen=round(steady_for / self._constants.anchor_stride) + 1)
+        steady_for = min(self._patience / 2, _STEADY_FOR)
+        self._rejected: deque[Array] = deque(maxlen=round(steady_for / _ANCHOR_STRIDE) + 1)
         self._rejected_count = 0
         self._accepted_count = 0
         self._knows_the_signal = False
@@ -69,11 +64,11 @@ class Anchoring:
     @property
     def settling(self) -> bool:
         """A reference taken from a few seconds of signal needs refining, even with adaptation off."""
-        return self._anchored_on_signal and self._recentering.seconds < self._constants.anchor_settling
+        return self._anchored_on_signal and self._recentering.seconds < _ANCHOR_SETTLING
 
     def begin_on(self, matrices: Array, faults: dict[int, str]) -> bool:
         """With no trained reference, take the first observation as one, if enough of its channels work."""
-        bad = list(power_faults(matrices[0].diagonal().tolist(), faults, *self._constants.odd_powers) | faults)
+        bad = list(power_faults(matrices[0].diagonal().tolist(), faults) | faults)
         if len(bad) == self._setup.channels or len(faults) > self._gate.most_bad:
             return False
         power = np.delete(matrices.diagonal(axis1=1, axis2=2), bad, axis=1).mean(axis=1)
@@ -90,7 +85,7 @@ class Anchoring:
 
     def restarted(self) -> None:
         # People move in a pause, so what comes after one is no likelier to be their usual signal.
-        self._knows_the_signal |= self._constants.patient_after_restart and self._accepted_count > 0
+        self._knows_the_signal |= self._accepted_count > 0
         self._accepted_count = self._rejected_count = 0
         self._rejected.clear()
 
@@ -107,7 +102,7 @@ class Anchoring:
         self._rejected_count += 1
         if reason := self._go_back(observation) or self._change_units(observation, matrices):
             return reason
-        if (self._rejected_count - 1) % max(1, round(self._constants.anchor_stride / self._pace)) == 0:
+        if (self._rejected_count - 1) % max(1, round(_ANCHOR_STRIDE / self._pace)) == 0:
             self._rejected.append(matrices)
             if reason := self._anchor_on_signal(len(assessment.faults)):
                 return reason
@@ -143,25 +138,22 @@ class Anchoring:
         return reason
 
     def _anchor_on_signal(self, bad_channels: int) -> str | None:
-        constants = self._constants
-        in_doubt = not self._knows_the_signal and self._accepted_count * self._pace < constants.new_signal
-        if self._rejected_count * self._pace < self._patience / (1 / constants.new_signal_patience if in_doubt else 1):
+        in_doubt = not self._knows_the_signal and self._accepted_count * self._pace < _NEW_SIGNAL
+        if self._rejected_count * self._pace < self._patience * (_NEW_SIGNAL_PATIENCE if in_doubt else 1):
             return None
         recent = np.array(self._rejected)
         mean = recent.mean(axis=0)
-        if distance(recent[[0, -1], 0], mean[0]).max() > self._gate.limit * constants.steady_share:
+        if distance(recent[[0, -1], 0], mean[0]).max() > self._gate.limit * _STEADY_SHARE:
             return None
         # Neighbouring electrodes on a head share their signal. Electrodes in the air do not.
-        alone = _closest_correlations(mean) < constants.detached_correlation
-        before = _closest_correlations(self._trained)
-        if constants.attached_now_counts:
-            before = np.maximum(before, _closest_correlations(self._recentering.reference.mean))
-        detached = alone & (before > constants.attached_correlation)
+        alone = _closest_correlations(mean) < _DETACHED_CORRELATION
+        before = np.maximum(*map(_closest_correlations, (self._trained, self._recentering.reference.mean)))
+        detached = alone & (before > _ATTACHED_CORRELATION)
         if detached.sum() + bad_channels > self._gate.most_bad:
             return None
         level = _level(mean, self._recentering.reference.mean)
-        unremarkable = 1 / constants.unremarkable_gain < level < constants.unremarkable_gain
-        seconds = self._setup.framing.window_seconds + (len(recent) - 1) * constants.anchor_stride
+        unremarkable = 1 / _UNREMARKABLE_GAIN < level < _UNREMARKABLE_GAIN
+        seconds = self._setup.framing.window_seconds + (len(recent) - 1) * _ANCHOR_STRIDE
         self._anchored_on_signal = True
         return self._jump(Reference(mean), seconds, SIGNAL_CHANGED() if unremarkable else SIGNAL_RESIZED(times=level))
 

@@ -4,28 +4,23 @@ import numpy as np
 from scipy.linalg import blas
 
 from ..geometry import Array
-from ..interface.constants import Constants
 from .faults import LARGEST_SAMPLE, still_fault
 from .setup import Setup
 
-
-class ContactConstants(Constants, frozen=True):
-    dead_after: float = 0.1  # A channel is dead once it has stood still for this long,
-    dead_after_samples: int = 8  # and for this many samples.
-    filter_settling: float = 0.25
-    most_missing_share: float = 0.25
-    railed_microvolts: float = 1000.0
+_DEAD_AFTER = 0.1  # A channel is dead once it has stood still for this long,
+_DEAD_AFTER_SAMPLES = 8  # and for this many samples.
+_FILTER_SETTLING = 0.25
+MOST_MISSING_SHARE = 0.25
+RAILED_MICROVOLTS = 1000.0
 
 
 class ContactWatch:
     """Bridges missing samples and names the channels that cannot be trusted in the current window."""
 
     def __init__(self, setup: Setup) -> None:
-        framing, channels, self._constants = setup.framing, setup.channels, setup.constants(ContactConstants)
-        self._dead_after = max(
-            framing.hops_in(self._constants.dead_after), -(-self._constants.dead_after_samples // framing.hop)
-        )
-        self._quarantine = framing.hops_in(framing.window_seconds + self._constants.filter_settling) + 1
+        framing, channels = setup.framing, setup.channels
+        self._dead_after = max(framing.hops_in(_DEAD_AFTER), -(-_DEAD_AFTER_SAMPLES // framing.hop))
+        self._quarantine = framing.hops_in(framing.window_seconds + _FILTER_SETTLING) + 1
         self._jolt_quarantine = max(self._quarantine, framing.hops_in(framing.window_seconds + setup.bank_ringing))
         self._memory = framing.hop / framing.window
         self._last = np.full(channels, np.nan)
@@ -55,7 +50,7 @@ class ContactWatch:
                 if missing is not None and missing[-1, channel]:
                     self._condemn(channel, "missing")
                 else:
-                    self._condemn(channel, still_fault(self._last[channel], self._constants.railed_microvolts))
+                    self._condemn(channel, still_fault(self._last[channel], RAILED_MICROVOLTS))
         if not self._faults:
             return {}
         self._faults = {channel: fault for channel, fault in self._faults.items() if fault[1] > self._hops}
@@ -78,6 +73,10 @@ class ContactWatch:
         self._missing_share *= (1 - self._memory) ** (self._hops - self._share_updated)
         self._missing_share += self._memory * missing.mean(axis=0)
         self._share_updated = self._hops
-        for channel in np.flatnonzero(self._missing_share > self._constants.most_missing_share).tolist():
+        for channel in np.flatnonzero(self._missing_share > MOST_MISSING_SHARE).tolist():
             self._condemn(channel, "missing")
         return missing
+
+
+class ContactConstants:
+    most_missing_share, railed_microvolts = MOST_MISSING_SHARE, RAILED_MICROVOLTS

@@ -3,14 +3,10 @@
 import numpy as np
 
 from ..geometry import Array, roots, symmetrize
-from ..interface.constants import Constants
 
-
-class DriftConstants(Constants, frozen=True):
-    held_after: float = 10.0
-    held_at_first: float = 10.0
-    leader_memory: float = 2.0
-    gains_are_drift: bool = True
+_HELD_AFTER = 10.0
+_HELD_AT_FIRST = 10.0
+_LEADER_MEMORY = 2.0
 
 
 class Drift:
@@ -20,11 +16,11 @@ class Drift:
     seconds, when steps are large and it cannot yet be known that classes will take turns.
     """
 
-    def __init__(self, constants: DriftConstants, reference: Array, patterns: Array, seconds: float) -> None:
-        self._constants, self._seconds = constants, seconds
+    def __init__(self, reference: Array, patterns: Array, seconds: float) -> None:
+        self._seconds = seconds
         self._contrasts = patterns - patterns.mean(axis=0)
-        self._probes = _unlike_gains(self._contrasts, reference) if constants.gains_are_drift else self._contrasts
-        self._keep = 1 - seconds / max(seconds, constants.leader_memory)
+        self._probes = _unlike_gains(self._contrasts, reference)
+        self._keep = 1 - seconds / max(seconds, _LEADER_MEMORY)
         self._shares: Array | None = None
         self._leader, self._led_seconds, self._elapsed = -1, 0.0, 0.0
 
@@ -35,7 +31,7 @@ class Drift:
         leader = int(self._shares.argmax())
         self._led_seconds = self._seconds + (self._led_seconds if leader == self._leader else 0.0)
         self._leader, self._elapsed = leader, self._elapsed + self._seconds
-        if self._led_seconds <= self._constants.held_after and self._elapsed > self._constants.held_at_first:
+        if self._led_seconds <= _HELD_AFTER and self._elapsed > _HELD_AT_FIRST:
             return direction
         contrast, probe = self._contrasts[leader], self._probes[leader]
         depth = np.vdot(direction, probe) / (np.vdot(contrast, probe) + 1e-12)

@@ -6,13 +6,10 @@ from collections import deque
 import numpy as np
 
 from ..geometry import Array
-from ..interface.constants import Constants
+from .eeg.stream import CLOCK_RESET_SECONDS
 from .setup import Setup
 
-
-class GapConstants(Constants, frozen=True):
-    gap_memory: float = 3.0
-    clock_reset: float = 3.0  # A step back in time this long is a new clock, not jitter.
+_GAP_MEMORY = 3.0
 
 
 class GapDetector:
@@ -26,8 +23,7 @@ class GapDetector:
         self._offsets = np.arange(framing.hop) / framing.rate
         self._hop_seconds = framing.hop_seconds
         self._shortest_gap = setup.settings.quality.gap
-        self._clock_reset = setup.constants(GapConstants).clock_reset
-        self._leads: deque[float] = deque(maxlen=framing.hops_in(setup.constants(GapConstants).gap_memory))
+        self._leads: deque[float] = deque(maxlen=framing.hops_in(_GAP_MEMORY))
         self._hops = 0
 
     def reset(self) -> None:
@@ -43,7 +39,7 @@ class GapDetector:
         lead = max(leads) - elapsed
         if (
             self._leads
-            and -self._clock_reset < leads[-1] - elapsed - self._leads[-1]
+            and leads[-1] - elapsed - self._leads[-1] > -CLOCK_RESET_SECONDS
             and lead - self._leads[-1] <= self._shortest_gap
         ):
             self._leads.append(lead)  # In step with the last hop, so no need to search for the highest.
@@ -52,7 +48,7 @@ class GapDetector:
         jump = lead - highest
         if jump <= self._shortest_gap:
             fall = leads[-1] - elapsed - (self._leads[-1] if self._leads else highest)
-            if fall > -self._clock_reset:
+            if fall > -CLOCK_RESET_SECONDS:
                 self._leads.append(lead)
                 return 0.0
             jump, lead = fall, leads[-1] - elapsed

@@ -7,21 +7,18 @@ import numpy as np
 
 from ..geometry import Array
 from ..geometry.logarithm import WindowLogarithm
-from ..interface.constants import Constants
 from ..interface.settings import QualitySettings
 from .covariance import shrink
 from .faults import SILENCE, power_faults
 from .reference import Reference
 from .setup import Setup
 
-
-class GateConstants(Constants, frozen=True):
-    flat_ratio: float = 0.01
-    usual_spread: float = 1.5  # Clean windows lie within this multiple of their median distance.
-    suspect_power: float = 5.0  # A whitened channel this strong may be loose.
-    loose_share: float = 0.5  # The share of `noisy_ratio` allowed for power that no other channel explains.
-    logarithm_order: int = 3
-    logarithm_products_from: int = 20
+_FLAT_RATIO = 0.01
+_USUAL_SPREAD = 1.5  # Clean windows lie within this multiple of their median distance.
+_SUSPECT_POWER = 5.0  # A whitened channel this strong may be loose.
+_LOOSE_SHARE = 0.5  # The share of `noisy_ratio` allowed for power that no other channel explains.
+_LOGARITHM_ORDER = 3
+_LOGARITHM_PRODUCTS_FROM = 20
 
 
 @dataclass(slots=True)
@@ -55,24 +52,23 @@ class QualityGate:
 
     def __init__(self, setup: Setup, typical_distance: float) -> None:
         quality = setup.settings.quality
-        self._constants = constants = setup.constants(GateConstants)
-        self._logarithm = WindowLogarithm(setup.channels, constants.logarithm_order, constants.logarithm_products_from)
+        self._logarithm = WindowLogarithm(setup.channels, _LOGARITHM_ORDER, _LOGARITHM_PRODUCTS_FROM)
         self._shrinkage = setup.settings.signal.shrinkage
         self._noisy_ratio = quality.noisy_ratio
-        self._harmless_range = min(quality.noisy_ratio, 1 / constants.flat_ratio)
+        self._harmless_range = min(quality.noisy_ratio, 1 / _FLAT_RATIO)
         self.most_bad = most_bad_channels(quality, setup.channels)
         # Beyond the usual spread, allow a change of exp(gate) in power in every direction.
-        self.limit = math.hypot(constants.usual_spread * typical_distance, quality.gate * math.sqrt(setup.channels))
+        self.limit = math.hypot(_USUAL_SPREAD * typical_distance, quality.gate * math.sqrt(setup.channels))
 
     def assess(self, matrices: Array, faults: dict[int, str], reference: Reference) -> Assessment:
         ratios = (matrices[0].diagonal() / reference.power).tolist()
         if faults or not SILENCE < max(ratios) < self._harmless_range * min(ratios):
-            faults = power_faults(ratios, faults, self._constants.flat_ratio, self._noisy_ratio) | faults
+            faults = power_faults(ratios, faults, _FLAT_RATIO, self._noisy_ratio) | faults
         if len(faults) > self.most_bad:
             return Assessment(faults)
         repaired = self._repair(matrices, faults, reference)
         whitened = reference.whiten(repaired)
-        suspect = max(whitened[0].diagonal().tolist()) > self._constants.suspect_power
+        suspect = max(whitened[0].diagonal().tolist()) > _SUSPECT_POWER
         if suspect and (loose := self._loose_channels(repaired[0], reference)):
             faults = dict.fromkeys(loose, "noisy") | faults
             if len(faults) > self.most_bad:
@@ -93,4 +89,4 @@ class QualityGate:
     def _loose_channels(self, covariance: Array, reference: Reference) -> list[int]:
         """Channels that gained signal of their own. On a dense cap this shows long before their power does."""
         growth = 1 / (np.linalg.inv(covariance).diagonal() * reference.unexplained_power)
-        return np.flatnonzero(growth > self._noisy_ratio * self._constants.loose_share * np.median(growth)).tolist()
+        return np.flatnonzero(growth > self._noisy_ratio * _LOOSE_SHARE * np.median(growth)).tolist()

@@ -3,14 +3,11 @@
 import numpy as np
 
 from ..geometry import Array
-from ..interface.constants import Constants
-from .drift import Drift, DriftConstants
+from .drift import Drift
 from .reference import Reference
 from .setup import Setup
 
-
-class RecenteringConstants(Constants, frozen=True):
-    pool: float = 1.0  # The reference steps once for this much signal.
+_POOL = 1.0  # The reference steps once for this much signal.
 
 
 class Recentering:
@@ -18,10 +15,10 @@ class Recentering:
 
     def __init__(self, setup: Setup, pace: float, mean: Array, patterns: Array) -> None:
         settings = setup.settings.adaptation
-        self._pool_size = max(1, round(setup.constants(RecenteringConstants).pool / pace))
+        self._pool_size = max(1, round(_POOL / pace))
         self._pool_seconds = self._pool_size * pace
         self._least_weight = 1 - 0.5 ** (self._pool_seconds / settings.half_life)
-        self._drift = Drift(setup.constants(DriftConstants), mean, patterns, self._pool_seconds)
+        self._drift = Drift(mean, patterns, self._pool_seconds)
         self._logarithms = np.zeros_like(mean)
         self._probabilities: list[list[float]] = []
         self.jump(Reference(mean), settings.prior)

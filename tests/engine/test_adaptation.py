@@ -82,12 +82,6 @@ def test_what_was_learned_is_saved_whole(paradigm, tmp_path):
     assert all(a == pytest.approx(b, abs=1e-6) for a, b in zip(ours, theirs, strict=True))
 
 
-@every
-def test_no_two_parts_share_the_name_of_a_constant(paradigm):
-    names = [name for kind in paradigms()[paradigm].all_constants() for name in kind.__struct_fields__]
-    assert len(names) == len(set(names))
-
-
 def test_after_a_long_look_and_a_reset_the_next_person_gets_commands():
     (first, settings), (second, _) = person_of("ssvep", 0), person_of("ssvep", 1)
     pipeline = LivePipeline(fitted_to(untrained_model(settings), first.source))

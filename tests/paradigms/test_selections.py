@@ -19,7 +19,7 @@ from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.paradigms.cvep.codes import gold_codes
-from realtime_spd.paradigms.cvep.edges import CodeConstants, Edges
+from realtime_spd.paradigms.cvep.edges import Edges
 from realtime_spd.paradigms.selection.log import Lit, Selection
 from realtime_spd.signal.eeg.recording import Recording
 from realtime_spd.signal.eeg.stream import Marker
@@ -164,7 +164,7 @@ def test_shifts_of_one_code_go_on_limiting_the_lag_when_items_leave_and_appear(g
         bright = [item for item, on in zip(items, codes[:, frame % 63], strict=True) if on]
         return Lit(frame / 60, tuple(item for item in bright if item != gone or frame < leaves_at), selection)
 
-    edges = Edges(lit(0), 18, CodeConstants())
+    edges = Edges(lit(0), 18)
     for frame in range(1, 600):
         if frame == 240:
             selection.items["new"] = len(items)

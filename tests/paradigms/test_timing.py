@@ -15,7 +15,8 @@ from realtime_spd.engine.registry import settings_from, with_overrides
 from realtime_spd.offline.evaluation.cross_validation import evaluate
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
-from realtime_spd.paradigms.selection.constants import TimingConstants
+from realtime_spd.paradigms.p300.epochs import RULES
+from realtime_spd.paradigms.selection.lag import LagBelief
 from realtime_spd.paradigms.selection.log import StimulusLog
 from realtime_spd.signal.clock import EvenClock
 from realtime_spd.signal.eeg.stream import Marker
@@ -52,12 +53,12 @@ def test_another_lag_is_followed_and_reported(paradigm, sign):
 
 
 @both
-def test_a_model_with_one_fixed_lag_fails_there(paradigm):
+def test_a_decoder_that_believes_in_one_fixed_lag_fails_there(paradigm, monkeypatch):
     model = speller(paradigm)
-    fixed = model.with_info(constants=model.info.constants | {"lag_reach": 0})
-    assert text_of(fixed, word(paradigm)) == "FAKE"
+    monkeypatch.setattr(LagBelief, "prior", lambda lag, centre: np.eye(2 * lag.reach + 1)[lag.reach])
+    assert text_of(model, word(paradigm)) == "FAKE"
     # The classes are frozen, since a response that learns takes up some of a lag by itself.
-    answers = faults.answers(fixed, faults.lagged(word(paradigm), LAG[paradigm]), mode="recenter")
+    answers = faults.answers(model, faults.lagged(word(paradigm), LAG[paradigm]), mode="recenter")
     assert sum(each.right for each in answers) <= 1
 
 
@@ -154,7 +155,7 @@ def test_a_selection_without_its_stimulus_markers_gets_a_notice():
     ],
 )
 def test_a_selection_keeps_its_truth(markers, attended):
-    log = StimulusLog("flash:", {}, TimingConstants())
+    log = StimulusLog(RULES, {})
     for time, text in [*markers, (2, "flash:L,M,m")]:
         log.mark(Marker(time, text))
     while log.next_time < 2:

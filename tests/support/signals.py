@@ -86,13 +86,16 @@ def decided(recording, model, mode):
     return [each.label or "" for each in decisions], confidence, [f"{each.label} {each.time:.3f}" for each in fired]
 
 
+def published(file, stream):
+    return [json.loads(row[0]) for row in file.load(journal.text_stream(file, stream), False)[0][0]]
+
+
 def assert_replays_as_it_ran(path):
     """Compare a service recording's replay with what the service published. Gives the commands."""
     file = XdfFile(path)
     decisions, fired = (msgspec.to_builtins(sum(side, [])) for side in zip(*replay_session(file), strict=True))  # noqa: RUF017
     for stream, replayed in (journal.DECISIONS, decisions), (journal.COMMANDS, fired):
-        published = [json.loads(row[0]) for row in file.load(journal.text_stream(file, stream), False)[0][0]]
-        for ours, theirs in zip(replayed, published, strict=True):
+        for ours, theirs in zip(replayed, published(file, stream), strict=True):
             # Another processor rounds the last digits of a probability, and of what follows from it, differently.
             for inexact in theirs.keys() & {"probabilities", "confidence", "axis"}:
                 assert ours[inexact] == pytest.approx(theirs.pop(inexact), abs=1e-6)

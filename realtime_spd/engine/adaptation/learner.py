@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...geometry import Array, distance
-from ...interface.constants import Constants
 from ...interface.feed import AdaptMode
 from ...interface.notices import Notice
 from ...interface.notices.decoding import LEARNING_UNDONE
@@ -17,12 +16,9 @@ from ..model import Model
 from .part import AdaptivePart, Step
 from .teacher import Teacher
 
-
-class LearnerConstants(Constants, frozen=True):
-    falls_back: bool = True
-    score_memory: int = 10  # In lessons.
-    score_slack: float = 0.05  # A lesson's score may fall short of the loaded model's by this much, as by chance.
-    score_deficit: float = 1.0  # Learning is undone once the shortfalls beyond that add up to this.
+_SCORE_MEMORY = 10  # In lessons.
+_SCORE_SLACK = 0.05  # A lesson's score may fall short of the loaded model's by this much, as by chance.
+_SCORE_DEFICIT = 1.0  # Learning is undone once the shortfalls beyond that add up to this.
 
 
 class Learner(AdaptivePart):
@@ -36,7 +32,6 @@ class Learner(AdaptivePart):
 
     def __init__(self, model: Model, teacher_for: Callable[[AdaptMode], Teacher]) -> None:
         self._model, self._teacher_for = model, teacher_for
-        self._constants = model.info.setup().constants(LearnerConstants)
         self._mode: AdaptMode = "off"
 
     def reset(self, saved: dict[str, Array]) -> None:
@@ -68,13 +63,12 @@ class Learner(AdaptivePart):
                 self._shifts = None
 
     def _has_done_harm(self, lesson: Lesson) -> bool:
-        constants = self._constants
         if (own := self.decoder.score(lesson)) is None or (frozen := self._model.decoder.score(lesson)) is None:
             return False
         self._scored += 1
-        self._scores += (np.array([own, frozen]) - self._scores) / min(self._scored, constants.score_memory)
-        self._deficit = max(0.0, self._deficit + frozen - own - constants.score_slack)
-        return constants.falls_back and self._deficit > constants.score_deficit
+        self._scores += (np.array([own, frozen]) - self._scores) / min(self._scored, _SCORE_MEMORY)
+        self._deficit = max(0.0, self._deficit + frozen - own - _SCORE_SLACK)
+        return self._deficit > _SCORE_DEFICIT
 
     def copies(self) -> tuple[Array, Decoder]:
         return self.patterns.copy(), deepcopy(self.decoder)
@@ -98,4 +92,4 @@ class Learner(AdaptivePart):
     @property
     def notice(self) -> Notice | None:
         """It stands until the new learning has been scored for a while."""
-        return LEARNING_UNDONE() if self._fallbacks and self._scored < self._constants.score_memory else None
+        return LEARNING_UNDONE() if self._fallbacks and self._scored < _SCORE_MEMORY else None

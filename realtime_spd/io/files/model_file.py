@@ -17,11 +17,11 @@ from ...errors import UserError
 from ...geometry import Array
 from ...interface.settings import check_class_names
 from ...signal.framing import Framing
-from .upgrades import UPGRADES
+from .upgrades import upgraded
 from .writing import require_file, write_atomically
 
 FORMAT = "realtime-spd model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class _Header(msgspec.Struct):
@@ -97,8 +97,8 @@ def _read(file: BinaryIO) -> tuple[ModelInfo, dict[str, Array], str]:
             f"It has format version {header.version}, newer than this program's {FORMAT_VERSION}. Upgrade realtime-spd."
         )
     info = msgspec.json.decode(header.model)
-    for version in range(header.version, FORMAT_VERSION):
-        info, arrays = UPGRADES[version](info, arrays)
+    if header.version < FORMAT_VERSION:
+        info, arrays = upgraded(info, arrays, header.version, header.id)
     return msgspec.convert(info, ModelInfo), arrays, header.id
 
 
@@ -108,8 +108,6 @@ def _assemble(info: ModelInfo, arrays: dict[str, Array], expected_id: str, class
     Framing.of(info.settings.signal, info.rate)
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("it holds NaN or infinity")
-    if lacking := paradigm_of(info.settings).default_constants().keys() - info.constants.keys():
-        raise KeyError(min(lacking))
     setup = info.setup(classifier)
     stack = (len(setup.bands), size, size)
     if arrays["reference"].shape != stack or arrays["patterns"].shape != (len(info.class_markers), *stack):

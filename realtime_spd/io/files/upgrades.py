@@ -1,107 +1,108 @@
-"""From each old version of the model file to the next. A value that stands here must never change."""
+"""From each old version of the model file to the next. Only data is migrated: every model decides by today's rules."""
 
 from collections.abc import Callable
 from typing import Any
 
-from ...geometry import Array
-from ...interface.constants import default_values
-from ...paradigms.ssvep.look_teacher import LookConstants
-from ...paradigms.ssvep.response import ResponseConstants
-from ...paradigms.ssvep.rhythms import RhythmConstants
+import numpy as np
 
-Contents = tuple[dict[str, Any], dict[str, Array]]
+from ...engine.decoder import prefixed, under
+from ...engine.model import checksum
+from ...geometry import Array, from_upper, logm
+from ...paradigms.p300.toeplitz import ToeplitzLDA
+from ...signal.eeg.flashes import target_label
 
-# The constants of release 1, which its files did not store.
-_RULES_OF_VERSION_1 = {
-    "dead_after": 0.1,
-    "dead_after_samples": 8,
-    "filter_settling": 0.25,
-    "most_missing_share": 0.25,
-    "railed_microvolts": 1000.0,
-    "gap_memory": 3.0,
-    "clock_reset": 3.0,
-    "flat_ratio": 0.01,
-    "usual_spread": 1.5,
-    "suspect_power": 5.0,
-    "loose_share": 0.5,
-    "logarithm_order": 4,
-    "logarithm_products_from": 32,
-    "anchor_stride": 0.5,
-    "new_signal": 5.0,
-    "new_signal_patience": 0.2,
-    "steady_for": 5.0,
-    "steady_share": 0.5,
-    "detached_correlation": 0.35,
-    "attached_correlation": 0.6,
-    "unremarkable_gain": 5.0,
-    "anchor_settling": 30.0,
-    "pool": 1.0,
-    "held_after": 10.0,
-    "held_at_first": 0.0,
-    "leader_memory": 0.0,
-    "gains_are_drift": False,
-    "self_teaching": "window",
-    "lesson_stride": 0.25,
-    "latest_marker": 20.0,
-    "most_waiting_markers": 1000,
-    "pulse": 0.2,
-}
+Info = dict[str, Any]
+Arrays = dict[str, Array]
 
-_CORRECTED_IN_VERSION_2 = {"patient_after_restart": True, "learns_when_degraded": True, "splits_close_cues": True}
-
-# The values that version 2 behaved by, for the constants that its files did not store.
-_CONSTANTS_OF_VERSION_2: dict[str, Any] = {
-    "ringing_fades_to": 1e-3,
-    "odd_powers": [0.02**2, 6.0**2],
-    "falls_back": False,
-    "score_memory": 10,
-    "score_slack": 0.05,
-    "score_deficit": 1.0,
-    # Imagery and SSVEP.
-    "most_kept_windows": 100,
-    "dependent_loadings": 4.0,
-    "background_settling": None,
-    "background_resets": True,
-    "mains_hertz": [50.0, 60.0],
-    "mains_width": 1.0,
-    **default_values((LookConstants, ResponseConstants, RhythmConstants)),  # Never read, given the next two values.
-    "counts_trials": False,
-    "doubts_rhythms": False,
-    "own_decision_weight": 0.5,
-    "attached_now_counts": False,
-    "axis_smoothing": 0.5,
-    "axis_range": [0.4, 0.85],
-    "axis_range_without_rest": [0.6, 0.95],
-    # P300.
-    "toeplitz_shrinkage": 0.05,
-    "mends_timing": False,
-    "lag_reach": 0,
-    "least_size": 0.0,
-    # Version 2 uses none of these.
-    **dict.fromkeys(("clock_memory", "repeats_within", "cue_lasts", "quiet_after", "late_after"), 1.0),
-    **dict.fromkeys(("lag_wander", "lag_jumps", "longest_lag", "amplitude_spread", "noise_prior"), 1.0),
-    **dict.fromkeys(("chance_items", "away_odds", "away_odds_without_turns", "gives_up_at", "prior_doubt"), 1.0),
-}
-
-# The corrections that a recording of each version was made without. Its models get them everywhere but in its replay.
-UNCORRECTED = {1: dict.fromkeys(_CORRECTED_IN_VERSION_2, False), 2: {"background_resets": False}}
+# Version 2 did not store how much it was trained on, so a usual calibration stands in.
+_USUAL_TRIALS, _USUAL_TARGET_FLASHES = 20.0, 150.0
+_SCORE_CORRELATION = 0.7  # Between P300's two scores, which version 2 did not store either.
 
 
-def _from_version_1(info: dict[str, Any], arrays: dict[str, Array]) -> Contents:
+def upgraded(info: Info, arrays: Arrays, version: int, model_id: str) -> tuple[Info, Arrays]:
+    """The id is a checksum of the arrays as they were written, so it is checked first, and then kept."""
+    if _checksum(info, arrays) != model_id:
+        raise ValueError("its contents do not match its checksum")
+    for upgrade in _UPGRADES[version - 1 :]:
+        info, arrays = upgrade(info, arrays)
+    return info | {"kept_ids": {_checksum(info, arrays): model_id}}, arrays
+
+
+def _checksum(info: Info, arrays: Arrays) -> str:
+    return checksum(info["channels"], info["rate"], list(info["class_markers"]), arrays)
+
+
+def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     """It was motor imagery in one band."""
     settings = info["settings"] | {"paradigm": "imagery", "signal": info["settings"]["signal"] | {"bank": []}}
-    info = info | {
-        "settings": settings,
-        "rules": _RULES_OF_VERSION_1 | _CORRECTED_IN_VERSION_2,
-        "usual_threshold": 0.7,
-        "people": 1,
-    }
     stacked = {"reference": arrays["reference"][None], "patterns": arrays["patterns"][:, None]}
-    return info, {name.replace("decoder.", "decoder.0."): array for name, array in arrays.items()} | stacked
+    renamed = {name.replace("decoder.", "decoder.0."): array for name, array in arrays.items()}
+    return info | {"settings": settings, "usual_threshold": 0.7, "people": 1}, renamed | stacked
 
 
-def _from_version_2(info: dict[str, Any], arrays: dict[str, Array]) -> Contents:
-    return info | {"constants": _CONSTANTS_OF_VERSION_2 | info["rules"]}, arrays
+def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
+    """Its decoders lacked what they now learn with."""
+    settings, decoder = info["settings"], under("decoder", arrays)
+    if settings["paradigm"] == "imagery":
+        decoder |= _counts_and_anchors(decoder)
+    elif settings["paradigm"] == "ssvep":
+        decoder |= prefixed("response", _no_response(len(settings["targets"]), len(info["channels"])))
+        if bands := under("bands", decoder):
+            decoder |= prefixed("bands", _counts_and_anchors(bands))
+    else:
+        if not target_label(list(info["class_markers"])):
+            decoder = _with_classes_swapped(decoder)
+        decoder |= prefixed("separation", _separation(decoder.pop("scale"), under("linear", decoder)))
+        decoder["targets"] = np.array(_USUAL_TARGET_FLASHES)
+        settings = settings | {"selection": settings["selection"] | {"least_confidence": 0.5}}
+    others = {name: array for name, array in arrays.items() if not name.startswith("decoder.")}
+    return info | {"settings": settings}, others | prefixed("decoder", decoder)
 
 
-UPGRADES: dict[int, Callable[[dict[str, Any], dict[str, Array]], Contents]] = {1: _from_version_1, 2: _from_version_2}
+def _counts_and_anchors(decoder: Arrays) -> Arrays:
+    bands = [under(str(band), decoder) for band in sorted({int(name.partition(".")[0]) for name in decoder})]
+    anchors = [from_upper(band["means"]) if "means" in band else logm(band["centroids"]) for band in bands]
+    return {"counts": np.full(len(anchors[0]), _USUAL_TRIALS), "anchors": np.stack(anchors, axis=1)}
+
+
+def _no_response(targets: int, channels: int) -> Arrays:
+    return {
+        "looks": np.zeros(targets),
+        "lessons": np.zeros(1),
+        "attended": np.zeros((targets, 2, channels, 2 * channels)),
+        "noise": np.zeros((targets, 2, channels, channels)),
+    }
+
+
+def _with_classes_swapped(decoder: Arrays) -> Arrays:
+    """Since version 3 the target is class 1, whichever class the user named first."""
+    swapped = {name: array[::-1] for name, array in decoder.items() if name.endswith((".means", ".centroids"))}
+    swapped |= {name: 1 - array for name, array in decoder.items() if name.endswith(".labels")}
+    return decoder | swapped | {"scale": decoder["scale"] * (1, 1, -1)}
+
+
+def _separation(scale: Array, linear_arrays: Arrays) -> Arrays:
+    """The class means and covariance of two scores that give the same log likelihood ratio as `scale` did.
+
+    It held the weights of the Riemannian and the linear score, which counted alike, and an intercept.
+    """
+    riemannian, linear, intercept = scale
+    if not riemannian > 0:  # The model was at chance.
+        return {"means": np.zeros((2, 2)), "covariance": np.eye(2)}
+    (discriminant := ToeplitzLDA()).restore(linear_arrays)
+    weight = linear * discriminant.spread  # Today's linear score has a spread of one.
+    spreads = np.array([weight / riemannian, 1.0])
+    middle, difference = np.array([-intercept / riemannian, 0.0]), weight * (1 + _SCORE_CORRELATION) * spreads
+    correlations = np.array([[1, _SCORE_CORRELATION], [_SCORE_CORRELATION, 1]])
+    return {
+        "means": np.array([middle - difference / 2, middle + difference / 2]),
+        "covariance": correlations * np.outer(spreads, spreads),
+    }
+
+
+def _from_version_3(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
+    """It also stored the algorithm's constants, which are passed over."""
+    return info, arrays
+
+
+_UPGRADES: list[Callable[[Info, Arrays], tuple[Info, Arrays]]] = [_from_version_1, _from_version_2, _from_version_3]

@@ -30,7 +30,6 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
         dataset.class_markers,
         screened.typical_distance,
         dataset.paradigm.usual_threshold,
-        dataset.paradigm.default_constants(),
         participant,
         dataset.people,
         versions={"realtime-spd": __version__, "python": python_version(), **libraries},

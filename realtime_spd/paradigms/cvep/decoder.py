@@ -10,9 +10,9 @@ from ...geometry import Array
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson
 from ..selection.extractor import Showing
-from .edges import CodeConstants
-from .reconvolution import Reconvolution, ResponseConstants, with_past
-from .stretches import CodeShowing
+from .edges import RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER
+from .reconvolution import Reconvolution, with_past
+from .stretches import RULES, CodeShowing
 
 _POOL_SECONDS = 10.0  # All the other people together count for this much of a person's own flicker.
 
@@ -21,9 +21,8 @@ class CodeDecoder(SelectionDecoder):
     """One learned response predicts the EEG for any code, so the items and their codes may change at any time."""
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self._code = setup.constants(CodeConstants)
-        self._model = Reconvolution(self._code, setup.constants(ResponseConstants))
+        super().__init__(setup, RULES)
+        self._model = Reconvolution()
 
     @property
     def adapts(self) -> bool:
@@ -38,7 +37,7 @@ class CodeDecoder(SelectionDecoder):
 
     def waveforms(self) -> tuple[Array, Array]:
         """Seconds after an edge, and the recentered EEG then as (rise, fall and start; seconds; channels)."""
-        return np.arange(self._code.response_rows) / self._code.row_rate, self._model.waveforms()
+        return np.arange(RESPONSE_ROWS) / ROW_RATE, self._model.waveforms()
 
     def fit(self, examples: Examples) -> None:
         wide, edges = examples.samples, examples.features
@@ -54,13 +53,13 @@ class CodeDecoder(SelectionDecoder):
 
         self._model.fit(list(zip(self._at_own_lags(wide, examples.recordings, fit_so_far), edges, strict=True)))
         if examples.people > 1:
-            self._model.rows = min(self._model.rows, _POOL_SECONDS * self._code.row_rate)
+            self._model.rows = min(self._model.rows, _POOL_SECONDS * ROW_RATE)
             self._model.solve(self._model.prior)
 
     def _compare(self, samples: Array, edges: Array) -> tuple[Array, Array]:
         model = self._model
-        rows = len(edges) - self._code.response_rows + 1
-        components = with_past(model.clipped(samples), self._code.whitening_order) @ model.filters
+        rows = len(edges) - RESPONSE_ROWS + 1
+        components = with_past(model.clipped(samples), WHITENING_ORDER) @ model.filters
         at_lags = 2 * np.arange(rows)[:, None] + np.arange(len(components) - 2 * rows + 2)
         return components[at_lags].mT.reshape(-1, at_lags.shape[1]), model.predicted(edges)
 
@@ -82,7 +81,7 @@ class CodeDecoder(SelectionDecoder):
             return
         products, rows = model.products_of(stretches)
         weight = lesson.weight * rows
-        model.rows = model.rows * (1 - step_for(weight / self._code.row_rate, lesson.half_life)) + weight
+        model.rows = model.rows * (1 - step_for(weight / ROW_RATE, lesson.half_life)) + weight
         model.products = model.products + weight / model.rows * (products - model.products)
         model.solve(model.prior)
 

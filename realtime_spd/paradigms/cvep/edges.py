@@ -4,19 +4,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry import Array
-from ...interface.constants import Constants
 from ..selection.log import Lit
 
 EVENTS = RISE, FALL, START = range(3)
 LONGEST_STRETCH = 30  # In rows. Markers that come in a burst are decoded in several stretches.
 
 
-class CodeConstants(Constants, frozen=True):
-    row_rate: float = 120.0  # In Hz. The signal is read at twice this rate, so a step of lag is half a row.
-    response_rows: int = 48
-    whitening_order: int = 5
-    notches: tuple[float, ...] = (50.0, 60.0)
-    same_code: float = 0.12  # Two codes are one if they differ in less than this share of their light.
+ROW_RATE = 120.0  # In Hz. The signal is read at twice this rate, so a step of lag is half a row.
+RESPONSE_ROWS = 48
+WHITENING_ORDER = 5
+NOTCHES = (50.0, 60.0)
+_SAME_CODE = 0.12  # Two codes are one if they differ in less than this share of their light.
 
 
 class Edges:
@@ -29,9 +27,9 @@ class Edges:
     its neighbour, so `reach` falls below it once such shifts are seen.
     """
 
-    def __init__(self, first: Lit, reach: int, constants: CodeConstants) -> None:
+    def __init__(self, first: Lit, reach: int) -> None:
         self.selection, self.start, self.done, self.reach = first.selection, first.time, 0, reach
-        self._constants, self._past, self._shifts = constants, constants.response_rows - 1, reach
+        self._past, self._shifts = RESPONSE_ROWS - 1, reach
         self._rows = np.zeros((self._past + LONGEST_STRETCH + 2, 0, len(EVENTS)))
         self._light, self._light_before = np.zeros((2, 0))
         self.changing = np.zeros(0, bool)
@@ -39,10 +37,10 @@ class Edges:
         self.add(first)
 
     def row_at(self, time: float) -> float:
-        return (time - self.start) * self._constants.row_rate
+        return (time - self.start) * ROW_RATE
 
     def time_of(self, row: int) -> float:
-        return self.start + row / self._constants.row_rate
+        return self.start + row / ROW_RATE
 
     def add(self, lit: Lit) -> None:
         """An edge between two rows is shared between them, so any refresh rate is placed exactly."""
@@ -72,7 +70,7 @@ class Edges:
 
     def _are_told_apart(self) -> bool:
         """A second of light is enough to show that codes differ. Those that agree may yet part, as after a lead-in."""
-        return self.reach == self._shifts and self._totals[0, 0].min(initial=np.inf) >= self._constants.row_rate
+        return self.reach == self._shifts and self._totals[0, 0].min(initial=np.inf) >= ROW_RATE
 
     def _compare_shifts(self, light: Array, rows: int) -> None:
         """The first item against every other at each shift, both ahead and behind."""
@@ -81,7 +79,7 @@ class Edges:
             self._differences[side] += np.abs(first - second).sum(axis=-1)
             self._totals[side] += first.sum(axis=-1) + second.sum(axis=-1)
         seen = self._totals >= self._shifts  # An item that has only just appeared may agree by chance.
-        same = (seen & (self._differences < self._constants.same_code * self._totals))[..., 1:].any(axis=(0, 2))
+        same = (seen & (self._differences < _SAME_CODE * self._totals))[..., 1:].any(axis=(0, 2))
         # A shift of n rows is 2n steps of lag, and `same` begins at one row.
         self.reach = int(same.argmax()) if same.any() else self._shifts
 

@@ -17,10 +17,9 @@ from ...signal.setup import Setup
 from ..selection.lag import LagBelief
 from ..selection.paradigm import Selecting, SelectionTask
 from .decoder import CodeDecoder
-from .edges import CodeConstants
-from .reconvolution import ResponseConstants
+from .edges import ROW_RATE
 from .simulated import CodeResponse
-from .stretches import CodeStretches
+from .stretches import RULES, CodeStretches
 
 _MOST_ITEMS = 64
 _MARKERS = (
@@ -55,18 +54,8 @@ class Cvep(Selecting):
     sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)|p[z3478]", 6)
     essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 2)
     site_remedy = "two or more at the back of the head, such as Oz, O1, O2 and POz"
-    constants = (*Selecting.constants, CodeConstants, ResponseConstants)
-    own_constants = {
-        "repeats_within": 0.0,
-        "quiet_after": 1.0,
-        "lag_reach": 18,
-        "lag_wander": 1.0,
-        "lag_jumps": 0.1,
-        "least_size": 0.45,
-        "chance_items": 4.0,
-        "away_odds_without_turns": 3.0,  # This gives about as many false commands a minute as turns do.
-    }
-    prefix = LIGHT
+    rules = RULES
+    tolerated_jitter, tolerated_late_share = 0.004, 0.05
     figures = ("selection_times", "response")
     task = CodeTask()
     method = (
@@ -75,7 +64,7 @@ class Cvep(Selecting):
     )
 
     def lag_step(self, setup: Setup) -> float:
-        return 0.5 / setup.constants(CodeConstants).row_rate
+        return 0.5 / ROW_RATE
 
     def limit(self, settings: DecodingSettings) -> float:
         return settings.selection.seconds

@@ -7,17 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry import Array
-from ...interface.constants import Constants
-from .edges import EVENTS, CodeConstants
+from .edges import EVENTS, RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER
 
-
-class ResponseConstants(Constants, frozen=True):
-    components: int = 3
-    response_band: tuple[float, float] = (2.0, 55.0)  # The prior expects a response within these frequencies,
-    response_width: float = 0.075  # mostly within this time of its peak,
-    response_floor: float = 0.15  # and this share of the peak's size elsewhere.
-    noise_shrinkage: float = 0.01
-    sample_clip: float = 5.0
+_COMPONENTS = 3
+_RESPONSE_BAND = (2.0, 55.0)  # The prior expects a response within these frequencies,
+_RESPONSE_WIDTH = 0.075  # mostly within this time of its peak,
+_RESPONSE_FLOOR = 0.15  # and this share of the peak's size elsewhere.
+_NOISE_SHRINKAGE = 0.01
+_SAMPLE_CLIP = 5.0
 
 
 # The priors among which training chooses: the time of the response's peak, and its size against the noise.
@@ -36,11 +33,11 @@ def with_past(samples: Array, order: int) -> Array:
 
 
 @cache
-def _prior_covariance(code: CodeConstants, constants: ResponseConstants, peak: float, size: float) -> Array:
-    seconds, (low, high) = np.arange(code.response_rows) / code.row_rate, constants.response_band
+def _prior_covariance(peak: float, size: float) -> Array:
+    seconds, (low, high) = np.arange(RESPONSE_ROWS) / ROW_RATE, _RESPONSE_BAND
     apart = seconds[:, None] - seconds
     smoothness = np.sinc((high - low) * apart) * np.cos(np.pi * (high + low) * apart)
-    envelope = size * (constants.response_floor + np.exp(-(((seconds - peak) / constants.response_width) ** 2) / 2))
+    envelope = size * (_RESPONSE_FLOOR + np.exp(-(((seconds - peak) / _RESPONSE_WIDTH) ** 2) / 2))
     return np.kron(np.eye(len(EVENTS)), smoothness * envelope * envelope[:, None])
 
 
@@ -51,18 +48,14 @@ class Reconvolution:
     prior, for the few spatial components that follow the code best. `filters` give those components.
     """
 
-    def __init__(self, code: CodeConstants, constants: ResponseConstants) -> None:
-        self._code, self._constants = code, constants
+    def __init__(self) -> None:
         self.products, self.rows, self.prior = np.zeros((0, 0)), 0.0, PRIORS[0]
 
     def products_of(self, stretches: list[tuple[Array, Array]]) -> tuple[Array, int]:
         """The mean products and the number of rows, for stretches of samples with the attended item's edges."""
-        code = self._code
         rows = np.vstack(
             [
-                np.hstack(
-                    [with_past(self.clipped(samples), code.whitening_order)[::2], regressors(edges, code.response_rows)]
-                )
+                np.hstack([with_past(self.clipped(samples), WHITENING_ORDER)[::2], regressors(edges, RESPONSE_ROWS)])
                 for samples, edges in stretches
             ]
         )
@@ -79,37 +72,35 @@ class Reconvolution:
         """(rows * components, items) from (taps - 1 + rows, items, events), as one product."""
         if (size := len(edges)) not in self._convolutions:
             impulses = np.eye(size * len(EVENTS)).reshape(-1, size, len(EVENTS)).swapaxes(0, 1)
-            responses = regressors(impulses, self._code.response_rows) @ self.responses
+            responses = regressors(impulses, RESPONSE_ROWS) @ self.responses
             self._convolutions[size] = responses.mT.reshape(-1, responses.shape[1])
         return self._convolutions[size].dot(edges.mT.reshape(-1, edges.shape[1]))
 
     def clipped(self, samples: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
-        return np.minimum(np.maximum(samples, -self._constants.sample_clip), self._constants.sample_clip)
+        return np.minimum(np.maximum(samples, -_SAMPLE_CLIP), _SAMPLE_CLIP)
 
     def waveforms(self) -> Array:
         """(events, taps, channels): the responses in the recentered EEG itself, which is not whitened."""
-        covariance = self.rows * _prior_covariance(self._code, self._constants, *self.prior)
+        covariance = self.rows * _prior_covariance(*self.prior)
         size = len(self.products) - len(covariance)
         system = covariance @ self.products[size:, size:] + np.eye(len(covariance))
-        crossed = self.products[size:, : size // (self._code.whitening_order + 1)]
-        return np.linalg.solve(system, covariance @ crossed).reshape(len(EVENTS), self._code.response_rows, -1)
+        crossed = self.products[size:, : size // (WHITENING_ORDER + 1)]
+        return np.linalg.solve(system, covariance @ crossed).reshape(len(EVENTS), RESPONSE_ROWS, -1)
 
     def solve(self, prior: tuple[float, float]) -> float:
         """Set the filters and the responses. Gives the log marginal likelihood, up to a constant."""
-        constants, covariance = self._constants, _prior_covariance(self._code, self._constants, *prior)
+        covariance = _prior_covariance(*prior)
         size = len(self.products) - len(covariance)
-        channels, signal = size // (self._code.whitening_order + 1), self.products[:size, :size]
+        channels, signal = size // (WHITENING_ORDER + 1), self.products[:size, :size]
         past = signal[channels:, channels:] + 1e-3 * np.eye(size - channels)
         innovation = np.vstack([np.eye(channels), -np.linalg.solve(past, signal[channels:, :channels])])
         variances, axes = np.linalg.eigh(innovation.T @ signal @ innovation)
-        whitening = innovation @ (
-            axes / np.sqrt(np.abs(variances) + constants.noise_shrinkage * variances.mean() + 1e-12)
-        )
+        whitening = innovation @ (axes / np.sqrt(np.abs(variances) + _NOISE_SHRINKAGE * variances.mean() + 1e-12))
         crossed = self.rows * self.products[size:, :size] @ whitening
         system = self.rows * covariance @ self.products[size:, size:] + np.eye(len(covariance))
         responses = np.linalg.solve(system, covariance @ crossed)
-        explained, components = (each[..., -constants.components :] for each in np.linalg.eigh(responses.T @ crossed))
+        explained, components = (each[..., -_COMPONENTS:] for each in np.linalg.eigh(responses.T @ crossed))
         self.filters, self.responses = whitening @ components, responses @ components
         self._convolutions: dict[int, Array] = {}
         return float(explained[-1] - np.linalg.slogdet(system)[1]) / 2

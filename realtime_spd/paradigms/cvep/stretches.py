@@ -15,7 +15,20 @@ from ...signal.setup import Setup
 from ..selection.extractor import LockedExtractor, Showing
 from ..selection.lag import LagBelief
 from ..selection.log import Selection
-from .edges import LONGEST_STRETCH, CodeConstants, Edges
+from ..selection.rules import Rules
+from .edges import LONGEST_STRETCH, NOTCHES, ROW_RATE, WHITENING_ORDER, Edges
+
+RULES = Rules(
+    LIGHT,
+    repeats_within=0.0,
+    quiet_after=1.0,
+    lag_reach=18,
+    lag_wander=1.0,
+    lag_jumps=0.1,
+    least_size=0.45,
+    chance_items=4.0,
+    away_odds_without_turns=3.0,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +45,10 @@ class CodeStretches(LockedExtractor):
     """
 
     def __init__(self, setup: Setup, lag: LagBelief, training: bool = False) -> None:
-        self._constants = constants = setup.constants(CodeConstants)
-        super().__init__(setup, LIGHT, setup.bands[0]._replace(notches=constants.notches), lag)
+        super().__init__(setup, RULES, setup.bands[0]._replace(notches=NOTCHES), lag)
         self._window, self._training = setup.framing.window, training
         self._least_rows = LONGEST_STRETCH if training else 1
-        self.pace = LONGEST_STRETCH / constants.row_rate if training else setup.framing.hop_seconds
+        self.pace = LONGEST_STRETCH / ROW_RATE if training else setup.framing.hop_seconds
         self._edges: Edges | None = None
 
     def _forget(self) -> None:
@@ -50,7 +62,7 @@ class CodeStretches(LockedExtractor):
             if not self._another_begins(hop):
                 return
             yield from self._stop(hop)
-            self._edges = Edges(lit, self._lag.reach, self._constants) if (lit := self._log.pop()) else None
+            self._edges = Edges(lit, self._lag.reach) if (lit := self._log.pop()) else None
 
     def _advance(self, edges: Edges) -> int:
         """Take in the markers of the next stretch, and give its length in rows. Zero if it is not ready."""
@@ -88,9 +100,9 @@ class CodeStretches(LockedExtractor):
     def _observe(self, hop: Hop, edges: Edges, rows: int) -> Observation:
         selection, lag, history = edges.selection, self._lag, self._history
         time, centre, self._open = edges.time_of(edges.done), self._centre_for(selection), selection
-        steps = np.arange(centre - lag.reach - 2 * self._constants.whitening_order, centre + lag.reach + 2 * rows - 1)
+        steps = np.arange(centre - lag.reach - 2 * WHITENING_ORDER, centre + lag.reach + 2 * rows - 1)
         wanted = time + steps * lag.step
-        size, delay, taken = rows / self._constants.row_rate, hop.time - wanted[-1], edges.take(rows)
+        size, delay, taken = rows / ROW_RATE, hop.time - wanted[-1], edges.take(rows)
         items = tuple(compress(selection.items, edges.changing))
         showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, edges.changing])
         after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)

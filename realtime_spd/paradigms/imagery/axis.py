@@ -4,17 +4,13 @@ import math
 
 from ...engine.adaptation.learner import Learner
 from ...engine.model import Model
-from ...interface.constants import Constants
 from ...interface.settings import is_rest
 from ..sustained.policy import HoldingPolicy
 
-
-class AxisConstants(Constants, frozen=True):
-    """The axis leaves zero, and reaches one, at these differences between its two classes' probabilities."""
-
-    axis_smoothing: float = 0.5
-    axis_range: tuple[float, float] = (0.4, 0.85)
-    axis_range_without_rest: tuple[float, float] = (0.6, 0.95)  # Such a model calls every window a movement.
+# The axis leaves zero, and reaches one, at these differences between its two classes' probabilities.
+_AXIS_SMOOTHING = 0.5
+_AXIS_RANGE = (0.4, 0.85)
+_AXIS_RANGE_WITHOUT_REST = (0.6, 0.95)  # Such a model calls every window a movement.
 
 
 class SteeringPolicy(HoldingPolicy):
@@ -23,12 +19,12 @@ class SteeringPolicy(HoldingPolicy):
     def __init__(self, model: Model, learner: Learner) -> None:
         super().__init__(model, learner)
         setup, names = model.info.setup(), [name.casefold() for name in model.classes]
-        constants, commands = setup.constants(AxisConstants), [name for name in names if not is_rest(name)]
+        commands = [name for name in names if not is_rest(name)]
         ends = ("left", "right") if {"left", "right"} <= set(names) else commands[:2]
         # With one movement and rest, the axis runs from 0 to 1.
         self._signs = [dict(zip(ends[::-1], (1, -1), strict=False)).get(name, 0) for name in names]
-        self._dead, self._full = constants.axis_range if commands != names else constants.axis_range_without_rest
-        self._gain = 1 - math.exp(-setup.framing.hop_seconds / constants.axis_smoothing)
+        self._dead, self._full = _AXIS_RANGE if commands != names else _AXIS_RANGE_WITHOUT_REST
+        self._gain = 1 - math.exp(-setup.framing.hop_seconds / _AXIS_SMOOTHING)
         self._smoothed = 0.0
 
     def axis(self, probabilities: list[float] | None) -> float:

@@ -14,7 +14,7 @@ from ...signal.setup import Setup
 from ..sustained.covariances import BandCovariances
 from ..sustained.decoder import BandDecoder
 from ..sustained.paradigm import Sustained
-from .axis import AxisConstants, SteeringPolicy
+from .axis import SteeringPolicy
 from .simulated import Motor
 
 _BANK = ((8.0, 13.0), (13.0, 20.0), (20.0, 30.0))  # Mu, low beta and high beta.
@@ -43,10 +43,9 @@ class Imagery(Sustained):
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"
-    constants = (*Sustained.constants, AxisConstants)
     least_threshold = 0.5
     bank_is_optional = starts_from_others = True
-    figures = ("confusion", "timeline", "tangent", "control", "power")
+    figures = ("confusion", "timeline", "control", "power")
     task = ImageryTask()
     method = "Each window was summarised by its spatial covariance in each band"
 

@@ -9,12 +9,11 @@ from ...classifiers import Classifier, new_classifier
 from ...engine.adaptation.teacher import step_for
 from ...engine.decoder import Examples, prefixed, probabilities_of, under
 from ...geometry import Array, expm, logm, symmetrize
-from ...interface.constants import Constants
 from ...signal.eeg.flashes import target_label
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder, SelectionLesson
 from ..selection.extractor import Showing
-from .epochs import EpochConstants
+from .epochs import EPOCH_BINS, RULES
 from .separation import Separation
 from .toeplitz import ToeplitzLDA
 from .xdawn import XdawnCovariances
@@ -23,9 +22,7 @@ _FOLDS = 5
 _POOL_TARGETS = 30.0  # All the other people together count as one letter's worth of flashes.
 
 
-class FlashConstants(Constants, frozen=True):
-    epoch_clip: float = 4.0
-    toeplitz_shrinkage: float = 0.05
+_EPOCH_CLIP = 4.0
 
 
 class FlashDecoder(SelectionDecoder):
@@ -36,12 +33,11 @@ class FlashDecoder(SelectionDecoder):
     """
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self._constants, self._bins = setup.constants(FlashConstants), setup.constants(EpochConstants).epoch_bins
+        super().__init__(setup, RULES)
         self._target = target_label(setup.classes)
         self._covariances = XdawnCovariances()
         self._classifier = new_classifier(setup.settings, setup.estimator)
-        self._linear = ToeplitzLDA(self._constants.toeplitz_shrinkage)
+        self._linear = ToeplitzLDA()
         self._separation = Separation()
         self._targets = 0.0  # How many target flashes it is worth so far.
 
@@ -89,7 +85,7 @@ class FlashDecoder(SelectionDecoder):
         return np.column_stack([riemannian[:, 1] - riemannian[:, 0], linear])
 
     def _at_lags(self, samples: Array) -> Array:
-        return sliding_window_view(samples, self._bins, axis=0).mT
+        return sliding_window_view(samples, EPOCH_BINS, axis=0).mT
 
     def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
         observed = self._separation.standardized(self._scores(self._at_lags(self._clipped(samples))))
@@ -126,34 +122,25 @@ class FlashDecoder(SelectionDecoder):
         self._linear.learn(halved(epochs), shares, step)
 
     def arrays(self) -> dict[str, Array]:
-        return (
-            self._part_arrays()
-            | prefixed("separation", self._separation.to_arrays())
-            | {"targets": np.array(self._targets)}
-        )
+        parts = (prefixed(name, part.to_arrays()) for name, part in self._parts().items())
+        return {key: array for part in parts for key, array in part.items()} | {"targets": np.array(self._targets)}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        self._restore_parts(arrays)
-        self._separation.restore(under("separation", arrays))
-        self._targets = float(arrays["targets"])
-
-    def _part_arrays(self) -> dict[str, Array]:
-        return {
-            key: array
-            for name, part in self._parts().items()
-            for key, array in prefixed(name, part.to_arrays()).items()
-        }
-
-    def _restore_parts(self, arrays: Mapping[str, Array]) -> None:
         for name, part in self._parts().items():
             part.restore(under(name, arrays))
+        self._targets = float(arrays["targets"])
 
-    def _parts(self) -> dict[str, XdawnCovariances | Classifier | ToeplitzLDA]:
-        return {"xdawn": self._covariances, "classifier": self._classifier, "linear": self._linear}
+    def _parts(self) -> dict[str, XdawnCovariances | Classifier | ToeplitzLDA | Separation]:
+        return {
+            "xdawn": self._covariances,
+            "classifier": self._classifier,
+            "linear": self._linear,
+            "separation": self._separation,
+        }
 
     def _clipped(self, epochs: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
-        limit = self._constants.epoch_clip
+        limit = _EPOCH_CLIP
         return np.minimum(np.maximum(epochs, -limit), limit)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...signal.eeg.flashes import FLASH
 from ...signal.hops import Hop
 from ...signal.observation import Observation
@@ -13,13 +12,11 @@ from ...signal.setup import Setup
 from ..selection.decoder import cropped
 from ..selection.extractor import LockedExtractor, Showing
 from ..selection.lag import LagBelief
+from ..selection.rules import Rules
 
 EPOCH_BINS = 48
 LAG_REACH = 10
-
-
-class EpochConstants(Constants, frozen=True):
-    epoch_bins: int = 48
+RULES = Rules(FLASH, repeats_within=0.055, quiet_after=2.5, lag_reach=LAG_REACH, lag_wander=0.7, lag_jumps=0.05)
 
 
 def averaging_matrix(rows: int, bins: int) -> Array:
@@ -33,8 +30,8 @@ class FlashEpochs(LockedExtractor):
     """An epoch is averaged into a fixed number of bins, whatever the rate. One bin is one step of lag."""
 
     def __init__(self, setup: Setup, lag: LagBelief) -> None:
-        super().__init__(setup, FLASH, setup.bands[0], lag)
-        selection, bins = setup.settings.selection, setup.constants(EpochConstants).epoch_bins
+        super().__init__(setup, RULES, setup.bands[0], lag)
+        selection, bins = setup.settings.selection, EPOCH_BINS
         self.pace = selection.flash + selection.gap
         self._rate, self._start = setup.rate, setup.settings.training.start
         self._rows = round(setup.framing.window * (1 + 2 * lag.reach / bins))

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...engine.adaptation.learner import Learner
-from ...engine.adaptation.teacher import Teacher
-from ...engine.model import Model
-from ...engine.paradigm import ClassMarkers, Parts, TrialFinder
+from ...engine.paradigm import ClassMarkers, TrialFinder
 from ...errors import UserError
-from ...interface.feed import AdaptMode, Stimulus
+from ...interface.feed import Stimulus
 from ...interface.settings import DecodingSettings, MarkerTable, Settings
 from ...signal.eeg.channels import Sites
 from ...signal.eeg.classes import candidates, which_markers
@@ -19,10 +16,9 @@ from ...signal.setup import Setup
 from ..selection.extractor import Showing
 from ..selection.lag import LagBelief
 from ..selection.paradigm import Selecting, SelectionTask
-from .decoder import FlashConstants, FlashDecoder
-from .epochs import EpochConstants, FlashEpochs
+from .decoder import FlashDecoder
+from .epochs import EPOCH_BINS, RULES, FlashEpochs
 from .simulated import Evoked
-from .version_2 import OldDecoder, OldPolicy, OldTeacher, is_version_2
 
 _SPELLER_MARKERS = (
     "A speller sends flash:A,B,C at each flash, with the lit items, and attend:A before a selection whose item is "
@@ -69,8 +65,8 @@ class P300(Selecting):
     sites = Sites(r"(f|fc|c|cp|p|po|o)z|(c|cp|p)[34]|(p|po)[78]|po[34]|o[12]", 6)
     essential_sites = Sites(r"(c|cp|p|po|o|tp)(z|\d+h?)", 1)
     site_remedy = "Cz, Pz, PO7 and PO8"
-    constants = (*Selecting.constants, EpochConstants, FlashConstants)
-    prefix = FLASH
+    rules = RULES
+    tolerated_jitter, tolerated_late_share = 0.01, 0.2
     figures = ("waveforms", "rounds")
     task = FlashTask()
     method = (
@@ -80,7 +76,7 @@ class P300(Selecting):
     )
 
     def lag_step(self, setup: Setup) -> float:
-        return setup.framing.window_seconds / setup.constants(EpochConstants).epoch_bins
+        return setup.framing.window_seconds / EPOCH_BINS
 
     def limit(self, settings: DecodingSettings) -> float:
         return settings.selection.limit
@@ -95,23 +91,7 @@ class P300(Selecting):
         return FlashEpochs(setup, self.lag(setup))
 
     def decoder(self, setup: Setup) -> FlashDecoder:
-        return OldDecoder(setup) if is_version_2(setup) else FlashDecoder(setup)
-
-    def parts(self, model: Model, learner: Learner) -> Parts:
-        if is_version_2(setup := model.info.setup()):
-            return Parts(self.extractor(setup), OldPolicy(setup, learner))
-        return super().parts(model, learner)
-
-    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
-        if not is_version_2(setup := model.info.setup()):
-            return super().teacher(model, mode)
-        return OldTeacher(setup) if mode == "supervised" else Teacher()
-
-    def check_model(self, model: Model, mode: str) -> None:
-        if mode == "self" and is_version_2(model.info.setup()):
-            raise UserError(
-                "This P300 model is from before the self mode. Train it again, or use recenter or supervised."
-            )
+        return FlashDecoder(setup)
 
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
         """Of an oddball's two markers, the rarer is the target."""

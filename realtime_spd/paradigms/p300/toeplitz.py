@@ -7,6 +7,8 @@ from scipy.linalg import solve
 
 from ...geometry import Array
 
+_SHRINKAGE = 0.05
+
 
 def _statistics(epochs: Array, shares: Array) -> tuple[Array, Array]:
     """The two mean epochs, and the noise covariance at each lag."""
@@ -25,9 +27,6 @@ class ToeplitzLDA:
     lags: Array
     weights: Array
 
-    def __init__(self, shrinkage: float) -> None:
-        self._shrinkage = shrinkage
-
     def fit(self, epochs: Array, labels: Array) -> None:
         self.means, self.lags = _statistics(epochs, labels)
         self._solve()
@@ -42,10 +41,6 @@ class ToeplitzLDA:
         """Class 1 against class 0, for one epoch or many."""
         return epochs.reshape(*epochs.shape[:-2], -1).dot(self.weights) + self._intercept
 
-    def move(self, label: int, mean: Array, step: float) -> None:
-        self.means[label] += step * (mean - self.means[label])
-        self._solve()
-
     def to_arrays(self) -> dict[str, Array]:
         return {"means": self.means, "lags": self.lags}
 
@@ -56,7 +51,7 @@ class ToeplitzLDA:
     def _solve(self) -> None:
         times = range(len(self.lags))
         covariance = np.block([[self.lags[a - b] if a >= b else self.lags[b - a].T for b in times] for a in times])
-        covariance[np.diag_indices_from(covariance)] += self._shrinkage * covariance.diagonal().mean()
+        covariance[np.diag_indices_from(covariance)] += _SHRINKAGE * covariance.diagonal().mean()
         self.weights = solve(covariance, (self.means[1] - self.means[0]).ravel(), assume_a="pos")
         self.spread = float(np.sqrt(self.weights @ covariance @ self.weights)) + 1e-12  # Of the score, from noise.
         self._intercept = -self.weights.dot(self.means.mean(axis=0).ravel())

@@ -9,10 +9,10 @@ import numpy as np
 from ...engine.decoder import Decoder, Lesson
 from ...geometry import Array
 from ...signal.setup import Setup
-from .constants import EvidenceConstants, LagConstants
 from .extractor import Showing
 from .lag import LagBelief
-from .tally import Tally
+from .rules import Rules
+from .tally import AWAY_ODDS, Tally
 
 
 def cropped(samples: Array, margin: int, shift: int = 0) -> Array:
@@ -42,12 +42,8 @@ class SelectionLesson(Lesson):
 class SelectionDecoder(Decoder):
     """Predicts the response to each item's stimulus. `Evidence` compares that with what was observed."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        self._lag_constants, self._evidence_constants = (
-            setup.constants(LagConstants),
-            setup.constants(EvidenceConstants),
-        )
+    def __init__(self, setup: Setup, rules: Rules) -> None:
+        self._setup, self._rules = setup, rules
 
     @abstractmethod
     def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
@@ -62,8 +58,8 @@ class SelectionDecoder(Decoder):
 
     def score(self, lesson: SelectionLesson) -> float | None:
         """Its confidence in the cued item or, with none, in its own choice. The stimulus is the check on both."""
-        constants = self._evidence_constants
-        tally = Tally(lesson.shown[0][0].selection, 0, np.ones(1), constants.away_odds, constants)
+        rules = self._rules
+        tally = Tally(lesson.shown[0][0].selection, 0, np.ones(1), AWAY_ODDS, rules)
         for showing, samples in lesson.shown:
             tally.add(showing.items, self.compare(samples, showing))
         if (choice := tally.choice(0)) is None:
@@ -76,7 +72,7 @@ class SelectionDecoder(Decoder):
         The last recording sets the zero, as it is likeliest to be from today's equipment. `fit` takes the samples so
         far and which they are. It gives a function from other examples to their observed and predicted values.
         """
-        reach, prior = self._lag_constants.lag_reach, LagBelief(self._lag_constants, 1.0).prior(0)
+        reach, prior = self._rules.lag_reach, LagBelief(self._rules, 1.0).prior(0)
         last, *earlier = np.unique(recordings)[::-1]
         aligned, placed, fitted_on = cropped(samples, reach).copy(), recordings == last, 0
         for recording in earlier:

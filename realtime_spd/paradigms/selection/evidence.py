@@ -4,9 +4,11 @@ import numpy as np
 
 from ... import limits
 from ...geometry import Array
-from .constants import EvidenceConstants
+from .rules import Rules
 
 _NEAR_LAGS = 4  # Within this many steps of the best lag, a fit is the response itself and not chance.
+_AMPLITUDE_SPREAD = 0.3  # The response's size in one selection is its usual size, give or take this share.
+_NOISE_PRIOR = 12.0  # The trained noise level counts for this many observations.
 
 
 class Evidence:
@@ -17,8 +19,8 @@ class Evidence:
     the items fit at other lags, since no whitening is perfect. That many more are assumed to fit as noise would.
     """
 
-    def __init__(self, lags: int, constants: EvidenceConstants) -> None:
-        self._constants, self._count = constants, 0
+    def __init__(self, lags: int, rules: Rules) -> None:
+        self._rules, self._count = rules, 0
         self._observed, self._predicted = np.zeros((2, lags)), np.zeros((2, limits.ITEMS))
         self._products = np.zeros((limits.ITEMS, lags))
 
@@ -31,18 +33,18 @@ class Evidence:
 
     def log_ratios(self, items: int, lags: slice) -> Array:
         """(items, lags)."""
-        constants, count = self._constants, max(1, self._count)
+        rules, count = self._rules, max(1, self._count)
         (observed, squares), (predicted, energy) = self._observed[:, lags], self._predicted[:, :items, None]
         fit = self._products[:items, lags] - predicted * observed / count
         energy = np.maximum(energy - predicted * predicted / count, 1e-12)
         total, freedom = (
-            squares - observed * observed / count + constants.noise_prior,
-            count - 1 + constants.noise_prior,
+            squares - observed * observed / count + _NOISE_PRIOR,
+            count - 1 + _NOISE_PRIOR,
         )
-        if constants.chance_items is not None:
-            excess = self._chance_excess(fit / np.sqrt(energy * total / freedom), constants.chance_items)
+        if rules.chance_items is not None:
+            excess = self._chance_excess(fit / np.sqrt(energy * total / freedom), rules.chance_items)
             fit, energy = fit / excess, energy / excess
-        precision = constants.amplitude_spread**-2
+        precision = _AMPLITUDE_SPREAD**-2
         explained = (fit + precision) ** 2 / (energy + precision) - precision
         return -freedom / 2 * np.log1p(-np.minimum(explained / total, 1 - 1e-9)) - np.log1p(energy / precision) / 2
 

@@ -14,10 +14,10 @@ from ...signal.eeg.trials import labels_by_marker
 from ...signal.hops import Hop
 from ...signal.observation import FILLING, Extractor, Observation, gap_reason
 from ...signal.setup import Setup
-from .constants import TimingConstants
-from .history import SignalHistory
+from .history import LATEST_FLASH, SignalHistory
 from .lag import LagBelief
 from .log import Selection, StimulusLog
+from .rules import Rules
 
 _NOTICE_SECONDS = 30.0
 _STIMULUS_DUE_SECONDS = 8.0
@@ -53,10 +53,10 @@ class Stopped:
 class LockedExtractor(Extractor):
     """Keeps the markers and the signal, and tells when a selection's stimulus has stopped."""
 
-    def __init__(self, setup: Setup, prefix: str, band: Band, lag: LagBelief) -> None:
-        self._timing, self._lag, self._prefix = setup.constants(TimingConstants), lag, prefix
-        self._log = StimulusLog(prefix, labels_by_marker(setup.class_markers), self._timing, limits.WAITING_MARKERS)
-        self._history = SignalHistory(setup, band, self._timing)
+    def __init__(self, setup: Setup, rules: Rules, band: Band, lag: LagBelief) -> None:
+        self._rules, self._lag = rules, lag
+        self._log = StimulusLog(rules, labels_by_marker(setup.class_markers), limits.WAITING_MARKERS)
+        self._history = SignalHistory(setup, band)
         self._open: Selection | None = None
         self._centred: tuple[Selection | None, int] = None, 0
         self._now = self._heard = self._future_heard = -math.inf
@@ -66,8 +66,8 @@ class LockedExtractor(Extractor):
         """Those whose signal is now whole. Each sets `_open` to its selection."""
 
     def mark(self, marker: Marker) -> None:
-        horizon = self._now + self._timing.latest_flash
-        if self._timing.mends_timing and marker.time <= horizon < self._log.newest_time:
+        horizon = self._now + LATEST_FLASH
+        if marker.time <= horizon < self._log.newest_time:
             self._log.clear(after=horizon)  # They would come due one day, in the middle of other signal.
         if self._log.mark(marker):
             if math.isfinite(horizon) and marker.time > horizon:
@@ -84,8 +84,8 @@ class LockedExtractor(Extractor):
         self._open, self._now, self._heard, self._future_heard = None, -math.inf, -math.inf, -math.inf
 
     def push(self, hop: Hop) -> list[Observation]:
-        if self._now == -math.inf and self._timing.mends_timing:
-            self._log.drop_before(hop.time - self._timing.latest_flash)  # They came while there was no signal.
+        if self._now == -math.inf:
+            self._log.drop_before(hop.time - LATEST_FLASH)  # They came while there was no signal.
         self._now = hop.time
         if hop.jump:
             self._history.empty(gap_reason(hop.jump))
@@ -95,7 +95,7 @@ class LockedExtractor(Extractor):
             return []
         self._history.push(hop)
         observations = list(self._observations(hop))
-        if self._open and self._timing.mends_timing and self._has_stopped(self._open):
+        if self._open and self._has_stopped(self._open):
             observations += self._stop(hop)
         return observations
 
@@ -104,13 +104,13 @@ class LockedExtractor(Extractor):
         if self._log.next_time <= self._now:
             return not self._log.continues(selection, self._log.next_time)
         followed = self._log.selection_at(self._now) is not selection
-        return self._now - self._heard > self._timing.quiet_after or (followed and self._heard <= self._now)
+        return self._now - self._heard > self._rules.quiet_after or (followed and self._heard <= self._now)
 
     def _stop(self, hop: Hop) -> list[Observation]:
         selection, self._open = self._open, None
-        if selection is None or selection.last_shown is None or not self._timing.mends_timing:
+        if selection is None or selection.last_shown is None:
             return []
-        delay = self._now - selection.last_shown - self._timing.quiet_after
+        delay = self._now - selection.last_shown - self._rules.quiet_after
         return [Observation(hop.time, hop.sample, None, {}, stimulus=Stopped(selection, delay))]
 
     def _centre_for(self, selection: Selection | None) -> int:
@@ -126,5 +126,5 @@ class LockedExtractor(Extractor):
         waiting = self._log.selection_at(self._now)
         unshown = waiting.announced and waiting.last_shown is None and self._log.next_time > self._now
         if unshown and 0 < self._now - waiting.began - _STIMULUS_DUE_SECONDS < _NOTICE_SECONDS:
-            return NO_STIMULUS(prefix=self._prefix)
+            return NO_STIMULUS(prefix=self._rules.prefix)
         return None

@@ -11,17 +11,19 @@ from ...signal.clock import EvenClock
 from ...signal.hops import Hop
 from ...signal.observation import FILLING
 from ...signal.setup import Setup
-from .constants import TimingConstants
+
+LATEST_FLASH = 10.0  # The signal is kept for this long, for markers that come late.
+_CLOCK_MEMORY = 3.0
 
 
 class SignalHistory:
     """`times` and `samples` hold no gap. `reason` says why anything earlier is gone."""
 
-    def __init__(self, setup: Setup, band: Band, constants: TimingConstants) -> None:
+    def __init__(self, setup: Setup, band: Band) -> None:
         self._framing = framing = setup.framing
         self._filter = BandPass([band], framing, setup.channels)
-        self._clock = EvenClock(framing, constants.clock_memory) if constants.mends_timing else None
-        hops = framing.hops_in(constants.latest_flash + framing.window_seconds) + 1
+        self._clock = EvenClock(framing, _CLOCK_MEMORY)
+        hops = framing.hops_in(LATEST_FLASH + framing.window_seconds) + 1
         self._kept = hops * framing.hop
         self._samples, self._times = np.empty((2 * self._kept, setup.channels)), np.empty(2 * self._kept)
         self._faults: deque[dict[int, str]] = deque(maxlen=2 * hops)
@@ -41,8 +43,7 @@ class SignalHistory:
 
     def empty(self, reason: str) -> None:
         self._filter.reset()
-        if self._clock:
-            self._clock.reset()
+        self._clock.reset()
         self._filled, self.reason = 0, reason
 
     def push(self, hop: Hop) -> None:
@@ -55,7 +56,7 @@ class SignalHistory:
         self._samples[rows] = self._filter.push(hop.samples)[0]
         times = hop.times if math.isfinite(hop.times.sum()) else np.full(len(hop.times), hop.time)
         # A search needs the times in order, even while the clock is settling.
-        np.maximum.accumulate(self._clock.push(times) if self._clock else times, out=self._times[rows])
+        np.maximum.accumulate(self._clock.push(times), out=self._times[rows])
         if self._filled and self._times[self._filled] < self._times[self._filled - 1]:
             np.maximum(self._times[rows], self._times[self._filled - 1], out=self._times[rows])
         self._filled = rows.stop

@@ -8,9 +8,10 @@ from ...engine.adaptation.part import AdaptivePart, Step
 from ...geometry import Array
 from ...interface.notices import Notice
 from ...interface.notices.decoding import LAG_MOVED
-from .constants import LagConstants
+from .rules import Rules
 
 _NOTABLE_SECONDS = 0.04
+_LONGEST_LAG = 2.0  # In seconds.
 
 
 class LagBelief(AdaptivePart):
@@ -21,8 +22,8 @@ class LagBelief(AdaptivePart):
 
     name = "lag"
 
-    def __init__(self, constants: LagConstants, step: float) -> None:
-        self._constants, self.step, self.reach = constants, step, constants.lag_reach
+    def __init__(self, rules: Rules, step: float) -> None:
+        self._rules, self.step, self.reach = rules, step, rules.lag_reach
         self._offsets = np.arange(-self.reach, self.reach + 1)
         self._start_at(0)
 
@@ -31,14 +32,14 @@ class LagBelief(AdaptivePart):
 
     def prior(self, centre: int) -> Array:
         """The probabilities of the lags about this centre, for the next selection."""
-        constants, apart = self._constants, (centre + self._offsets)[:, None] - self._lags
-        near = np.exp(-((apart / constants.lag_wander) ** 2) / 2) @ self._belief + 1e-300
-        return (1 - constants.lag_jumps) * near / near.sum() + constants.lag_jumps / len(near)
+        rules, apart = self._rules, (centre + self._offsets)[:, None] - self._lags
+        near = np.exp(-((apart / rules.lag_wander) ** 2) / 2) @ self._belief + 1e-300
+        return (1 - rules.lag_jumps) * near / near.sum() + rules.lag_jumps / len(near)
 
     def learn(self, step: Step) -> None:
         if step.outcome is not None and step.outcome.concluded and (best := step.outcome.best):
             self._lags, self._belief = best.lags, best.lag_shares
-            furthest = round(self._constants.longest_lag / self.step)
+            furthest = round(_LONGEST_LAG / self.step)
             self.centre = int(np.clip(self._lags[self._belief.argmax()], -furthest, furthest))
 
     def reset(self, saved: dict[str, Array]) -> None:

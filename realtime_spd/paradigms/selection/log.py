@@ -11,11 +11,12 @@ from ... import limits
 from ...signal.eeg.flashes import ATTEND, PRIOR, SELECT, TARGET, after_prefix
 from ...signal.eeg.stream import Marker
 from ...signal.eeg.trials import VOID, marker_key
-from .constants import TimingConstants
+from .rules import Rules
 
 _SAME_MOMENT = 1e-6
 _LARGEST_PRIOR = 1e9  # Percentages and counts will do too, as the prior is normalised.
 _BEGAN, _TIME = attrgetter("began"), itemgetter(0)
+CUE_LASTS = 10.0  # A `select` this soon after an `attend:`, with nothing shown between, keeps its truth.
 
 
 @dataclass(eq=False)
@@ -51,12 +52,10 @@ class Lit:
 
 
 class StimulusLog:
-    """A queue of the markers that begin with `prefix`, or are among `labels`, in the order of their times."""
+    """A queue of the markers that have the paradigm's prefix, or are among `labels`, in the order of their times."""
 
-    def __init__(
-        self, prefix: str, labels: Mapping[str, int], constants: TimingConstants, most: float = math.inf
-    ) -> None:
-        self._prefix, self._labels, self._constants, self._most = prefix, labels, constants, most
+    def __init__(self, rules: Rules, labels: Mapping[str, int], most: float = math.inf) -> None:
+        self._rules, self._labels, self._most = rules, labels, most
         self._waiting: list[tuple[float, tuple[str, ...], int | None]] = []
         self._selections = [Selection(-math.inf, announced=False)]
         self._recent: dict[object, float] = {}
@@ -74,7 +73,7 @@ class StimulusLog:
         """True if the marker is a stimulus."""
         if not math.isfinite(time := marker.time):
             return False
-        if (named := after_prefix(marker.text, self._prefix)) is not None:
+        if (named := after_prefix(marker.text, self._rules.prefix)) is not None:
             items = tuple(dict.fromkeys(filter(None, map(str.strip, named.split(",")))))[: limits.ITEMS]
             return self._add(time, items, None)
         key, cue = marker_key(marker.text), after_prefix(marker.text, ATTEND)
@@ -113,14 +112,14 @@ class StimulusLog:
             return None
         if lapsed:
             self._selections.insert(index := index + 1, Selection(time, announced=False))
-        selection, mends = self._selections[index], self._constants.mends_timing
-        if mends and selection.last_shown is None:
+        selection = self._selections[index]
+        if selection.last_shown is None:
             self._inherit(selection, self._selections[max(0, index - 1)])
         selection.last_shown = time
         for item in items:
             if item not in selection.items and len(selection.items) < limits.ITEMS:
                 selection.items[item] = len(selection.items)
-        if mends and self._repeats(time, (frozenset(items), label)):
+        if self._repeats(time, (frozenset(items), label)):
             return None
         return Lit(time, items, selection, label)
 
@@ -145,7 +144,7 @@ class StimulusLog:
         overtaken = [
             each
             for each in self._selections[index : index + 1]
-            if not each.announced and each.began - time <= self._constants.quiet_after
+            if not each.announced and each.began - time <= self._rules.quiet_after
         ]
         self._selections[index : index + len(overtaken)] = [Selection(time, cue=cue)]
         if len(self._selections) > self._most:
@@ -156,17 +155,17 @@ class StimulusLog:
 
     def _has_lapsed(self, selection: Selection, time: float) -> bool:
         if selection.last_shown is None:
-            return self._constants.mends_timing and not selection.announced
-        return self._constants.mends_timing and time - selection.last_shown > self._constants.quiet_after
+            return not selection.announced
+        return time - selection.last_shown > self._rules.quiet_after
 
     def _inherit(self, selection: Selection, before: Selection) -> None:
         """A program may send both `attend:` and `select` for one selection, in either order."""
-        if before.last_shown is None and selection.began - before.began <= self._constants.cue_lasts:
+        if before.last_shown is None and selection.began - before.began <= CUE_LASTS:
             selection.cue = before.cue if selection.cue is None else selection.cue
             selection.prior = selection.prior or before.prior
 
     def _repeats(self, time: float, stimulus: object) -> bool:
-        since = time - self._constants.repeats_within
+        since = time - self._rules.repeats_within
         self._recent = {earlier: at for earlier, at in self._recent.items() if at > since}
         repeated, self._recent[stimulus] = stimulus in self._recent, time
         return repeated

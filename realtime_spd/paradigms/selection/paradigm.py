@@ -3,24 +3,23 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ...engine.adaptation.learner import Learner
 from ...engine.adaptation.teacher import Teacher
 from ...engine.model import Model
 from ...engine.paradigm import Paradigm, Parts
 from ...engine.task import Task
-from ...interface.constants import Constants, from_values
 from ...interface.feed import AdaptMode
 from ...interface.settings import DecodingSettings, override
 from ...signal.eeg.flashes import ATTEND, PRIOR
 from ...signal.eeg.stream import Marker
 from ...signal.setup import Setup
-from .constants import EvidenceConstants, LagConstants, TimingConstants
 from .extractor import LockedExtractor
 from .lag import LagBelief
 from .log import Lit, StimulusLog
 from .policy import SelectionPolicy
+from .rules import Rules
 from .teacher import SelectionTeacher
 
 
@@ -31,11 +30,7 @@ class SelectionTask(Task):
 
 class Selecting(Paradigm):
     scoring = "selections"
-    constants: ClassVar[tuple[type[Constants], ...]] = (TimingConstants, LagConstants, EvidenceConstants)
-    own_constants: ClassVar[dict[str, Any]] = {}
-    """Where it differs from the shared defaults."""
-    prefix: ClassVar[str]
-    """How its stimulus markers begin."""
+    rules: ClassVar[Rules]
 
     @abstractmethod
     def lag_step(self, setup: Setup) -> float:
@@ -52,21 +47,22 @@ class Selecting(Paradigm):
     @abstractmethod
     def live_extractor(self, setup: Setup, lag: LagBelief) -> LockedExtractor: ...
 
-    def default_constants(self) -> dict[str, Any]:
-        return super().default_constants() | self.own_constants
+    @property
+    def prefix(self) -> str:
+        return self.rules.prefix
 
     def lag(self, setup: Setup) -> LagBelief:
-        return LagBelief(setup.constants(LagConstants), self.lag_step(setup))
+        return LagBelief(self.rules, self.lag_step(setup))
 
     def parts(self, model: Model, learner: Learner) -> Parts:
         lag = self.lag(setup := model.info.setup())
-        policy = SelectionPolicy(model, learner, lag, self.limit(model.settings))
+        policy = SelectionPolicy(model, learner, lag, self.limit(model.settings), self.rules)
         return Parts(self.live_extractor(setup, lag), policy, (lag,))
 
     def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
         if mode not in ("supervised", "self"):
             return Teacher()
-        reach = model.info.setup().constants(LagConstants).lag_reach
+        reach = self.rules.lag_reach
         return SelectionTeacher(mode == "supervised", reach, model.settings.adaptation.centroid_half_life)
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
@@ -77,7 +73,7 @@ class Selecting(Paradigm):
 
     def _stimuli(self, markers: Iterable[Marker], labels: Mapping[str, int]) -> Iterator[tuple[Lit, int | None]]:
         """Each stimulus of a whole recording, with its class if that is known."""
-        log = StimulusLog(self.prefix, labels, from_values(TimingConstants, self.default_constants()))
+        log = StimulusLog(self.rules, labels)
         for marker in markers:
             log.mark(marker)
         stimuli = []

@@ -10,12 +10,15 @@ from ...engine.policy import Belief, Policy
 from ...geometry import Array
 from ...interface.notices.decoding import MARKERS_LATE, SELECTION_LATE
 from ...signal.observation import Observation, View
-from .constants import EvidenceConstants, TimingConstants
 from .decoder import SelectionDecoder, cropped
 from .extractor import Showing, Stopped
 from .lag import LagBelief
-from .log import Selection
-from .tally import Choice, Tally
+from .log import CUE_LASTS, Selection
+from .rules import Rules
+from .tally import AWAY_ODDS, Choice, Tally
+
+_LATE_AFTER = 2.0  # No command is sent on a stimulus that is decoded this much later than usual.
+_GIVES_UP_AT = 5.0  # Without turns, evidence is dropped once it has multiplied the odds of looking away by this.
 
 
 class Standing(NamedTuple):
@@ -54,17 +57,17 @@ class SelectionPolicy(Policy):
     no `select` announced are decoded without turns: one selection follows another at once.
     """
 
-    def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float) -> None:
-        setup, settings = model.info.setup(), model.settings.selection
+    def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float, rules: Rules) -> None:
+        settings = model.settings.selection
         self._classes, self._learner, self._lag, self._limit = model.classes, learner, lag, limit
-        self._constants, self._timing = setup.constants(EvidenceConstants), setup.constants(TimingConstants)
+        self._rules = rules
         self._confidence = settings.confidence
         self._least_confidence = min(settings.least_confidence or math.inf, settings.confidence)
         self._turn: _Turn | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         stimulus: Showing | Stopped = observation.stimulus
-        late = stimulus.delay > self._timing.late_after
+        late = stimulus.delay > _LATE_AFTER
         if isinstance(stimulus, Stopped):
             return self._stop(stimulus.selection, may_command and not late)
         if late or (self.notice and self.notice.code == MARKERS_LATE.code):
@@ -93,14 +96,14 @@ class SelectionPolicy(Policy):
 
     def _turn_of(self, showing: Showing) -> _Turn:
         """After a short break in the markers the evidence is stale, but it may still be one turn with one command."""
-        before, selection, constants = self._turn, showing.selection, self._constants
+        before, selection, rules = self._turn, showing.selection, self._rules
         if before and before.selection is selection:
             return before
         unfinished = before and before.announced and before.size < self._limit
-        resumed = before if before and unfinished and showing.time - before.newest < self._timing.cue_lasts else None
+        resumed = before if before and unfinished and showing.time - before.newest < CUE_LASTS else None
         announced = selection.announced or resumed is not None
-        odds = constants.away_odds if announced else constants.away_odds_without_turns or constants.away_odds
-        tally = Tally(selection, showing.centre, self._lag.prior(showing.centre), odds, constants)
+        odds = AWAY_ODDS if announced else rules.away_odds_without_turns or AWAY_ODDS
+        tally = Tally(selection, showing.centre, self._lag.prior(showing.centre), odds, rules)
         self._turn = _Turn(selection, tally, announced)
         if resumed and resumed.answered and not selection.announced:
             self._turn.answered, self._turn.size = True, resumed.size
@@ -117,9 +120,7 @@ class SelectionPolicy(Policy):
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
         best = turn.best
         choice = (
-            best
-            if best and best.confidence >= self._least_confidence and turn.size >= self._constants.least_size
-            else None
+            best if best and best.confidence >= self._least_confidence and turn.size >= self._rules.least_size else None
         )
         due = choice is not None and (ending or choice.confidence >= self._confidence)
         command = (choice.item, choice.confidence) if choice and due and may_command else None
@@ -144,6 +145,6 @@ class SelectionPolicy(Policy):
     def _starts_again(self, turn: _Turn) -> bool:
         if not turn.selection.items:
             return turn.full
-        if turn.announced or self._constants.away_odds_without_turns is None:
+        if turn.announced or self._rules.away_odds_without_turns is None:
             return False
-        return turn.answered or turn.full or bool(turn.best and turn.best.away_ratio > self._constants.gives_up_at)
+        return turn.answered or turn.full or bool(turn.best and turn.best.away_ratio > _GIVES_UP_AT)

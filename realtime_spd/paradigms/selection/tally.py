@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry import Array
-from .constants import EvidenceConstants
 from .evidence import Evidence
 from .log import Selection
+from .rules import Rules
+
+AWAY_ODDS = 1.0  # Before a selection, the odds that the person attends to no item.
+_PRIOR_DOUBT = 0.1  # This share of a `prior:` is spread evenly, so that every item stays within reach.
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,10 @@ class Choice:
 class Tally:
     """`lag_prior` gives the probabilities of the lags about `centre`."""
 
-    def __init__(
-        self, selection: Selection, centre: int, lag_prior: Array, away_odds: float, constants: EvidenceConstants
-    ) -> None:
-        self._selection, self._lag_prior, self._away_odds, self._constants = selection, lag_prior, away_odds, constants
+    def __init__(self, selection: Selection, centre: int, lag_prior: Array, away_odds: float, rules: Rules) -> None:
+        self._selection, self._lag_prior, self._away_odds, self._rules = selection, lag_prior, away_odds, rules
         self._lags = centre + np.arange(len(lag_prior)) - len(lag_prior) // 2
-        self._evidence = Evidence(len(lag_prior), constants)
+        self._evidence = Evidence(len(lag_prior), rules)
         self._items: dict[str, int] = {}
 
     def add(self, items: tuple[str, ...], compared: tuple[Array, Array] | None) -> None:
@@ -72,5 +73,5 @@ class Tally:
         if not (given := self._selection.prior):
             return np.full(len(self._items), 1 / len(self._items))
         rest = max(0.0, 1 - sum(given.values())) / max(1, len(self._items.keys() - given.keys()))
-        prior, doubt = np.array([given.get(item, rest) for item in self._items]) + 1e-12, self._constants.prior_doubt
+        prior, doubt = np.array([given.get(item, rest) for item in self._items]) + 1e-12, _PRIOR_DOUBT
         return (1 - doubt) * prior / prior.sum() + doubt / len(prior)

@@ -4,22 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...engine.decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
+from ...engine.decoder import ClassDecoder, Examples, prefixed, under
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...signal.observation import View
 from ...signal.setup import Setup
 from ..sustained.decoder import BandDecoder
-from ..sustained.lesson import LessonConstants, TrialLesson
-from .background import BackgroundConstants
+from ..sustained.lesson import TrialLesson
+from .background import HARMONIC_WEIGHTS
 from .discriminant import PlainLDA
 from .lines import CONTRAST, LINE, STEADY, TRUST
 from .response import FlickerResponse
 
-
-class FlickerConstants(Constants, frozen=True):
-    flicker_bias: float = 2.0
-    flicker_weights: tuple[float, float, float] = (0.8, 0.3, 0.3)  # Of the contrasts, the lines and the covariances.
+_FLICKER_BIAS = 2.0
+_FLICKER_WEIGHTS = (0.8, 0.3, 0.3)  # Of the contrasts, the lines and the covariances.
 
 
 class Contrasts:
@@ -28,8 +25,8 @@ class Contrasts:
     def __init__(self, setup: Setup) -> None:
         targets = list(setup.settings.targets)
         self.is_target = np.array([[name == target for target in targets] for name in setup.classes], dtype=float)
-        self._harmonics = np.array(setup.constants(BackgroundConstants).harmonic_weights)
-        self._bias = setup.constants(FlickerConstants).flicker_bias
+        self._harmonics = np.array(HARMONIC_WEIGHTS)
+        self._bias = _FLICKER_BIAS
 
     def by_target(self, features: Array) -> Array:
         return features[CONTRAST].dot(self._harmonics) - self._bias
@@ -47,15 +44,15 @@ class FlickerDecoder(ClassDecoder):
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._weights, self._contrasts = setup.constants(FlickerConstants).flicker_weights, Contrasts(setup)
+        self._weights, self._contrasts = _FLICKER_WEIGHTS, Contrasts(setup)
         self._is_target = self._contrasts.is_target
-        self._response = FlickerResponse(setup) if setup.constants(LessonConstants).counts_trials else None
+        self._response = FlickerResponse(setup)
         self._lines = PlainLDA()
         self._bands = BandDecoder(setup, range(1, len(setup.bands))) if len(setup.bands) > 1 else None
 
     @property
     def adapts(self) -> bool:
-        return self._response is not None if self._bands is None else self._bands.adapts
+        return self._bands is None or self._bands.adapts
 
     @property
     def centroids(self) -> Array:
@@ -64,13 +61,12 @@ class FlickerDecoder(ClassDecoder):
             known = self._bands.centroids
             unseen = np.broadcast_to(np.eye(known.shape[-1]), (len(self._is_target) - len(known), *known.shape[1:]))
             parts.append(np.concatenate([known, unseen]))
-        if self._response:
-            identity = np.eye((own := self._response.centroids).shape[-1])
-            parts.append(identity + np.tensordot(self._is_target, own - identity, 1))
-        return np.concatenate(parts, axis=1) if parts else np.ones((len(self._is_target), 1, 1, 1))
+        identity = np.eye((own := self._response.centroids).shape[-1])
+        parts.append(identity + np.tensordot(self._is_target, own - identity, 1))
+        return np.concatenate(parts, axis=1)
 
     def fit(self, examples: Examples) -> None:
-        assert examples.features is not None and examples.samples is not None and self._bands and self._response
+        assert examples.features is not None and examples.samples is not None and self._bands
         lines = examples.features[:, LINE].reshape(len(examples.labels), -1)
         self._lines.fit(lines, examples.labels, examples.trials)
         self._bands.fit(examples)
@@ -80,7 +76,7 @@ class FlickerDecoder(ClassDecoder):
         features = view.features
         assert features is not None
         targets = self._contrasts.by_target(features)
-        if self._response and view.samples is not None:
+        if view.samples is not None:
             targets = self._response.mixed(targets, view.samples, view.logarithms, features[TRUST])
         evidence = self._contrasts.by_class(targets)
         if self._bands:
@@ -95,18 +91,13 @@ class FlickerDecoder(ClassDecoder):
         if len(trained) < len(evidence):
             # Rest had no trials, so training can only say which target, not whether one.
             return evidence + np.append(trained - trained.max(), 0.0)
-        if self._response and min(steady := features[STEADY, :, 0]) < 1:
+        if min(steady := features[STEADY, :, 0]) < 1:
             # These terms would take any power at a target's frequency for a look.
             over_rest = np.maximum(trained - trained[self._is_target.sum(axis=1).argmin()], 0)
             trained -= over_rest * self._is_target.dot(1 - steady)
         return own * evidence + trained
 
-    def learn(self, lesson: TrialLesson | ClassLesson) -> None:
-        if isinstance(lesson, ClassLesson):
-            if self._bands and lesson.label < len(self._lines.intercepts):
-                self._bands.learn(lesson)
-            return
-        assert self._response is not None
+    def learn(self, lesson: TrialLesson) -> None:
         samples, logarithms = (
             np.array([getattr(window, name) for window in lesson.windows]) for name in ("samples", "logarithms")
         )
@@ -115,19 +106,18 @@ class FlickerDecoder(ClassDecoder):
         if self._bands:
             self._bands.learn(lesson)
 
-    def score(self, lesson: TrialLesson | ClassLesson) -> float | None:
+    def score(self, lesson: TrialLesson) -> float | None:
         """The probability that it gives to the target that was cued, or found."""
-        return float(lesson.probabilities(self)[lesson.weights.argmax()]) if isinstance(lesson, TrialLesson) else None
+        return float(lesson.probabilities(self)[lesson.weights.argmax()])
 
     def arrays(self) -> dict[str, Array]:
-        arrays = prefixed("response", self._response.to_arrays()) if self._response else {}
+        arrays = prefixed("response", self._response.to_arrays())
         if self._bands:
             arrays |= prefixed("lines", self._lines.to_arrays()) | prefixed("bands", self._bands.arrays())
         return arrays
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        if self._response:
-            self._response.restore(under("response", arrays))
+        self._response.restore(under("response", arrays))
         if self._bands:
             self._lines.restore(under("lines", arrays))
             self._bands.restore(under("bands", arrays))

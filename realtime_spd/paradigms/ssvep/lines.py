@@ -4,21 +4,19 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...signal.covariance import SlidingProduct
 from ...signal.hops import Hop
 from ...signal.observation import Observation
 from ...signal.setup import Setup
 from ..sustained.covariances import BandCovariances
-from .background import Background, BackgroundConstants
+from .background import BACKGROUND_STRIDE, Background
 from .rhythms import Rhythms
 
 CONTRAST, LINE, TRUST, STEADY = range(4)
 
 
-class LineConstants(Constants, frozen=True):
-    line_loading: float = 1e-4
-    dependent_loadings: float = 4.0  # A channel with less of its own than this many loadings depends on the others.
+_LINE_LOADING = 1e-4
+_DEPENDENT_LOADINGS = 4.0  # A channel with less of its own than this many loadings depends on the others.
 
 
 class FlickerLines(BandCovariances):
@@ -30,17 +28,17 @@ class FlickerLines(BandCovariances):
     The broad band is differentiated, which flattens the spectrum under the lines.
     """
 
-    def __init__(self, setup: Setup, background: Background, rhythms: Rhythms | None) -> None:
+    def __init__(self, setup: Setup, background: Background, rhythms: Rhythms) -> None:
         super().__init__(setup, difference=True)
-        self._background, self._rhythms, constants = background, rhythms, setup.constants(LineConstants)
-        self._loading = 1 + constants.line_loading * np.eye(setup.channels)
-        self._least_own_share = constants.dependent_loadings * constants.line_loading
+        self._background, self._rhythms = background, rhythms
+        self._loading = 1 + _LINE_LOADING * np.eye(setup.channels)
+        self._least_own_share = _DEPENDENT_LOADINGS * _LINE_LOADING
         self._factor = self._loaded = np.eye(setup.channels)
         turns = 2j * np.pi * self._background.frequencies.ravel() / setup.rate
         self._hop_waves = np.exp(np.arange(setup.framing.hop)[:, None] * turns)
         self._advance, self._phases = np.exp(setup.framing.hop * turns), np.ones(len(turns), complex)
         self._products = SlidingProduct(setup.framing, (setup.channels, 2 * len(turns)))
-        self._stride, self._hops = setup.framing.hops_in(setup.constants(BackgroundConstants).background_stride), 0
+        self._stride, self._hops = setup.framing.hops_in(BACKGROUND_STRIDE), 0
 
     def _observe(self, hop: Hop, filtered: Array) -> Observation:
         observation = super()._observe(hop, filtered)
@@ -48,7 +46,7 @@ class FlickerLines(BandCovariances):
         self._phases *= self._advance
         if observation.matrices is not None and products is not None:
             observation.features = self._features(observation.matrices[0], products, hop.faults)
-            observation.samples = products.T if self._rhythms else None
+            observation.samples = products.T
         return observation
 
     def _features(self, covariance: Array, products: Array, faults: dict[int, str]) -> Array:
@@ -69,13 +67,13 @@ class FlickerLines(BandCovariances):
         lines = np.sqrt(np.abs(power[::2] + power[1::2]) * scale).reshape(self._background.frequencies.shape)
         contrasts = self._background.contrasts(lines, self._independent_channels)
         features[CONTRAST], features[LINE] = contrasts, lines[..., 0]
-        if rhythms := self._rhythms:
-            if self._hops % self._stride == 0:
-                rhythms.watch(contrasts, features[LINE], self._wander(solved * scale, products, features[LINE]))
-            self._hops += 1
-            above = contrasts - rhythms.floor
-            np.minimum(above, above * rhythms.trust, out=features[CONTRAST])
-            features[TRUST], features[STEADY] = rhythms.trust, rhythms.steady
+        rhythms = self._rhythms
+        if self._hops % self._stride == 0:
+            rhythms.watch(contrasts, features[LINE], self._wander(solved * scale, products, features[LINE]))
+        self._hops += 1
+        above = contrasts - rhythms.floor
+        np.minimum(above, above * rhythms.trust, out=features[CONTRAST])
+        features[TRUST], features[STEADY] = rhythms.trust, rhythms.steady
         return features
 
     def _wander(self, solved: Array, products: Array, lines: Array) -> Array:

@@ -8,16 +8,13 @@ from ...engine.adaptation.part import Step
 from ...engine.adaptation.teacher import Teacher, step_for
 from ...engine.decoder import Lesson, probabilities_of
 from ...engine.model import Model
-from ...interface.constants import Constants
-from ..sustained.cue_teacher import CueTeacherConstants
+from ..sustained.cue_teacher import LESSON_STRIDE
 from ..sustained.dwell import Dwell
 from ..sustained.lesson import TrialLesson, Window
 from .decoder import Contrasts
 
-
-class LookConstants(Constants, frozen=True):
-    longest_look: float = 4.0  # A look teaches for no longer than this, however long it lasts.
-    look_ends_below: float = 0.5
+_LONGEST_LOOK = 4.0  # A look teaches for no longer than this, however long it lasts.
+_LOOK_ENDS_BELOW = 0.5
 
 
 class LookTeacher(Teacher):
@@ -29,14 +26,14 @@ class LookTeacher(Teacher):
 
     def __init__(self, model: Model) -> None:
         setup, settings = model.info.setup(), model.settings
-        self._constants, self._classes = setup.constants(LookConstants), model.classes
+        self._classes = model.classes
         self._contrasts = Contrasts(setup)
-        self._stride = setup.framing.hops_in(setup.constants(CueTeacherConstants).lesson_stride)
+        self._stride = setup.framing.hops_in(LESSON_STRIDE)
         pace = self._stride * setup.framing.hop_seconds
         self._dwell = Dwell(settings.commands, model.info.usual_threshold, pace, model.classes)
-        self._least_step = step_for(self._constants.longest_look, settings.adaptation.centroid_half_life)
+        self._least_step = step_for(_LONGEST_LOOK, settings.adaptation.centroid_half_life)
         self._recent: deque[Window] = deque(maxlen=round(settings.commands.dwell / pace) + 1)
-        self._most_windows = round(self._constants.longest_look / pace)
+        self._most_windows = round(_LONGEST_LOOK / pace)
         self._look: list[Window] = []
         self._label: int | None = None
         self._commanded: int | None = None
@@ -60,7 +57,7 @@ class LookTeacher(Teacher):
         window = Window.of(step.observation.time, view, list(map(max, step.probabilities, by_contrast)))
         self._recent.append(window)
         lessons = []
-        if self._label is not None and window.probabilities[self._label] < self._constants.look_ends_below:
+        if self._label is not None and window.probabilities[self._label] < _LOOK_ENDS_BELOW:
             lessons = self._end_look()
         if found is not None and found != self._label:
             lessons += self._end_look()

@@ -15,13 +15,12 @@ from ...signal.eeg.channels import Sites
 from ...signal.eeg.trials import class_markers, marker_key
 from ...signal.setup import Setup
 from ..sustained.paradigm import Sustained
-from .background import Background, BackgroundConstants
-from .decoder import FlickerConstants, FlickerDecoder
-from .lines import FlickerLines, LineConstants
-from .look_teacher import LookConstants, LookTeacher
+from .background import Background
+from .decoder import FlickerDecoder
+from .lines import FlickerLines
+from .look_teacher import LookTeacher
 from .policy import FlickerPolicy
-from .response import ResponseConstants
-from .rhythms import RhythmConstants, Rhythms
+from .rhythms import Rhythms
 from .simulated import Flicker
 from .spectrum import line_spectrum, misplaced_peaks, suited_targets
 from .targets import check_targets
@@ -57,11 +56,8 @@ class Ssvep(Sustained):
     sites = Sites(r"(o|po|poo|oi|i|ppo|p)(z|\d+h?)", 2)
     essential_sites = Sites(r"(o|po|poo|oi|i)(z|\d+h?)", 1)
     site_remedy = "Oz, or O1 and O2"
-    constants = (
-        *Sustained.constants,
-        *(LineConstants, BackgroundConstants, RhythmConstants, FlickerConstants, ResponseConstants, LookConstants),
-    )
     usual_threshold, least_threshold = 0.88, 0.83
+    tolerated_late_share = 0.2
     has_targets = True
     reaction = 0.5
     rests_between_cues = False  # Eyes may stay on a target.
@@ -80,9 +76,8 @@ class Ssvep(Sustained):
 
     def parts(self, model: Model, learner: Learner) -> Parts:
         background = Background(setup := model.info.setup())
-        rhythms = Rhythms(setup, background) if setup.constants(RhythmConstants).doubts_rhythms else None
-        adaptive = (background, rhythms) if rhythms else (background,)
-        return Parts(FlickerLines(setup, background, rhythms), FlickerPolicy(model, learner), adaptive)
+        rhythms = Rhythms(setup, background)
+        return Parts(FlickerLines(setup, background, rhythms), FlickerPolicy(model, learner), (background, rhythms))
 
     def self_teacher(self, model: Model) -> Teacher:
         return LookTeacher(model)

@@ -6,19 +6,17 @@ import numpy as np
 
 from ...classifiers.incremental import incremental_steps
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...signal.setup import Setup
-from .background import Background, BackgroundConstants
+from .background import HARMONIC_WEIGHTS, LINE_NEIGHBOURS, LINE_SPILL, Background
 
 _STORED = ("looks", "lessons", "attended", "noise")
 
 
-class ResponseConstants(Constants, frozen=True):
-    response_share: float = 0.5  # Of a target's evidence, once many looks have been learned,
-    response_prior: float = 2.0  # and half of that after this many.
-    windows_in_a_look: float = 2.0  # How many independent windows a look is worth.
-    noise_shrinkage: float = 0.05
-    most_fitted_looks: float = 8.0  # A calibration or a pool counts for no more, so that use can soon outweigh it.
+_RESPONSE_SHARE = 0.5  # Of a target's evidence, once many looks have been learned,
+_RESPONSE_PRIOR = 2.0  # and half of that after this many.
+_WINDOWS_IN_A_LOOK = 2.0  # How many independent windows a look is worth.
+_NOISE_SHRINKAGE = 0.05
+_MOST_FITTED_LOOKS = 8.0  # A calibration or a pool counts for no more, so that use can soon outweigh it.
 
 
 class FlickerResponse:
@@ -30,9 +28,8 @@ class FlickerResponse:
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._constants, background = setup.constants(ResponseConstants), setup.constants(BackgroundConstants)
-        self._lines, self._size = (len(setup.settings.targets), len(background.harmonic_weights)), setup.channels
-        self._is_noise = np.r_[False, np.tile(np.array(background.line_neighbours) > background.line_spill, 2)]
+        self._lines, self._size = (len(setup.settings.targets), len(HARMONIC_WEIGHTS)), setup.channels
+        self._is_noise = np.r_[False, np.tile(np.array(LINE_NEIGHBOURS) > LINE_SPILL, 2)]
         self._heard = Background(setup).heard
         self.looks, self.lessons = np.zeros(self._lines[0]), np.zeros(1)
         self.attended = np.zeros((*self._lines, self._size, self._size), complex)
@@ -58,7 +55,7 @@ class FlickerResponse:
         for trial in np.unique(trials):
             own = trials == trial
             self._add(samples[own], logarithms[own], weights[own][0], 0.0)
-        self.looks = np.minimum(self.looks, self._constants.most_fitted_looks)
+        self.looks = np.minimum(self.looks, _MOST_FITTED_LOOKS)
         self.lessons = np.minimum(self.lessons, self.looks.sum())
         self._solve()
 
@@ -92,18 +89,18 @@ class FlickerResponse:
         return steps
 
     def _solve(self) -> None:
-        constants, size = self._constants, self._size
+        size = self._size
         self._learned = bool(self.looks.any())
         self._gains, self._directions = np.ones(self._lines), np.zeros((*self._lines, size), complex)
         if not self._learned:
             return
-        noise_samples = 2 * self._is_noise.sum() * constants.windows_in_a_look * self.lessons[0]
-        shrinkage = min(1.0, constants.noise_shrinkage + size / (size + noise_samples))
+        noise_samples = 2 * self._is_noise.sum() * _WINDOWS_IN_A_LOOK * self.lessons[0]
+        shrinkage = min(1.0, _NOISE_SHRINKAGE + size / (size + noise_samples))
         level = np.trace(self.noise, axis1=2, axis2=3)[..., None, None] / size + 1e-12
         whitener = np.linalg.inv(np.linalg.cholesky((1 - shrinkage) * self.noise + shrinkage * level * np.eye(size)))
         values, vectors = np.linalg.eigh(whitener @ self.attended @ whitener.mT)
         # Among few windows of noise, the largest eigenvalue exceeds one by about channels over windows.
-        by_chance = size / np.maximum(constants.windows_in_a_look * self.looks, 1e-9)[:, None]
+        by_chance = size / np.maximum(_WINDOWS_IN_A_LOOK * self.looks, 1e-9)[:, None]
         self._gains, self._directions = np.maximum((values[..., -1] - by_chance) * self._heard, 1), vectors[..., -1]
         filters = (whitener.mT @ vectors[..., -1:])[..., 0].conj() * np.sqrt(1 - 1 / self._gains)[..., None]
         # As a real matrix on a line's two rows of samples, which are its real and its imaginary part.
@@ -112,7 +109,7 @@ class FlickerResponse:
         )
         self._penalties = np.log(self._gains).sum(axis=1)
         shown = (self._gains > 1).any(axis=1)
-        self._shares = shown * constants.response_share * self.looks / (self.looks + constants.response_prior)
+        self._shares = shown * _RESPONSE_SHARE * self.looks / (self.looks + _RESPONSE_PRIOR)
 
 
 def _loudness(logarithms: Array) -> float:

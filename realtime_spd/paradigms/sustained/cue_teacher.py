@@ -7,25 +7,21 @@ import numpy as np
 
 from ...engine.adaptation.part import Step
 from ...engine.adaptation.teacher import Teacher, step_for
-from ...engine.decoder import ClassLesson, Lesson
-from ...interface.constants import Constants
+from ...engine.decoder import Lesson
 from ...interface.settings import is_rest
-from ...signal.eeg.stream import Marker
-from ...signal.eeg.trials import TrialConstants, end_keys, find_trials, labels_by_marker, marker_key
-from ...signal.gaps import GapConstants
+from ...signal.eeg.stream import CLOCK_RESET_SECONDS, Marker
+from ...signal.eeg.trials import end_keys, find_trials, labels_by_marker, marker_key
 from ...signal.setup import Setup
-from .lesson import LessonConstants, TrialLesson, Window
+from .lesson import OWN_DECISION_WEIGHT, TrialLesson, Window
 
 TRYING = "trying"
 """The marker by which a game says that the player is trying now, when it does not know what."""
 
 
-class CueTeacherConstants(Constants, frozen=True):
-    lesson_stride: float = 0.25
-    most_kept_windows: int = 100
-    latest_marker: float = 20.0
-    most_waiting_markers: int = 1000
-    learns_when_degraded: bool = True
+LESSON_STRIDE = 0.25
+_MOST_KEPT_WINDOWS = 100
+_LATEST_MARKER = 20.0
+_MOST_WAITING_MARKERS = 1000
 
 
 class CueTeacher(Teacher):
@@ -33,17 +29,12 @@ class CueTeacher(Teacher):
 
     def __init__(self, setup: Setup, labels: Mapping[str, int] | None = None) -> None:
         self._settings, self._framing, self._classes = setup.settings, setup.framing, setup.classes
-        self._constants, self._lessons = setup.constants(CueTeacherConstants), setup.constants(LessonConstants)
-        self._clock_reset = setup.constants(GapConstants).clock_reset
-        self._trial_constants = setup.constants(TrialConstants)
         self._labels = labels or labels_by_marker(setup.class_markers)
         self._relevant = {*self._labels, *end_keys(setup.settings)}
-        self._memory = setup.settings.training.end + self._constants.latest_marker
-        self._stride = self._framing.hops_in(
-            max(self._constants.lesson_stride, self._memory / self._constants.most_kept_windows)
-        )
+        self._memory = setup.settings.training.end + _LATEST_MARKER
+        self._stride = self._framing.hops_in(max(LESSON_STRIDE, self._memory / _MOST_KEPT_WINDOWS))
         self._windows: deque[Window] = deque(maxlen=self._framing.hops_in(self._memory) // self._stride)
-        self._markers: deque[Marker] = deque(maxlen=self._constants.most_waiting_markers)
+        self._markers: deque[Marker] = deque(maxlen=_MOST_WAITING_MARKERS)
         self._hops = 0
         self._time = -np.inf
 
@@ -53,7 +44,7 @@ class CueTeacher(Teacher):
 
     def push(self, step: Step) -> list[Lesson]:
         time, view = step.observation.time, step.aligned.view
-        if time < self._time - self._clock_reset:
+        if time < self._time - CLOCK_RESET_SECONDS:
             # The old clock's times will come round again, with other signal.
             self._windows.clear()
             self._markers.clear()
@@ -61,14 +52,13 @@ class CueTeacher(Teacher):
         self._hops += 1
         if self._hops % self._stride or not (self._markers or view):
             return []
-        usable = step.aligned.state == "ok" or self._constants.learns_when_degraded
-        if view and view.settled and usable and step.probabilities:
+        if view and view.settled and step.probabilities:
             self._windows.append(Window.of(time, view, step.probabilities))
         return self._due(time) if self._markers else []
 
     def _due(self, time: float) -> list[Lesson]:
         lessons: list[Lesson] = []
-        for trial in find_trials(self._markers, self._labels, self._settings, self._trial_constants):
+        for trial in find_trials(self._markers, self._labels, self._settings):
             if trial.stop > time:
                 break
             if inside := [window for window in self._windows if trial.holds(window.time, self._framing.span)]:
@@ -79,8 +69,7 @@ class CueTeacher(Teacher):
         return lessons
 
     def _lessons_of(self, label: int, windows: list[Window], least_step: float) -> list[Lesson]:
-        lesson = TrialLesson(windows, np.eye(len(self._classes))[label], least_step, label)
-        return [lesson if self._lessons.counts_trials else ClassLesson(label, lesson.logarithms, least_step)]
+        return [TrialLesson(windows, np.eye(len(self._classes))[label], least_step, label)]
 
     def _forget(self, start: float, stop: float) -> None:
         kept = (marker for marker in self._markers if not start <= marker.time < stop)
@@ -103,6 +92,6 @@ class TimingTeacher(CueTeacher):
         probabilities = np.mean([window.probabilities for window in windows], axis=0)
         if not label or not self._is_command[probabilities.argmax()]:
             return []
-        weights = self._lessons.own_decision_weight * probabilities * self._is_command
+        weights = OWN_DECISION_WEIGHT * probabilities * self._is_command
         # Hours of cues that nobody follows would otherwise turn the classes towards whatever varies most at rest.
         return [TrialLesson(windows, weights, least_step, anchor=self._settings.adaptation.self_anchor)]

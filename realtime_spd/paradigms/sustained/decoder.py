@@ -7,11 +7,11 @@ import numpy as np
 from ...classifiers import new_classifier
 from ...classifiers.held_out import fit_temperature, trial_folds
 from ...classifiers.incremental import incremental_steps
-from ...engine.decoder import ClassDecoder, ClassLesson, Examples, prefixed, under
-from ...geometry import Array, expm, logm
+from ...engine.decoder import ClassDecoder, Examples, prefixed, under
+from ...geometry import Array, logm
 from ...signal.observation import View
 from ...signal.setup import Setup
-from .lesson import LessonConstants, TrialLesson
+from .lesson import TrialLesson
 from .prior import blended
 
 
@@ -23,7 +23,6 @@ class BandDecoder(ClassDecoder):
         self._all_bands = len(setup.bands)
         self.classifiers = [new_classifier(setup.settings, setup.estimator) for _ in self._bands]
         self._linear: tuple[Array, Array] | None = None
-        self._counts_trials = setup.constants(LessonConstants).counts_trials
         self._counts = np.zeros(0)  # The trials behind each class's centroid.
         self._anchors = np.zeros(0)  # The centroids' logarithms as trials of a known class left them.
 
@@ -74,12 +73,8 @@ class BandDecoder(ClassDecoder):
         )
         return np.asarray(sum(scores)).tolist()
 
-    def learn(self, lesson: TrialLesson | ClassLesson) -> None:
-        if isinstance(lesson, TrialLesson):
-            self._learn_trial(lesson)
-        else:
-            for band, classifier in zip(self._bands, self.classifiers, strict=True):
-                classifier.partial_fit(expm(lesson.logarithms[band])[None], [lesson.label], step=lesson.step)
+    def learn(self, lesson: TrialLesson) -> None:
+        self._learn_trial(lesson)
         self._prepare()
 
     def _learn_trial(self, lesson: TrialLesson) -> None:
@@ -109,10 +104,8 @@ class BandDecoder(ClassDecoder):
     def _separation(self) -> float:
         return sum(classifier.separation() for classifier in self.classifiers)
 
-    def score(self, lesson: TrialLesson | ClassLesson) -> float | None:
+    def score(self, lesson: TrialLesson) -> float | None:
         """The probability that it gives to the cued class or, where that is not known, to its own choice."""
-        if not isinstance(lesson, TrialLesson):
-            return None
         probabilities = lesson.probabilities(self)
         return float(probabilities.max() if lesson.label is None else probabilities[lesson.label])
 
@@ -120,15 +113,13 @@ class BandDecoder(ClassDecoder):
         parts = (
             prefixed(str(band), each.to_arrays()) for band, each in zip(self._bands, self.classifiers, strict=True)
         )
-        counts = {"counts": self._counts, "anchors": self._anchors} if self._counts_trials else {}
+        counts = {"counts": self._counts, "anchors": self._anchors}
         return counts | {name: array for part in parts for name, array in part.items()}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         for band, classifier in zip(self._bands, self.classifiers, strict=True):
             classifier.restore(under(str(band), arrays))
-        if self._counts_trials:
-            self._counts = np.array(arrays["counts"])
-            self._anchors = np.array(arrays["anchors"])
+        self._counts, self._anchors = np.array(arrays["counts"]), np.array(arrays["anchors"])
         self._prepare()
 
     def _prepare(self) -> None:

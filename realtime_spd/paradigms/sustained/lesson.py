@@ -9,13 +9,9 @@ import numpy as np
 
 from ...engine.decoder import ClassDecoder, Lesson, probabilities_of
 from ...geometry import Array, expm
-from ...interface.constants import Constants
 from ...signal.observation import View
 
-
-class LessonConstants(Constants, frozen=True):
-    counts_trials: bool = True  # Models from before format 3 move one class at a time, by a fixed step.
-    own_decision_weight: float = 0.5  # A trial that the decoder labelled itself counts for this share of a cued one.
+OWN_DECISION_WEIGHT = 0.5  # A trial that the decoder labelled itself counts for this share of a cued one.
 
 
 class Window(NamedTuple):

@@ -8,26 +8,17 @@ from ...engine.adaptation.teacher import Teacher
 from ...engine.model import Model
 from ...engine.paradigm import ClassMarkers, Paradigm, TrialFinder
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...interface.feed import AdaptMode
 from ...interface.settings import REST, DecodingSettings, is_rest
 from ...signal.eeg.stream import Marker
-from ...signal.eeg.trials import FREE_REST, Trial, TrialConstants, labels_by_marker, marker_key, with_free_rest
+from ...signal.eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, with_free_rest
 from ...signal.framing import Framing
 from ...signal.observation import Observation
-from .cue_teacher import CueTeacher, CueTeacherConstants, TimingTeacher
-from .lesson import LessonConstants
-from .window_teacher import WindowTeacher, WindowTeacherConstants
+from .cue_teacher import CueTeacher, TimingTeacher
 
 
 class Sustained(Paradigm):
     scoring = "windows"
-    constants: ClassVar[tuple[type[Constants], ...]] = (
-        TrialConstants,
-        LessonConstants,
-        CueTeacherConstants,
-        WindowTeacherConstants,
-    )
     least_threshold: ClassVar[float]
     """However few the false commands, a lower threshold would give too many wrong ones."""
     reaction: ClassVar[float] = 0.0
@@ -38,8 +29,7 @@ class Sustained(Paradigm):
         setup = model.info.setup()
         if mode != "self":
             return CueTeacher(setup) if mode == "supervised" else Teacher()
-        is_current = setup.constants(LessonConstants).counts_trials
-        return self.self_teacher(model) if is_current else WindowTeacher(setup, model.patterns)
+        return self.self_teacher(model)
 
     def self_teacher(self, model: Model) -> Teacher:
         return TimingTeacher(model.info.setup())
