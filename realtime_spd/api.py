@@ -1,35 +1,49 @@
-"""The commands as functions, for notebooks and scripts."""
+"""The commands as functions, for notebooks and scripts. The command line calls these."""
 
 import logging
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from .engine.model import Model
 from .engine.portable import untrained_model
 from .engine.registry import settings_from, with_overrides
+from .errors import UserError
+from .interface.feed import AdaptMode
 from .interface.settings import MarkerTable, Settings, merged, normalized
-from .io.files.model_file import load_model
 from .io.files.toml_file import read_changes
-from .io.files.writing import check_output, checked_name
+from .io.files.writing import check_output, checked_name, write_atomically
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from .offline.evaluation.assessment import Evaluation
+    from .offline.report.study import StudyRow
 
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
 
 
 class Scores(dict[str, Any]):
     """What `evaluate --json` prints. Its keys can also be read as attributes."""
 
+    def __init__(self, evaluation: "Evaluation") -> None:
+        super().__init__(evaluation.as_dict())
+        self.evaluation = evaluation
+
     def __getattr__(self, name: str) -> Any:
         if name not in self:
             raise AttributeError(name)
         return self[name]
+
+
+def _silently(done: int, total: int) -> None:
+    pass
 
 
 def train(
@@ -41,34 +55,59 @@ def train(
     start_from: Model | PathLike | None = None,
     participant: str | None = None,
     report: PathLike | None = None,
+    jobs: int | None = 1,
     config: PathLike | None = None,
+    progress: Progress = _silently,
+    say: Callable[[str], None] | None = None,
     **settings: Any,
 ) -> Model:
-    """Fit a model on recordings, each a path or an `mne.io.Raw`. `classes` maps names to markers.
+    """Fit a model on recordings. `classes` maps names to markers.
 
+    Each recording is a path, an `mne.io.Raw`, `mne.Epochs`, or arrays as `(trials, labels)` or `(eeg, cues)`.
     Other keywords are settings, such as `paradigm`, `targets`, `decoder` or `signal={"window": 1}`.
-    `classifier` is a scikit-learn or pyRiemann classifier of your own.
+    `classifier` is a scikit-learn or pyRiemann classifier of your own. `say` gets each line of the result.
 
     >>> model = train(["run1_raw.fif"], classes={"left": "left", "right": "right"}, channels="C3,Cz,C4")
     >>> model.classes, model.channels
     (['left', 'right'], ['C3', 'Cz', 'C4'])
     """
-    from .offline.evaluation.workflow import train_and_score
+    from .offline.evaluation.workflow import start_of, train_and_tell
     from .offline.training.dataset import build_dataset
-    from .offline.training.reading import read_all, with_recorded_task
+    from .offline.training.fingerprints import require_distinct
+    from .offline.training.reading import listed, read_all, with_recorded_task
 
-    chosen = settings_from(
-        with_recorded_task(given := _listed(recordings), _changes(config, settings, classes, classifier))
-    )
+    path, page, (given, classes) = _output(output, ".npz"), _output(report, ".html"), listed(recordings, classes)
+    chosen = settings_from(with_recorded_task(given, _changes(config, settings, classes, classifier)))
+    if (participant := chosen.service.participant if participant is None else participant) is not None:
+        participant = checked_name(participant, "participant")
+    dataset = build_dataset(read_all(given, chosen), chosen, classifier, start_of(start_from, classifier))
+    require_distinct(dataset)
+    return train_and_tell(dataset, path, say, participant=participant, report=page, jobs=jobs, progress=progress)
+
+
+def pool(
+    folders: Sequence[PathLike],
+    classes: MarkerTable | None = None,
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    jobs: int | None = 1,
+    config: PathLike | None = None,
+    progress: Progress = _silently,
+    say: Callable[[str], None] | None = None,
+    **settings: Any,
+) -> Model:
+    """Fit a model on several people, each in a folder of their own. The rest is as in `train`."""
+    from .offline.evaluation.workflow import train_and_tell
+    from .offline.training.pooling import pooled_dataset
+
     path, page = _output(output, ".npz"), _output(report, ".html")
-    dataset = build_dataset(read_all(given, chosen), chosen, classifier, _model(start_from, classifier))
-    name = participant and checked_name(participant, "participant")
-    trained = train_and_score(dataset, path, participant=name, report=page, jobs=1)
-    for note in trained.notes:
-        log.info("%s", note)
-    if not (verdict := trained.verdict) or not (verdict.above_chance and verdict.trusted):
-        log.warning("%s", verdict.text if verdict else trained.notes[-1])
-    return trained.model
+    dataset, people = pooled_dataset(list(map(Path, folders)), settings_from(_changes(config, settings, classes)))
+    (say or log.info)(
+        f"Pooling {len(people)} people. The score below is for a new person, with no calibration. Each of them is "
+        f"scored with a model of the other {len(people) - 1}, so the score of a small pool is too low."
+    )
+    return train_and_tell(dataset, path, say, report=page, people=people, jobs=jobs, progress=progress)
 
 
 def evaluate(
@@ -76,44 +115,123 @@ def evaluate(
     classes: MarkerTable | None = None,
     *,
     model: Model | PathLike | None = None,
+    calibrate: bool = True,
+    decoder: str | Sequence[str] | None = None,
     classifier: Any = None,
     adapt: str | Sequence[str] | None = None,
     in_order: bool = False,
     start_from: Model | PathLike | None = None,
     report: PathLike | None = None,
+    jobs: int | None = 1,
     config: PathLike | None = None,
+    progress: Progress = _silently,
     **settings: Any,
 ) -> Scores:
     """Cross-validate through the live pipeline or, given a `model`, score that as it is. The rest is as in `train`.
 
-    With `in_order`, all that the model learns from one recording is carried to the next. SSVEP then needs only its
-    `targets`. Several `adapt` modes are compared with the first.
+    With `in_order`, all that the model learns from one recording is carried to the next. Then, or if you do not
+    `calibrate`, SSVEP needs only its `targets`. Several decoders or `adapt` modes are compared with the first.
 
     >>> scores = evaluate(["run1_raw.fif"], model="model.npz")
     >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
     (True, 'run1_raw.fif')
     """
     from .offline.evaluation.assessment import assess
-    from .offline.training.reading import with_recorded_task
+    from .offline.evaluation.workflow import model_from, start_of
+    from .offline.training.reading import listed, with_recorded_task
 
-    named = [adapt] if isinstance(adapt, str) else adapt or []
-    modes = [settings_from({"adaptation": {"mode": mode}}).adaptation.mode for mode in named]
-    changes, given = _changes(config, settings, classes, classifier), _listed(recordings)
-    fixed = _model(model, classifier)
-    chosen = settings_from(changes if fixed else with_recorded_task(given, changes))
-    result = assess(
+    page, (given, classes) = _output(report, ".html"), listed(recordings, classes)
+    decoders = [settings_from({"decoder": name}).decoder for name in _each(decoder)]
+    decoders += ["custom"] * (classifier is not None)
+    changes = _changes(config, settings | {"decoder": next(iter(decoders), None)}, classes)
+    if fixed := model_from(model, classifier):
+        if changes.get("targets", fixed.settings.targets) != fixed.settings.targets:
+            raise UserError("The model was not trained on these targets. Give a model or targets, not both.")
+        task = {"paradigm": fixed.paradigm, "targets": fixed.settings.targets, "decoder": fixed.settings.decoder}
+        chosen, fixed = settings_from(changes | task), with_overrides(fixed, changes)
+    else:
+        chosen = settings_from(with_recorded_task(given, changes))
+    if not fixed and (in_order or not calibrate) and not (fixed := untrained_model(chosen)):
+        raise UserError(
+            "Scoring with no calibration, or in order, needs a model to start from. Give one with --model, "
+            "or SSVEP's targets with --target."
+        )
+    if fixed and (decoder or (start_from and (model or str(start_from) != "starter"))):
+        raise UserError("--decoder and --start-from are for training, and this scores a model as it is.")
+    evaluation = assess(
         given,
         chosen,
-        model=with_overrides(fixed, changes) if fixed else untrained_model(chosen) if in_order else None,
+        model=fixed,
         model_name=Path(model).stem if isinstance(model, str | os.PathLike) else None,
         in_order=in_order,
-        modes=modes,
+        decoders=decoders,
+        modes=_modes(adapt),
         estimator=classifier,
-        start_from=_model(start_from, classifier),
-        report=_output(report, ".html"),
-        jobs=1,
+        start_from=start_of(start_from, classifier),
+        report=page,
+        jobs=jobs,
+        progress=progress,
     )
-    return Scores(result.as_dict())
+    return Scores(evaluation)
+
+
+def benchmark(
+    people: Any,
+    methods: Any = None,
+    classes: MarkerTable | None = None,
+    *,
+    adapt: str | Sequence[str] | None = None,
+    subjects: Sequence[Any] | None = None,
+    csv: PathLike | None = None,
+    report: PathLike | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    cache: PathLike | bool = True,
+    config: PathLike | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> "DataFrame":
+    """Compare methods over people as they would run live. There is a row for each person, method and `adapt` mode.
+
+    `people` maps names to runs, or is a list of folders or a MOABB data set. `methods` maps names to a decoder's name,
+    an estimator, or a dictionary of the keywords below. Other keywords hold for every method:
+
+    - `train_on` is how many of a person's first runs calibrate, or "others" to leave that person out of a pool.
+    - `start_from` is a model, a dictionary with one for each person, or "others".
+    - `warm_up` is how many runs are streamed, after the calibration, before any is scored.
+    - `hide_cues` keeps all markers from the decoder.
+    - Any setting, as in `train`.
+
+    >>> table = benchmark({"Ada": ["run1_raw.fif"]}, {"mine": {"start_from": "model.npz"}}, train_on=0, cache=False)
+    >>> table.person[0], table.method[0], bool(table.accuracy[0] > 0.5)
+    ('Ada', 'mine', True)
+    """
+    from .offline.benchmark import compare_methods
+    from .offline.report import as_csv
+    from .offline.report.benchmark import as_page
+
+    csv_path, page = _output(csv, ".csv"), _output(report, ".html")
+    shared = merged(_changes(config, {}, classes), settings)
+    table = compare_methods(people, methods, shared, _modes(adapt), subjects, jobs, scheduler, cache, progress)
+    _write(csv_path, lambda: as_csv(list(table), table.astype(object).where(table.notna(), None).values))
+    _write(page, lambda: as_page(table))
+    return table
+
+
+def study(
+    folder: PathLike, *, csv: PathLike | None = None, report: PathLike | None = None, progress: Progress = _silently
+) -> "list[StudyRow]":
+    """The scores that participants got live, by day and block, from the service's recordings in a folder."""
+    from msgspec.structs import astuple
+
+    from .offline.report import as_csv
+    from .offline.report.study import StudyRow, as_page, study_rows
+
+    csv_path, page = _output(csv, ".csv"), _output(report, ".html")
+    rows = study_rows(Path(folder), progress)
+    _write(csv_path, lambda: as_csv(StudyRow.__struct_fields__, map(astuple, rows)))
+    _write(page, lambda: as_page(rows))
+    return rows
 
 
 def serve(
@@ -141,26 +259,26 @@ def serve(
 def _changes(
     config: PathLike | None, settings: Mapping[str, Any], classes: MarkerTable | None = None, classifier: Any = None
 ) -> dict[str, Any]:
-    given = {"classes": classes, "decoder": None if classifier is None else "custom"} | dict(settings)
+    """What the user set, in the file or by keywords."""
+    given = {"classes": classes} | dict(settings) | ({} if classifier is None else {"decoder": "custom"})
     return merged(read_changes(Path(config), Settings()) if config else {}, normalized(Settings(), given))
 
 
-def _listed(recordings: Any) -> Sequence[Any]:
-    from .offline.training.reading import require_recording
-
-    is_one = isinstance(recordings, str | os.PathLike) or hasattr(recordings, "get_data") or not np.iterable(recordings)
-    is_samples = getattr(recordings, "ndim", 0) > 1
-    given = [recordings] if is_one or is_samples else list(recordings)
-    for each in given:
-        require_recording(each)
-    return given
+def _each(names: str | Sequence[str] | None) -> list[str]:
+    return [part for name in ([names] if isinstance(names, str) else names or []) for part in name.split(",")]
 
 
-def _model(given: Model | PathLike | None, classifier: Any) -> Model | None:
-    return given if given is None or isinstance(given, Model) else load_model(given, classifier)
+def _modes(adapt: str | Sequence[str] | None) -> list[AdaptMode]:
+    return list(dict.fromkeys(settings_from({"adaptation": {"mode": mode}}).adaptation.mode for mode in _each(adapt)))
 
 
 def _output(given: PathLike | None, suffix: str) -> Path | None:
     if given is not None:
         check_output(Path(given), suffix)
     return None if given is None else Path(given)
+
+
+def _write(path: Path | None, content: Callable[[], bytes]) -> None:
+    if path:
+        kept = write_atomically(path, content())
+        log.info("Wrote %s.%s", path, f" The file that was there is kept as {kept}." if kept else "")

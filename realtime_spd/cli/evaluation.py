@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Option
 
-from ..errors import UserError
 from . import options as o
 from .recordings import Report
 from .terminal import log, progress, say, say_json, say_table
@@ -48,59 +47,37 @@ def evaluate(
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="How many folds to run at once.")] = None,
 ) -> None:
     """Cross-validate through the live pipeline, or score a model."""
-    from ..io.files.writing import check_output
+    from .. import api
 
-    if report:
-        check_output(report, ".html")
-    untrained = untrained or (in_order and not model)
-    if (model or untrained) and (decoder or start_from):
-        raise UserError("--decoder and --start-from are for training, and this scores a model as it is.")
-    decoders = [o.settings_from(None, decoder=name).decoder for name in _split(decoder)] + ["custom"] * bool(classifier)
-    modes = [o.settings_from(None, adaptation={"mode": mode}).adaptation.mode for mode in _split(adapt)]
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
-    task = o.task_flags(classes, paradigm, targets, next(iter(decoders), None))
-    changes = o.changes(config, channels=channels, **task, **reading)
-
-    from ..engine.registry import settings_from
-    from ..io.files.model_file import load_model
-    from ..offline.evaluation.assessment import assess
-    from ..offline.training.reading import with_recorded_task
-
-    estimator, changes = o.classifier_from(classifier), changes if model else with_recorded_task(files, changes)
-    fixed = o.given_model(model, changes, estimator) if model or untrained else None
-    if untrained and fixed is None:
-        needs = "--in-order needs a model to start from: give --model. " * in_order
-        raise UserError(f"{needs}Only SSVEP works with no calibration. Give its targets with --target.")
-    with progress("Scoring" if fixed else "Cross-validating") as advance:
-        result = assess(
+    task = {"classes": o.class_table(classes), "paradigm": paradigm, "targets": o.target_table(targets)}
+    with progress("Scoring" if model or untrained or in_order else "Cross-validating") as advance:
+        result = api.evaluate(
             files,
-            settings_from({name: value for name, value in changes.items() if not (model and name == "paradigm")}),
-            model=fixed,
-            model_name=model.stem if model else None,
+            model=model,
+            calibrate=not untrained,
+            decoder=decoder,
+            classifier=o.classifier_from(classifier),
+            adapt=adapt,
             in_order=in_order,
-            decoders=decoders,
-            modes=modes,
-            estimator=estimator,
-            start_from=load_model(start_from, estimator) if start_from else None,
+            start_from=start_from,
             report=report,
             jobs=jobs,
+            config=config,
             progress=advance,
-        )
+            **o.changes(None, channels=channels, **task, **reading),
+        ).evaluation
     for note in result.notes:
         log.warning("%s", note)
     if as_json:
         say_json([msgspec.json.encode(result.as_dict())])
     else:
-        _show(result, "This model, as it is" if fixed else "Retrained and cross-validated")
+        _show(result)
     if report and result.results:
         log.info("The report is in %s.", report)
 
 
-def _split(values: list[str] | None) -> list[str]:
-    return [part for value in values or [] for part in value.split(",")]
-
-
-def _show(result: "Evaluation", kind: str) -> None:
+def _show(result: "Evaluation") -> None:
     from ..offline.evaluation.comparison import in_words
     from ..offline.evaluation.summary import file_rows, has_classes, score_rows, variant_name
 
@@ -110,6 +87,7 @@ def _show(result: "Evaluation", kind: str) -> None:
         return
     if result.live:
         say()
+        kind = "Retrained and cross-validated" if result.retrained else "This model, as it is"
         say(f"{kind}, which is not what the participant got:")
     first, columns = result.results[0], list(map(variant_name, result.results))
     for title, rows in ("", score_rows(result.results)), ("Accuracy in each file", file_rows(result.results)):

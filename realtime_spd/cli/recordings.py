@@ -1,19 +1,14 @@
 """Commands that train on recordings, or replay them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from typer import Argument, Option
 
-from ..errors import UserError, listing
+from ..errors import UserError
 from . import options as o
-from .terminal import log, progress, say, say_json
-
-if TYPE_CHECKING:
-    from ..engine.model import Model
-    from ..offline.training.dataset import Dataset, Span
-    from ..offline.training.screening import Screened
+from .terminal import progress, say, say_json
 
 ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a report.")]
@@ -40,26 +35,23 @@ def train(
     report: Report = None,
 ) -> None:
     """Fit a model on recordings, and say how good it is."""
-    from ..io.files.writing import checked_name
+    from .. import api
 
-    _check_outputs(output, report)
     reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     task = o.task_flags(classes, paradigm, targets, decoder, classifier)
-    changes = o.changes(config, channels=channels, service={"participant": participant}, **task, **reading)
-
-    from ..engine.registry import settings_from
-    from ..io.files.model_file import load_model
-    from ..offline.training.dataset import build_dataset
-    from ..offline.training.reading import read_all, with_recorded_task
-
-    settings = settings_from(with_recorded_task(files, changes))
-    if (participant := settings.service.participant) is not None:
-        checked_name(participant, "participant")
-    estimator = o.classifier_from(classifier)
-    start = load_model(start_from, estimator) if start_from else None
-    with progress("Reading") as advance:
-        recordings = read_all(files, settings, advance)
-    _train(build_dataset(recordings, settings, estimator, start), output, report, participant)
+    with progress("Training and cross-validating") as advance:
+        api.train(
+            files,
+            output=output,
+            classifier=o.classifier_from(classifier),
+            start_from=start_from,
+            participant=participant,
+            report=report,
+            jobs=None,
+            progress=advance,
+            say=say,
+            **o.changes(config, channels=channels, **task, **reading),
+        )
 
 
 def pool(
@@ -77,58 +69,12 @@ def pool(
     report: Report = None,
 ) -> None:
     """Fit a model on other people, to serve as it is or to start a calibration from."""
-    _check_outputs(output, report)
+    from .. import api
+
     task = o.task_flags(classes, paradigm, targets, decoder)
-    settings = o.settings_from(config, channels=channels, names=names, unit=unit, encoding=encoding, **task)
-
-    from ..offline.training.pooling import pooled_dataset
-
-    with progress("Reading") as advance:
-        dataset, people = pooled_dataset(folders, settings, advance)
-    say(
-        f"Pooling {len(people)} people. The score below is for a new person, with no calibration. Each of them is "
-        f"scored with a model of the other {len(people) - 1}, so the score of a small pool is too low."
-    )
-    _train(dataset, output, report, None, people)
-
-
-def _check_outputs(output: Path, report: Path | None) -> None:
-    from ..io.files.writing import check_output
-
-    check_output(output, ".npz")
-    if report:
-        check_output(report, ".html")
-
-
-def _train(
-    dataset: "Dataset",
-    output: Path,
-    report: Path | None,
-    participant: str | None,
-    people: "list[list[Span]] | None" = None,
-) -> None:
-    from ..offline.evaluation.summary import describe_trials
-    from ..offline.evaluation.workflow import train_and_score
-
-    def announce(model: "Model", screened: "Screened") -> None:
-        # A paradigm with one decoder has no classes of the user's to name either.
-        kind = model.settings.decoder if (plain := len(dataset.paradigm.decoders) > 1) else dataset.paradigm.title
-        say(f"Saved {output}: {kind} model {model.id}{f' for {listing(model.classes, 16)}' * plain}.")
-        channels = f"{len(model.channels)} channels at {model.rate:g} Hz: {listing(model.channels, 32)}"
-        say(f"Trained on {describe_trials(dataset)}, with {channels}.")
-
+    changes = o.changes(config, channels=channels, names=names, unit=unit, encoding=encoding, **task)
     with progress("Training and cross-validating") as advance:
-        trained = train_and_score(
-            dataset, output, participant=participant, report=report, people=people, on_saved=announce, progress=advance
-        )
-    for line in trained.notes:
-        say(line)
-    if trained.report:
-        say(f"The report is in {trained.report}.")
-    if trained.verdict:
-        say(trained.verdict.text)
-        if not trained.verdict.above_chance:
-            log.warning("The model is no better than chance.")
+        api.pool(folders, output=output, report=report, jobs=None, progress=advance, say=say, **changes)
 
 
 def replay(

@@ -8,7 +8,7 @@ import msgspec
 from typer import Argument, Option
 
 from . import options as o
-from .terminal import log, progress, say, say_json, say_table
+from .terminal import progress, say, say_json, say_table
 
 
 def export(
@@ -57,19 +57,12 @@ def study(
     json: Annotated[bool, Option("--json", help="Print the rows as JSON.")] = False,
 ) -> None:
     """Show the scores that participants got live, by day and block."""
-    from ..io.files.writing import check_output, write_atomically
-    from ..offline.report.study import as_csv, as_page, as_table, study_rows
+    from .. import api
+    from ..offline.report.study import as_table
 
-    wanted = ((csv, ".csv", as_csv), (report, ".html", as_page))
-    outputs = [(path, suffix, render) for path, suffix, render in wanted if path]
-    for path, suffix, _ in outputs:
-        check_output(path, suffix)
     with progress("Reading") as advance:
-        rows = study_rows(folder, advance)
+        rows = api.study(folder, csv=csv, report=report, progress=advance)
     if json:
         say_json([msgspec.json.encode({"rows": rows})])
     else:
         say_table(*as_table(rows))
-    for path, _, render in outputs:
-        kept = write_atomically(path, render(rows))
-        log.info("Wrote %s.%s", path, f" The file that was there is kept as {kept}." if kept else "")

@@ -5,7 +5,6 @@ import json
 import re
 from dataclasses import replace
 
-import mne
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -86,16 +85,6 @@ def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model
     assert "tslda, off" in (tmp_path / "r.html").read_text("utf-8")
     with pytest.raises(UserError, match="needs a model"):
         realtime_spd.evaluate(files, in_order=True)
-
-
-@pytest.mark.parametrize("function", [realtime_spd.train, realtime_spd.evaluate])
-def test_epochs_and_arrays_are_told_what_to_use(function):
-    trials = np.zeros((5, 2, 100))
-    with pytest.raises(UserError, match=r"give the Raw.*TSLDA"):
-        function(mne.EpochsArray(trials, mne.create_info(2, 100, "eeg"), verbose="error"))
-    for given in trials, [trials[0]], trials[0].tolist():
-        with pytest.raises(UserError, match=r"mne\.io\.RawArray.*TSLDA"):
-            function(given)
 
 
 @pytest.mark.parametrize(("trials", "gain", "loss"), [(10, 0.2, 0.0), (40, 0.15, 0.05), (200, 0.1, 0.1)])

@@ -18,6 +18,7 @@ from .side_files import named_side_cues, with_side_files
 from .speller_cues import with_speller_markers
 
 if TYPE_CHECKING:
+    from mne import BaseEpochs
     from mne.io import BaseRaw
 
 MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
@@ -64,17 +65,17 @@ def read_recording(
 
 
 def recording_from_raw(
-    raw: "BaseRaw",
+    raw: "BaseRaw | BaseEpochs | Recording",
     markers: str | None = None,
     names: str | list[str] | None = None,
     *,
     unit: str | None = None,
     translator: SpellerTranslator | None = None,
 ) -> Recording:
-    """An MNE object as a recording. Cues are its annotations and triggers, or only the channel `markers`."""
-    from .mne_raw import from_raw
+    """EEG in memory as a recording. Cues are its annotations and triggers, or only the channel `markers`."""
+    from .mne_raw import from_mne
 
-    recording = with_channel_cues(from_raw(raw), markers)
+    recording = raw if isinstance(raw, Recording) else from_mne(raw, markers)
     return _with_cues(_with_channels(recording, names, unit, recording.source.name), markers, names, translator)
 
 

@@ -9,9 +9,13 @@ from pathlib import Path
 import mne
 import numpy as np
 
+from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.channels import MARKED_BAD
 from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
 from ...signal.eeg.stream import Channel, Marker, Source
+from .arrays import from_trials
+from .cues import with_channel_cues
 
 _STORED_PER_VOLT = {"mV": 1e3, "µV": 1e6, "uV": 1e6, "nV": 1e9}
 _NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)
@@ -43,24 +47,42 @@ class _RawRows:
         return replace(self, scales=scales)
 
 
+def from_mne(given: mne.io.BaseRaw | mne.BaseEpochs, trigger: str | None, name: str | None = None) -> Recording:
+    """With its cues. Those of epochs are their events."""
+    if isinstance(given, mne.io.BaseRaw):
+        return with_channel_cues(from_raw(given, name), trigger)
+    if not isinstance(given, mne.BaseEpochs):
+        raise UserError(f"Of MNE's objects, Raw and Epochs can be read; got {type(given).__name__}.")
+    source, scales = _source(given, name or "the epochs")
+    trials, names = given.get_data(verbose="error") * scales[:, None], {code: n for n, code in given.event_id.items()}
+    return from_trials(source, trials, [names[code] for code in given.events[:, 2]], float(given.tmin))
+
+
+def _source(given: mne.io.BaseRaw | mne.BaseEpochs, name: str) -> tuple[Source, Array]:
+    """Also the factor from MNE's unit to the source's, for each channel."""
+    kinds, bad = given.get_channel_types(), given.info["bads"]
+    channels = tuple(
+        Channel(label, MARKED_BAD if kind == "eeg" and label in bad else kind, "microvolts" if kind == "eeg" else "")
+        for label, kind in zip(given.ch_names, kinds, strict=True)
+    )
+    return Source(name, float(given.info["sfreq"]), channels), np.where(np.array(kinds) == "eeg", 1e6, 1.0)
+
+
 def from_raw(
     raw: mne.io.BaseRaw, name: str | None = None, times: Array | None = None, notes: list[Marker] | None = None
 ) -> Recording:
     """Its markers are the annotations. A file with pauses gives its own `times` and `notes`."""
     name = name or (Path(raw.filenames[0]).name if raw.filenames and raw.filenames[0] else "the MNE object")
-    kinds, rate = raw.get_channel_types(), float(raw.info["sfreq"])
-    channels = tuple(
-        Channel(label, kind, "microvolts" if kind == "eeg" else "")
-        for label, kind in zip(raw.ch_names, kinds, strict=True)
-    )
+    source, scales = _source(raw, name)
+    rate = source.rate
     times = np.arange(raw.n_times) / rate if times is None else times
     markers = _annotations(raw) if notes is None else notes
     filled, missing = (_covered(markers, text, times, rate) for text in (GAP_NOTE, MISSING_NOTE))
     kept = np.flatnonzero(~filled) if filled.any() else range(len(times))
     person = _text((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
     return Recording(
-        Source(name, rate, channels),
-        _RawRows(raw, np.array([1e6 if kind == "eeg" else 1.0 for kind in kinds]), kept, missing),
+        source,
+        _RawRows(raw, scales, kept, missing),
         times[~filled],
         sorted(filter(is_cue, markers), key=lambda marker: marker.time),
         None if _NOBODY.fullmatch(person) else person,

@@ -14,6 +14,7 @@ from ...interface.feed import AdaptMode
 from ...interface.settings import DecoderName, Settings
 from ...io.files.writing import write_atomically
 from ..training.dataset import Progress, build_dataset
+from ..training.fingerprints import require_distinct, require_unseen
 from ..training.fitting import train
 from ..training.reading import name_among, paths_among, read_all
 from .comparison import Comparison, compare
@@ -38,6 +39,7 @@ class Evaluation:
     results: list[Scores]
     live: dict[str, LiveScore]
     notes: list[str]
+    retrained: bool = True
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -60,21 +62,20 @@ def assess(
     decoders: Sequence[DecoderName] = (),
     modes: Sequence[AdaptMode] = (),
     estimator: Any = None,
-    start_from: Model | None = None,
+    start_from: Model | str | None = None,
     report: Path | None = None,
     jobs: int | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Evaluation:
     """Scores `model` as it is, or with none, cross-validates."""
-    if in_order and not model:
-        raise UserError("Streaming the files in order needs a model to start from, or SSVEP's targets.")
-    recordings = read_all(given, msgspec.structs.replace(settings, paradigm=model.paradigm) if model else settings)
+    recordings = read_all(given, settings)
     sessions = {name_among(path, given): own for path in paths_among(given) if (own := read_live_session(path))}
     live = {name: score_of(trials) for name, session in sessions.items() if (trials := live_trials(session))}
     notes = list(filter(None, [mixed_participants(recordings)]))
     if model:
         model, dataset = model_dataset(model, recordings, settings.classes, settings.channels)
-        modes = list(dict.fromkeys(modes or [model.settings.adaptation.mode]))
+        require_unseen(model, dataset.runs)
+        modes = list(modes or [model.settings.adaptation.mode])
         scored = {mode: score_model(model, dataset, mode, settings.channels, in_order) for mode in modes}
         results = [scores for scores, _ in scored.values()]
         if len(recordings) > 1 and not in_order and modes != ["off"]:
@@ -84,6 +85,7 @@ def assess(
     else:
         try:
             dataset = build_dataset(recordings, settings, estimator, start_from)
+            require_distinct(dataset)
             results = evaluate(dataset, decoders, modes, jobs, progress)
         except UserError as error:
             if not live:
@@ -107,4 +109,4 @@ def assess(
             page = render_report(dataset, *train(dataset, settings.service.participant), results, courses=courses)
         if kept := write_atomically(report, page):
             log.info("The file that was there is kept as %s.", kept)
-    return Evaluation(results, live, notes)
+    return Evaluation(results, live, notes, retrained=not model)

@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import matplotlib
@@ -100,18 +101,24 @@ def _course(title: str, moments: Sequence[Moment]) -> Kind:
     return Kind(lambda subject: learning_figures.course(moments), title, note, wide=True)
 
 
-def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
-    """Each of the paradigm's figures that has something to show, as SVG."""
+@contextmanager
+def drawing() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
-        kinds = [KINDS[name] for name in subject.dataset.paradigm.figures if name in KINDS]
-        if subject.screened is None:
-            kinds.append(_RUNNING_ACCURACY)
-        kinds += [_course(title, moments) for title, moments in subject.courses.items()]
-        return [(kind, _svg(figure)) for kind in kinds if (figure := kind.draw(subject))]
+        yield
 
 
-def _svg(figure: Figure) -> bytes:
+def draw_figures(subject: Subject) -> list[tuple[Kind, bytes]]:
+    """Each of the paradigm's figures that has something to show, as SVG."""
+    kinds = [KINDS[name] for name in subject.dataset.paradigm.figures if name in KINDS]
+    if subject.screened is None:
+        kinds.append(_RUNNING_ACCURACY)
+    kinds += [_course(title, moments) for title, moments in subject.courses.items()]
+    with drawing():
+        return [(kind, as_svg(figure)) for kind in kinds if (figure := kind.draw(subject))]
+
+
+def as_svg(figure: Figure) -> bytes:
     buffer = io.StringIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return _NOT_IN_XML.sub("\ufffd", buffer.getvalue()).encode()

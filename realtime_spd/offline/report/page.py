@@ -1,12 +1,10 @@
 """Filling the report's page."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 import msgspec
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...engine.model import Model
 from ..evaluation.comparison import compare, in_words
@@ -14,6 +12,7 @@ from ..evaluation.scoring.scores import Scores
 from ..evaluation.summary import file_rows, left_out_lines, score_rows, variant_name
 from ..training.dataset import Dataset
 from ..training.screening import Screened
+from . import filled
 from .figures import draw_figures
 from .methods import methods_paragraph
 from .subject import Subject
@@ -25,9 +24,8 @@ def render_report(
     """The arguments are the fields of `Subject`."""
     subject = Subject(dataset, model, screened, results, **details)
     paragraph, references = methods_paragraph(subject)
-    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    environment.filters["base64"] = lambda content: b64encode(content).decode()
-    page = environment.get_template("report.html").render(
+    return filled(
+        "report.html",
         verdict=results[0].verdict,
         results=list(map(variant_name, results)),
         rows=score_rows(results),
@@ -45,4 +43,3 @@ def render_report(
         references=references,
         settings=msgspec.json.format(msgspec.json.encode(model.settings)).decode(),
     )
-    return page.encode(errors="replace")

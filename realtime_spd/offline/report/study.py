@@ -1,8 +1,6 @@
 """The live scores of a folder of the service's recordings, by participant, day and block."""
 
-import csv
 import filecmp
-import io
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,20 +9,18 @@ from datetime import date, datetime
 from itertools import groupby
 from pathlib import Path
 
-import msgspec
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import Struct
 from scipy import stats
 
 from ...errors import UserError
 from ..evaluation.live_score import LiveTrial, live_trials, score_of
 from ..evaluation.live_session import read_live_session
+from . import filled
 
 log = logging.getLogger(__name__)
 
 _CONFIDENCE = 0.95
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class StudyRow(Struct):
@@ -137,17 +133,6 @@ def _window_interval(trials: list[LiveTrial], accuracy: float) -> tuple[float, f
     )
 
 
-def as_csv(rows: Sequence[StudyRow]) -> bytes:
-    """A name that a spreadsheet would run as a formula gets an apostrophe before it."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(StudyRow.__struct_fields__)
-    for row in rows:
-        cells = (round(cell, 4) if isinstance(cell, float) else cell for cell in msgspec.structs.astuple(row))
-        writer.writerow(f"'{cell}" if str(cell).lstrip(" ").startswith(_FORMULA_STARTS) else cell for cell in cells)
-    return text.getvalue().encode(errors="replace")
-
-
 def as_table(rows: Sequence[StudyRow]) -> tuple[list[str], list[list[str]]]:
     header = [
         "Participant",
@@ -179,7 +164,5 @@ def as_page(rows: Sequence[StudyRow]) -> bytes:
     curves: dict[tuple[str, str], list[StudyRow]] = {}
     for row in rows:
         curves.setdefault((row.participant, row.paradigm), []).append(row)
-    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     header, cells = as_table(rows)
-    page = environment.get_template("study.html").render(curves=curves, header=header, cells=cells)
-    return page.encode(errors="replace")
+    return filled("study.html", curves=curves, header=header, cells=cells)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.model import Model
 from ...engine.paradigm import Paradigm
 from ...engine.registry import paradigm_of
 from ...errors import UserError, listing
@@ -56,7 +55,7 @@ class Span:
 class Dataset:
     """`left_out` gives the reason for each channel that is not EEG, and `notes` say what became of the markers.
 
-    `estimator` is the user's own classifier, and `start_from` the model to begin with.
+    `estimator` is the user's own classifier, and `start_from` the model to begin with, or "starter" or "nothing".
     """
 
     settings: DecodingSettings
@@ -67,7 +66,7 @@ class Dataset:
     left_out: dict[str, str]
     notes: list[str]
     estimator: Any = None
-    start_from: Model | None = None
+    start_from: Any = None
     people: int = 1
 
     @property
@@ -89,21 +88,14 @@ class Dataset:
 
     def setup(self, channels: int | None = None, rate: float | None = None) -> Setup:
         size = channels or len(self.channels)
-        return Setup(
-            self.settings,
-            rate or self.rate,
-            size,
-            self.class_markers,
-            self.paradigm.default_constants(),
-            self.estimator,
-        )
+        return Setup(self.settings, rate or self.rate, size, self.class_markers, estimator=self.estimator)
 
 
 def build_dataset(
     recordings: Sequence[Recording],
     settings: Settings,
     estimator: Any = None,
-    start_from: Model | None = None,
+    start_from: Any = None,
     any_rate: bool = False,
 ) -> Dataset:
     """With `any_rate`, the recordings may differ in rate, and the model takes the lowest."""

@@ -1,16 +1,19 @@
 """One dataset from several people's folders."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ...errors import UserError, listing
 from ...interface.settings import Settings
 from ...io.readers import MNE_SUFFIXES
 from ...io.readers.side_files import EVENT_SUFFIXES
 from ...signal.eeg.recording import Recording
-from .dataset import Dataset, Progress, Span, build_dataset
+from .dataset import Dataset, Span, build_dataset
 from .reading import read_all, recorded_settings
 
 log = logging.getLogger(__name__)
@@ -18,33 +21,34 @@ log = logging.getLogger(__name__)
 _RECORDINGS = (*MNE_SUFFIXES, ".xdf", ".csv")
 
 
-def pooled_dataset(
-    folders: Sequence[Path], settings: Settings, progress: Progress = lambda done, total: None
-) -> tuple[Dataset, list[list[Span]]]:
-    """The dataset, and each person's runs in it. People may differ in rate; only shared channels are used."""
+def pooled_dataset(folders: Sequence[Path], settings: Settings) -> tuple[Dataset, list[list[Span]]]:
     if len({folder.resolve() for folder in folders}) < max(2, len(folders)):
         raise UserError("A pool needs two or more people, each in a folder of their own.")
-    owners: list[Path] = []
-    recordings: list[Recording] = []
-    for done, folder in enumerate(folders, 1):
-        own = read_all(_recordings_in(folder, settings.paradigm), settings)
-        owners, recordings = owners + [folder] * len(own), recordings + own
-        progress(done, len(folders))
-    dataset = build_dataset(recordings, settings, any_rate=True)
-    people = [
-        [run for run, owner in zip(dataset.runs, owners, strict=True) if owner == folder and run.trials]
-        for folder in folders
-    ]
-    for folder, runs in zip(folders, people, strict=True):
-        if not runs:
-            raise UserError(f"No recording in {folder} has a trial of these classes. Leave it out, or check --class.")
-    return replace(dataset, runs=[run for runs in people for run in runs], people=len(people)), people
+    return pooled({each: read_all(recordings_in(each, settings.paradigm), settings) for each in folders}, settings)
 
 
-def _recordings_in(folder: Path, paradigm: str) -> list[Path]:
+def pooled(
+    people: Mapping[Any, list[Recording]], settings: Settings, estimator: Any = None, strict: bool = True
+) -> tuple[Dataset, list[list[Span]]]:
+    """The dataset, and each person's runs in it. People may differ in rate; only shared channels are used.
+
+    A person with no trials is refused if this is `strict`, and otherwise left out.
+    """
+    dataset = build_dataset([each for own in people.values() for each in own], settings, estimator, any_rate=True)
+    runs = iter(dataset.runs)
+    cued = {name: [run for run in islice(runs, len(own)) if run.trials] for name, own in people.items()}
+    if strict and (uncued := [name for name, own in cued.items() if not own]):
+        raise UserError(f"No recording in {uncued[0]} has a trial of these classes. Leave it out, or check --class.")
+    folds = list(filter(None, cued.values()))
+    return replace(dataset, runs=[run for own in folds for run in own], people=len(folds)), folds
+
+
+def recordings_in(folder: Path, paradigm: str) -> list[Path]:
+    """In the order of their names, with run2 before run10."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give one folder of recordings for each person.")
-    names = {path: path.name.lower() for path in sorted(folder.rglob("*")) if not path.name.startswith(".")}
+    paths = sorted(folder.rglob("*"), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()))
+    names = {path: path.name.lower() for path in paths if not path.name.startswith(".")}
     found = [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(EVENT_SUFFIXES)]
     if not (found := [path for path in found if _may_hold(path, paradigm)]):
         raise UserError(f"{folder} holds no recordings for {paradigm}.")

@@ -1,22 +1,22 @@
 """Reading the recordings that a user names."""
 
-import filecmp
 import io
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ...engine.registry import paradigms
 from ...errors import EmptyRecording, UserError
 from ...interface.settings import DecodingSettings, Settings
 from ...io.files.model_file import read_info
 from ...io.readers import read_recording, recording_from_raw
+from ...io.readers.arrays import ARRAY_FORMS, from_arrays
 from ...io.xdf import journal
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.spellers import SpellerTranslator
@@ -24,10 +24,6 @@ from ...signal.eeg.spellers import SpellerTranslator
 log = logging.getLogger(__name__)
 
 _MARKERS_LOOKED_AT = 200
-_FOR_TRIALS = (
-    "If only cut trials are left, compute their covariances and use realtime_spd.TSLDA, MDRM or Adaptive, "
-    "which are scikit-learn estimators."
-)
 
 
 def paths_among(given: Sequence[Any]) -> list[Path]:
@@ -69,31 +65,21 @@ def _task_of(settings: DecodingSettings) -> str:
     return " ".join([settings.paradigm, *(f"{name}={hertz:g}" for name, hertz in sorted(settings.targets.items()))])
 
 
-def read_all(
-    given: Sequence[Any], settings: Settings, progress: Callable[[int, int], None] = lambda done, total: None
-) -> list[Recording]:
-    """Each is a path or an `mne.io.Raw`. Files without samples are left out, unless there are no others."""
+def read_all(given: Sequence[Any], settings: Settings) -> list[Recording]:
+    """Files without samples are left out, unless there are no others."""
     if not given:
         raise UserError("Give one or more recordings.")
     recordings: list[Recording] = []
-    used = []
     for done, each in enumerate(given, 1):
         try:
             recording = _with_paradigm_hint(_read(each, settings), settings.paradigm)
             name = next((name_among(path, given) for path in paths_among([each])), recording.source.name)
             name += f" ({done})" * any(name == other.source.name for other in recordings)
             recordings.append(replace(recording, source=msgspec.structs.replace(recording.source, name=name)))
-            used += paths_among([each])
         except EmptyRecording as error:
             if done == len(given) and not recordings:
                 raise
             log.warning("%s It is left out.", error)
-        progress(done, len(given))
-    for first, second in combinations(used, 2):
-        if filecmp.cmp(first, second, shallow=False):
-            raise UserError(f"{first} and {second} are the same recording, which would be tested on itself.")
-    if len({id(each) for each in given if not paths_among([each])}) < len(given) - len(paths_among(given)):
-        raise UserError("The same recording is given twice, and would be tested on itself.")
     return recordings
 
 
@@ -114,24 +100,25 @@ def _read(given: Any, settings: Settings) -> Recording:
     if isinstance(given, str | os.PathLike):
         where = Path(given), settings.stream, markers, settings.rate, names, settings.encoding
         return read_recording(*where, unit=settings.unit, translator=translator)
+    if isinstance(given, Recording):
+        return given
+    if isinstance(given, tuple):
+        given = from_arrays(given[0], given[1], settings.rate, settings.channels)
     return recording_from_raw(given, markers, names, unit=settings.unit, translator=translator)
 
 
-def require_recording(given: Any) -> None:
-    if not (isinstance(given, str | os.PathLike) or (hasattr(given, "get_data") and hasattr(given, "n_times"))):
-        raise UserError(f"A recording is a path or an mne.io.Raw; got {type(given).__name__}. {_instead_of(given)}")
+def listed(recordings: Any, classes: Any = None) -> tuple[list[Any], Any]:
+    """One recording or several as a list, and the classes. An array's labels may stand in the place of those."""
+    if hasattr(recordings, "ndim") and not (classes is None or isinstance(classes, Mapping)):
+        recordings, classes = (recordings, classes), None
+    is_several = np.iterable(recordings) and getattr(recordings, "ndim", 1) == 1 and not _is_recording(recordings)
+    given = list(recordings) if is_several else [recordings]
+    if strays := [each for each in given if not _is_recording(each)]:
+        kind = type(strays[0]).__name__
+        raise UserError(f"A recording is a path, an mne.io.Raw or mne.Epochs, or arrays; got {kind}. {ARRAY_FORMS}")
+    return given, classes
 
 
-def _instead_of(given: Any) -> str:
-    if hasattr(given, "drop_log"):
-        return (
-            "Epochs have lost the continuous signal that the live filters need, so give the Raw that they were cut "
-            "from, with the events as annotations: raw.set_annotations(mne.annotations_from_events(events, sfreq)). "
-            f"{_FOR_TRIALS}"
-        )
-    if hasattr(given, "shape") or isinstance(given, list | float | int):
-        return (
-            "Wrap continuous EEG of (channels, samples), in volts, as mne.io.RawArray(eeg, mne.create_info(names, "
-            f'rate, "eeg")), and add the cues with set_annotations. {_FOR_TRIALS}'
-        )
-    return "Give one of them, or a list of them."
+def _is_recording(given: Any) -> bool:
+    is_arrays = isinstance(given, tuple) and len(given) == 2 and hasattr(given[0], "ndim")
+    return is_arrays or isinstance(given, str | os.PathLike | Recording) or hasattr(given, "get_data")

@@ -28,6 +28,7 @@ _SENSOR_NAME = (
 )
 _NOT_EEG_NAME = re.compile("|".join([_SENSOR_NAME, *(each.others for each in DEVICES if each.others)]))
 _EXTERNAL_LEAD = re.compile(r"exg?\d")
+MARKED_BAD = "marked as bad"  # The kind of an EEG channel that its file says not to use.
 _SCALP = "scalp"  # The kind of a channel that is EEG whatever its name.
 _EEG_KINDS = {"", "eeg", "exg", "signal", "unknown", "data", "ref"}
 _MICROVOLTS_PER_UNIT = {

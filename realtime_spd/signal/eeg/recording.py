@@ -32,6 +32,7 @@ class Recording:
 
     `marker_hints` are sentences that name other places in or beside the file that could hold cues.
     `started` is the date and time of the first sample, if the file tells it.
+    `bad_spans` are the times that the file marks as not to be used. A cut or a join is a span of no length.
     """
 
     source: Source
@@ -41,6 +42,7 @@ class Recording:
     participant: str | None = None
     marker_hints: tuple[str, ...] = ()
     started: datetime | None = None
+    bad_spans: tuple[tuple[float, float], ...] = ()
 
     @cached_property
     def _steady_times(self) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 
 from ...errors import UserError, listing
 from ...geometry import Array
-from ...interface.constants import Constants
 from ...interface.settings import DecodingSettings, MarkerTable, check_class_names
 from .stream import Marker
 
@@ -17,12 +16,8 @@ FREE_REST = "free rest"
 VOID = "void"  # The trial before this marker was not shown as planned.
 PHASE_MARKERS = frozenset({"ready", "fixation", "pause", "break", "end", FREE_REST, VOID})
 _LONGEST_FREE_REST = 600.0
+_PULSE_SECONDS = 0.2  # A marker's duration under this is a trigger pulse's, not the cue's.
 _ROUNDING = 1e-6
-
-
-class TrialConstants(Constants, frozen=True):
-    pulse: float = 0.2  # A marker's duration under this is a trigger pulse's, not the cue's.
-    splits_close_cues: bool = True
 
 
 @dataclass(frozen=True)
@@ -84,20 +79,14 @@ def shortest_trial(settings: DecodingSettings) -> float:
     return settings.training.start + settings.signal.window
 
 
-def find_trials(
-    markers: Iterable[Marker],
-    labels: Mapping[str, int],
-    settings: DecodingSettings,
-    constants: TrialConstants | None = None,
-) -> list[Trial]:
+def find_trials(markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings) -> list[Trial]:
     """A cue ends with its duration, or at the next cue or end marker.
 
     A duration too short for a window is that of a pulse or an arrow, and the task goes on after it. A class's
     marker that comes again before a window could fit is a repeat, not a new trial.
     """
-    constants, training, enders = constants or TrialConstants(), settings.training, end_keys(settings)
-    repeats_within = shortest_trial(settings) if constants.splits_close_cues else np.inf
-    real_duration = max(constants.pulse, shortest_trial(settings)) if constants.splits_close_cues else constants.pulse
+    training, enders, repeats_within = settings.training, end_keys(settings), shortest_trial(settings)
+    real_duration = max(_PULSE_SECONDS, repeats_within)
     trials: list[Trial] = []
     last_cued, may_void = -np.inf, False
     for marker in sorted(markers, key=lambda marker: marker.time):

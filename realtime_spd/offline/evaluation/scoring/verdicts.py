@@ -10,6 +10,10 @@ from .scores import Scores
 AT_CHANCE = "This model is no better than chance."
 _HELD_OUT = "On held-out data, "
 _CHECK = "Check the electrodes and the cues, and record more trials."
+_REVERSED = (
+    "An AUC so far under 0.5 means that the response has the opposite sign. Either the EEG's polarity is reversed, as "
+    "with a Cyton's default pins, or the two classes' markers are swapped."
+)
 _TOO_WEAK = "The model is better than chance, but too weak for reliable control."
 _GOOD = "The model is good enough for feedback."
 _FOR_PRACTICE = "The model is good enough for feedback, but not yet for reliable commands."
@@ -79,7 +83,10 @@ def event_verdict(scores: Scores, events: str, guessed: float, unsteady_lag: flo
             "selections. Use one screen, stamp each marker with the frame that showed it, and have the amplifier's "
             "program stamp its samples on LSL's clock. "
         )
-    text += f"{AT_CHANCE} {_CHECK}" if not above_chance else _GOOD if usable else _TOO_WEAK
+    if scores.auc is not None and 0.5 - scores.auc > 2 * (scores.chance_bound - 0.5):
+        text += _REVERSED
+    else:
+        text += f"{AT_CHANCE} {_CHECK}" if not above_chance else _GOOD if usable else _TOO_WEAK
     return _verdict(scores, above_chance, text)
 
 

@@ -1,0 +1,64 @@
+"""Comparing methods over people, through the live pipeline."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ...interface.feed import AdaptMode
+from ..training.dataset import Progress
+from .methods import methods_of
+from .people import people_of
+from .rows import COLUMNS, SCORES, Job, Row, digest_of, failed, rows_of
+from .store import RowStore
+from .workers import Workers, progress_bar
+
+log = logging.getLogger(__name__)
+
+
+def compare_methods(
+    given_people: Any,
+    given_methods: Any,
+    shared: Mapping[str, Any],
+    modes: Sequence[AdaptMode],
+    subjects: Sequence[Any] | None,
+    jobs: int,
+    scheduler: str | None,
+    cache: str | os.PathLike[str] | bool,
+    progress: Progress | None,
+) -> pd.DataFrame:
+    """The table is in the order of the people, methods and modes as given, however the work was shared out."""
+    people, methods = people_of(given_people, subjects), methods_of(given_methods, shared)
+    work = [Job.of(person, method, people, modes) for person in people for method in methods]
+    store = RowStore(cache) if cache else None
+    with Workers(jobs, scheduler) as workers, progress_bar(progress) as advance:
+        digests: dict[str, str] = {}
+        for done, (at, digest) in enumerate(
+            workers.each(digest_of, [(each, methods[0]) for each in people] * bool(store))
+        ):
+            digests |= {people[at].name: digest} if isinstance(digest, str) else {}
+            advance(done + 1, len(people) + 10 * len(work))
+        keys = [store.keys(job, digests) if store else {} for job in work]
+        rows: list[dict[AdaptMode | None, Row]] = [store.find(own) if store else {} for own in keys]
+        waiting = [at for at, job in enumerate(work) if len(rows[at]) < len(job.modes)]
+        if kept := sum(map(len, rows)):
+            log.info("%d rows are kept from an earlier run with the same data, methods and code.", kept)
+        tasks = [(work[at].without(rows[at]),) for at in waiting]
+        for done, (index, result) in enumerate(workers.each(rows_of, tasks), 1 + len(work) - len(tasks)):
+            fresh = failed(tasks[index][0], result) if isinstance(result, Exception) else result
+            rows[waiting[index]] |= fresh
+            if store:
+                store.keep(keys[waiting[index]], fresh)
+            advance(len(people) + 10 * done, len(people) + 10 * len(work))
+    labelled = [
+        {"person": job.person.name, "method": job.method.name} | own[mode]
+        for job, own in zip(work, rows, strict=True)
+        for mode in job.modes
+    ]
+    for person, method, reason in dict.fromkeys(
+        (r["person"], r["method"], r["error"]) for r in labelled if "error" in r
+    ):
+        log.warning("%s, %s: %s", person, method, reason)
+    return pd.DataFrame(labelled, columns=COLUMNS).astype(dict.fromkeys(SCORES, float))

@@ -1,0 +1,267 @@
+"""Comparing methods over people, from runs, folders and MOABB, on one core, two, and a cluster."""
+
+import csv
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+import pytest
+from signals import cli, saved
+from sklearn.linear_model import LogisticRegression
+
+from realtime_spd import UserError, evaluate, train
+from realtime_spd.api import benchmark
+from realtime_spd.offline.benchmark.moabb import MoabbPerson
+from realtime_spd.offline.benchmark.statistics import Estimate, differences
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.schedules import record_trials
+
+QUICK = {"signal": {"hop": 0.5, "bank": []}, "start_from": "nothing", "commands": {"threshold": 0.7}}
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    root = tmp_path_factory.mktemp("people")
+
+    def run(seed, name, day):
+        recording = record_trials(SimulatedParticipant(seed, 5, 100, session=day), ("left", "right"), 8, day)
+        return saved(recording, root / name / f"run{day}_raw.fif")
+
+    return {name: [run(seed, name, day) for day in (8, 9, 10)] for seed, name in enumerate(["a", "=b", "<c"], 1)}
+
+
+@pytest.fixture(scope="module")
+def expected(people):
+    return benchmark(people, adapt=["off", "self"], cache=False, **QUICK)
+
+
+def scores_of(table):
+    return table.drop(columns=["cpu_seconds", "train_cpu_seconds"])
+
+
+def test_a_row_equals_train_and_evaluate_by_hand(data):
+    runs = [data / f"eegmmidb21/S006/S006R{number:02}.edf" for number in (4, 8, 12)]
+    classes, settings = {"left": "T1", "right": "T2", "rest": "T0"}, {"signal": {"hop": 0.5}, "channels": "C3,Cz,C4"}
+    (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, train_on=1, **settings).itertuples()
+    scores = evaluate(runs[1:], model=train(runs[:1], classes, decoder="mdrm", **settings), in_order=True)
+    assert (row.person, row.method, row.adapt, row.trials) == ("S006", "ours", "self", scores.trials)
+    assert (row.accuracy, row.trial_accuracy) == (scores.accuracy, scores.trial_accuracy)
+    for name in "hit_rate", "wrong_rate", "false_per_minute", "bits_per_minute":
+        assert getattr(row, name) == scores.commands[name]
+    assert row.cpu_seconds > 0 and row.rest_seconds > 10
+
+
+def test_a_bad_file_or_a_lacking_mode_gives_a_row_with_the_reason(people, tmp_path):
+    (bad := tmp_path / "bad_raw.fif").write_text("no EEG")
+    everyone = {"a": people["a"], "bad": [bad, bad], "one run": people["a"][:1], "twice": people["a"][:1] * 2}
+    table = benchmark(everyone, {"mine": LogisticRegression()}, adapt=["off", "self"], **QUICK)
+    assert table.accuracy.notna().tolist() == table.error.isna().tolist() == [True] + [False] * 7
+    reasons = "cannot adapt", "Cannot read", "none is left", "was trained on"
+    assert all(reason in error for reason, error in zip(reasons, table.error[1::2], strict=True))
+    with pytest.raises(UserError, match="Did you mean decoder"):
+        benchmark(people, {"mine": {"decodr": "mdrm"}})
+
+
+def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(people, expected, tmp_path):
+    people = {
+        name: [Path(shutil.copy(run, tmp_path / f"{at}{run.name}")) for run in runs]
+        for at, (name, runs) in enumerate(people.items())
+    }
+    kept = tmp_path / "cache/realtime-spd/benchmark"
+
+    def interrupt(done, total):
+        if list(kept.glob("*.json")):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        benchmark(people, adapt=["off", "self"], progress=interrupt, **QUICK)
+    times = {json.loads(path.read_text())["cpu_seconds"] for path in kept.glob("*.json")}
+    first = benchmark(people, adapt=["off", "self"], **QUICK)
+    assert set(first.cpu_seconds[:2]) == times
+    pd.testing.assert_frame_equal(scores_of(first), scores_of(expected))
+
+    def is_reused(methods=None, **changes):
+        return benchmark({"a": people["a"]}, methods, adapt="off", **QUICK | changes).cpu_seconds[0] in times
+
+    assert is_reused() and not is_reused(train_on=1) and not is_reused(quality={"gate": 2})
+    times.add(benchmark({"a": people["a"]}, [LogisticRegression()], adapt="off", **QUICK).cpu_seconds[0])
+    assert is_reused([LogisticRegression()]) and not is_reused([LogisticRegression(C=2)])
+    (tmp_path / "0run10_events.tsv").write_text("onset\ttrial_type\n10\tleft\n20\tright\n")
+    assert not is_reused()
+
+
+def test_each_person_is_left_out_of_their_pool_or_has_a_start_of_their_own(people, tmp_path):
+    folders = {name: runs[0].parent for name, runs in people.items()}
+    cli("pool", folders["=b"], folders["<c"], "-o", pool := tmp_path / "pool.npz", "--config", quick_file(tmp_path))
+    methods = {
+        "left out": {"train_on": "others"},
+        "by hand": {"train_on": 0, "start_from": {"a": pool, "=b": pool, "<c": pool}},
+    }
+    table = benchmark(folders, methods, adapt="recenter", warm_up=2, **QUICK)
+    assert table.accuracy[0] == table.accuracy[1] and table.trials[0] == 8
+    assert table.error[::2].isna().all() and all("was trained on" in each for each in table.error[3::2])
+
+
+def test_hidden_cues_teach_nothing(people):
+    methods = {"shown": {}, "hidden": {"hide_cues": True}}
+    table = benchmark({"a": people["a"]}, methods, adapt=["recenter", "supervised"], train_on=1, **QUICK)
+    assert table.accuracy[0] == table.accuracy[2] == table.accuracy[3] != table.accuracy[1]
+
+
+def quick_file(folder):
+    (path := folder / "quick.toml").write_text("signal = {hop = 0.5, bank = []}\ncommands.threshold = 0.7")
+    return path
+
+
+def test_the_command_gives_the_same_table_on_two_cores_as_csv_and_as_a_page(people, expected, tmp_path):
+    outputs = "--csv", tmp_path / "t.csv", "--report", tmp_path / "t.html", "--config", quick_file(tmp_path)
+    folders = [runs[0].parent for runs in people.values()]
+    said = cli("benchmark", *folders, "--adapt", "off,self", "--start-from", "nothing", "--jobs", 2, *outputs)
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
+    assert [row["person"] for row in rows[::2]] == ["a", "'=b", "<c"]
+    assert [float(row["accuracy"]) for row in rows] == pytest.approx(expected.accuracy.tolist(), abs=1e-6)
+    assert "tslda, self against tslda, off: accuracy" in said
+    page = (tmp_path / "t.html").read_text("utf-8")
+    assert Estimate.of(expected.accuracy[::2]).in_words() in page and page.count("<img") >= 6
+
+
+def test_differences_are_paired_by_person():
+    first = np.array([0.5, 0.9, 0.6, 0.8, 0.7, 0.55])
+    gains = np.array([0.01, 0.02, 0.03, 0.04, 0.05, 0.03])
+    table = pd.DataFrame(
+        {"person": [*"abcdef", *"fedcba"], "method": ["x"] * 6 + ["y"] * 6, "adapt": "off", "error": None}
+    )
+    (found,) = differences(table.assign(accuracy=np.r_[first, (first + gains)[::-1]]), "accuracy")
+    assert found.estimate == pytest.approx((0.03, 0.01516, 0.04484, 6), abs=1e-5) and found.p == 2 / 64
+
+
+def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(people, expected, tmp_path):
+    from distributed import LocalCluster
+
+    unseen = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=unseen) as cluster:
+        options = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--no-nanny"]
+        options += ["--nthreads", "1", "--local-directory", tmp_path]
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, *options]
+        workers = [subprocess.Popen([*command, "--name", name], stderr=subprocess.DEVNULL) for name in ("a", "b")]
+        try:
+            cluster.wait_for_workers(2, timeout=60)
+            (doomed,) = (each for each in cluster.scheduler.workers.values() if each.name == "a")
+            with ThreadPoolExecutor() as thread:
+                running = thread.submit(
+                    benchmark, people, adapt=["off", "self"], scheduler=cluster.scheduler_address, cache=False, **QUICK
+                )
+                while not doomed.processing:
+                    assert not running.done(), running.result()
+                    time.sleep(0.01)
+                workers[0].kill()
+                pd.testing.assert_frame_equal(scores_of(running.result(120)), scores_of(expected))
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+@pytest.fixture
+def moabb(tmp_path, monkeypatch):
+    """With a cache of its own, and no way to download."""
+
+    def refuse(*_, **__):
+        raise AssertionError("MOABB tried to download")
+
+    for name in "MNE_DATA", "MNE_DATASETS_EEGBCI_PATH", "MNE_DATASETS_SSVEPEXO_PATH", "_MNE_FAKE_HOME_DIR":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("MOABB_DOWNLOAD_PROVIDER", "upstream")
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    import moabb.datasets
+
+    return moabb.datasets
+
+
+def into_cache(moabb, file, url, sign):
+    root = Path(os.environ["MNE_DATA"], f"MNE-{sign}-data")
+    (path := moabb.download._sanitize_path(moabb.download._normalize_destination(url, root))).parent.mkdir(
+        parents=True, exist_ok=True
+    )
+    shutil.copy(file, path)
+
+
+def test_moabb_s_sessions_interval_and_names_are_followed(moabb):
+    dataset = moabb.fake.FakeDataset(("left_hand", "right_hand"), 2, 2, 1, seed=0, duration=65, n_events=6)
+    dataset.interval = [2, 6]
+    for classes in None, dataset.event_id:
+        runs = MoabbPerson(1, dataset).read({"classes": classes})
+        found = build_dataset(runs.recordings, runs.settings)
+        first, event = found.runs[0].trials[0], 2 + 1 / 128
+        assert (first.onset, first.start, first.stop) == pytest.approx((event + 2, event + 2.5, event + 6))
+        assert (found.classes, runs.calibration, len(found.runs[0].trials)) == (["left", "right"], 2, 6)
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "events", "count"),
+    [("imagery", ("a", "b", "c"), 18), ("ssvep", ("13", "17"), 18), ("p300", ("Target", "NonTarget"), 60)],
+)
+def test_moabb_s_noise_is_scored_at_chance(moabb, paradigm, events, count):
+    dataset = moabb.fake.FakeDataset(events, 2, 1, 1, paradigm=paradigm, seed=0, duration=40, n_events=count)
+    (row,) = benchmark(dataset, signal={"hop": 0.1}, commands={"threshold": 0.9}).itertuples()
+    assert row.trials == count and (row.auc if paradigm == "p300" else row.accuracy) < 0.7
+
+
+def test_moabb_s_physionet_is_scored_as_its_files_are(moabb, data):
+    for run in 4, 8, 12, 6, 10, 14:
+        name = f"S001/S001R{run:02}.edf"
+        into_cache(moabb, data / "eegmmidb" / name, moabb.physionet_mi.BASE_URL + name, "eegbci")
+    settings = QUICK | {"channels": "C3,Cz,C4", "training": {"end": 3}}
+    ours = benchmark(moabb.PhysionetMI(), classes={"a": "hands", "b": "feet"}, subjects=[1], **settings)
+    files = {1: [data / f"eegmmidb/S001/S001R{run:02}.edf" for run in (6, 10, 14)]}
+    theirs = benchmark(files, classes={"a": "T1", "b": "T2"}, **settings)
+    assert ours.trials[0] == 15 and ours.accuracy[0] == theirs.accuracy[0] > 0.6
+    runs = MoabbPerson(1, moabb.PhysionetMI()).read({})
+    assert (list(runs.settings.classes), len(runs.recordings)) == (["left", "right", "rest"], 3)
+
+
+def test_moabb_s_kalunga_gives_its_frequencies(moabb, data, tmp_path):
+    for number, file in enumerate(sorted((data / "ssvep/subject03").glob("*_raw.fif")), 1):
+        raw = mne.io.read_raw(file, preload=True, verbose="error").pick("eeg")
+        info = mne.create_info(["STI 014"], raw.info["sfreq"], "stim")
+        stim = mne.io.RawArray(np.zeros((1, raw.n_times)), info, raw.first_samp, verbose="error")
+        raw.add_channels([stim], force_update_info=True).add_events(mne.read_events(str(file).replace("_raw", "-eve")))
+        raw.save(path := tmp_path / f"subject03_run{number}_raw.fif", verbose="error")
+        into_cache(moabb, path, moabb.ssvep_exo.SSVEPEXO_URL + path.name, "ssvepexo")
+    (tmp_path / "coarse.toml").write_text("signal.hop = 0.25")
+    flags = "--subjects", 3, "--train-on", 0, "--warm-up", 1, "--config", tmp_path / "coarse.toml", "--json"
+    (row,) = json.loads(cli("benchmark", "--moabb", "kalunga2016", *flags))
+    assert (row["person"], row["trials"]) == (3, 32) and row["accuracy"] > 0.8
+
+
+def test_moabb_s_codes_come_from_its_trigger_channels(moabb, data):
+    stored = np.load(data / "cvep/sub-01.npz")
+    eeg, items, codes = stored["X"][:16, :, :1008], stored["y"][:16], np.tile(stored["V"][:, ::4], 2).T.astype(int)
+
+    def run(trials):
+        info = mne.create_info(["Fpz", "T7", "O1", "POz", "Oz", "Iz", "O2", "T8"], 240, "eeg")
+        raw = mne.io.RawArray(np.hstack([eeg[0], *eeg[trials], eeg[0]]), info, verbose="error")
+        onsets = 1008 * (1 + np.arange(len(items[trials])))
+        raw = moabb.utils.add_stim_channel_trial(raw, onsets, items[trials])
+        return moabb.utils.add_stim_channel_epoch(raw, onsets, items[trials], codes[:-2], 60)
+
+    dataset = moabb.Thielen2021()
+    dataset._get_single_subject_data = lambda subject: {"0": {"0": run(slice(1, 8)), "1": run(slice(8, 16))}}
+    (row,) = benchmark(dataset, subjects=[1], cache=False).itertuples()
+    assert (row.trials, row.wrong_rate) == (8, 0) and row.hit_rate > 0.8
