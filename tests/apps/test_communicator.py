@@ -37,7 +37,120 @@ def test_letters_words_and_phrases_are_written_deleted_and_spoken(talk):
     assert choose(talk, "Clear") == "" and choose(talk, "Undo") == "I AM THIRSTY. "
     choose(talk, "Clear", "More", "Yes and no")
     assert talk.choose("Yes， please") == "Yes, please." and talk.offer.prior is None
-    assert choose(talk, "Letters", *"NO", "More", "Numbers", "，", *"3.5") == "Yes, please. NO, 3.5"
+    assert choose(talk, "Letters", *"NO，", "Numbers", *"3.5") == "NO, 3.5"
+
+
+def test_a_stop_after_a_number_gets_its_space_unless_a_digit_follows_at_once(talk):
+    assert (
+        choose(talk, "Numbers", *"3.") == "3. " and choose(talk, "Space", *"4，5?6.", "Letters", "A") == "3. 4,5? 6. A"
+    )
+
+
+def test_a_spoken_phrase_leaves_the_draft_alone_and_is_shown_until_the_next_choice(talk):
+    choose(talk, "I", "Space", *"WAN", "More")
+    assert talk.choose("Wait") == talk.said == talk.notebook.history[-1] == "Please wait, I am writing."
+    assert choose(talk, "Letters", "T") == "I WANT" and not talk.said
+
+
+def test_a_call_is_ended_only_by_a_carer_or_by_its_own_key_far_from_call(talk):
+    assert "✕ Call" not in talk.offer.items
+    for name in ("Call", "Call", "Call", "Call", "W", "Undo"):
+        choose(talk, name)
+        assert talk.notebook.state.calling
+    assert talk.offer.rows[0] == ["✕ Call"] and talk.offer.rows[-1][-1] == "Call"
+    choose(talk, "✕ Call")
+    assert not talk.notebook.state.calling
+    choose(talk, "Call", "Sleep")
+    talk.adjust(calling=False)
+    assert not talk.notebook.state.calling and not talk.notebook.state.asleep
+
+
+def test_boards_that_lead_only_to_each_other_are_named_and_trap_nobody(talk, tmp_path):
+    boards = tmp_path / "boards" / "en"
+    (boards / "phrases.txt").write_text("a | Two = {board two}")
+    (boards / "two.txt").write_text("b | One = {board phrases}")
+    again = Conversation(tmp_path)
+    assert "phrases.txt has no way out" in again.problems[0]
+    assert choose(again, "More", "Two", "b", "Call", "← letters", "A") == "bA" and again.notebook.state.calling
+
+
+@pytest.mark.parametrize("items", [2, 64])
+def test_a_board_with_no_way_to_call_gets_one_even_if_it_is_full(talk, tmp_path, items):
+    (tmp_path / "boards" / "en" / "letters.txt").write_text("|".join(map(str, range(items))))
+    talk.refresh()
+    choose(talk, "Call")
+    assert talk.notebook.state.calling and len(talk.offer.items) <= 64
+    choose(talk, "✕ Call")
+
+
+def test_nothing_that_an_unnamed_person_writes_is_stored_and_they_see_nobody_elses(talk, tmp_path):
+    choose(talk, *"ZORBEK", "Speak", "More")
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+    unnamed = Conversation(tmp_path, stored=False)
+    assert choose(unnamed, "Z") == "Z" and "ZORBEK" not in words(unnamed)
+    choose(unnamed, *"IPX", "Speak", "Clear", "Z", "Call")
+    assert "ZIPX" in words(unnamed) and before == {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+
+
+@pytest.mark.parametrize("blocked", ["text.txt", "history.txt", "state.json"])
+def test_a_file_that_cannot_be_read_holds_up_neither_the_person_nor_the_other_files(tmp_path, blocked):
+    (tmp_path / blocked).mkdir()
+    choose(talk := Conversation(tmp_path), *"HI", "Speak", "Call")
+    saved = {"text.txt": "HI", "history.txt": "\tHI", "state.json": '"calling":true'}
+    assert all(content in (tmp_path / name).read_text() for name, content in saved.items() if name != blocked)
+    assert len(talk.problems) == 1 and blocked in talk.problems[0]
+    (tmp_path / blocked).rmdir()
+    talk.refresh()
+    assert not talk.problems and saved[blocked] in (tmp_path / blocked).read_text()
+
+
+def test_a_damaged_state_is_set_aside(tmp_path):
+    (tmp_path / "state.json").write_text('{"pause": ')
+    assert choose(talk := Conversation(tmp_path), "A") == "A" and "state-old.json" in talk.problems[0]
+
+
+def speaking(talk, language, letters):
+    (folder := talk.notebook.folder / "boards" / language).mkdir(exist_ok=True)
+    (folder / "letters.txt").write_text(f"{'{word} | ' * 8}\n{' | '.join(dict.fromkeys(letters))}", "utf-8")
+    talk.adjust(language=language)
+    choose(talk, *letters)
+    return words(talk)
+
+
+@pytest.mark.parametrize(
+    ("language", "letters", "coarse"), [("en", "FUC", "FUCK"), ("en", "NIGG", "NIGG"), ("de", "NEG", "NEGER")]
+)
+def test_obscenities_and_slurs_are_offered_only_once_the_person_has_written_them(talk, language, letters, coarse):
+    assert not [word for word in speaking(talk, language, letters) if coarse in word]
+    talk.notebook.text = f"{coarse}S"
+    (talk.notebook.folder / "boards" / language / "letters.txt").write_text("{word} | a | B | C | {speak}")
+    talk.refresh()
+    choose(talk, "Speak")
+    talk.notebook.text = letters
+    talk.refresh()
+    assert words(talk) == [f"{coarse}S"]
+
+
+@pytest.mark.parametrize(
+    ("language", "letters", "word"),
+    [
+        ("de", "wei", "weiß"),
+        ("de", "STRAß", "STRAßE"),
+        ("de", "mus", "muss"),
+        ("de-CH", "wei", "weiss"),
+        ("tr", "İST", "İSTİYORUM"),
+        ("tr", "IŞ", "IŞIK"),
+        ("el", "όμ", "όμως"),
+        ("no", "ikk", "ikke"),
+    ],
+)
+def test_words_are_offered_in_their_own_spelling(talk, language, letters, word):
+    assert word in speaking(talk, language, letters) and not talk.problems
+
+
+@pytest.mark.parametrize("language", ["cy", "eu", "af"])
+def test_a_language_is_never_given_its_neighbours_words(talk, language):
+    assert not speaking(talk, language, "es") and "no word list" in talk.problems[0]
 
 
 def test_everything_is_back_after_a_crash_and_a_cleared_text_is_in_the_history(talk, tmp_path):
@@ -162,7 +275,8 @@ def test_a_faulty_board_silences_nobody_after_a_restart(talk, tmp_path):
     (boards / "letters.txt").write_text("a | a")
     (boards / "phrases.txt").write_text("Mine = {say My own.} | Letters = {board letters}")
     again = Conversation(tmp_path)
-    assert choose(again, "A", "More", "Mine") == "A My own. " and "letters.txt, line 1" in again.problems[0]
+    assert choose(again, "A", "More", "Mine") == "A" and again.said == "My own."
+    assert "letters.txt, line 1" in again.problems[0]
 
 
 def test_a_history_that_is_damaged_or_cannot_be_saved_costs_no_text(tmp_path, monkeypatch):

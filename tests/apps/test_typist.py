@@ -24,7 +24,7 @@ def test_the_bridge_types_each_change_and_leaves_cleared_text_and_a_carers_keys_
         assert keys() == expected
 
     with x_server() as screen, ScriptedService() as service, console_of(service) as url:
-        service.replies["list"] |= {"participant": "p1", "folder": str(tmp_path)}
+        service.seat(tmp_path)
         game = Game(screen)
         choose("X", "Space")
         start(programs, service, "--type", "--port", url.strip("/").rpartition(":")[2], env=game.environment)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -11,21 +12,26 @@ from playwright.sync_api import expect, sync_playwright
 from scripted import ScriptedService, console_of
 from tools import BROWSER_FLAGS, chromium
 
+from realtime_spd.apps.console import talk
+
+PATIENCE_MS = int(os.environ.get("PAGE_TIMEOUT_MS", 60_000))
 SMALL = {"width": 640, "height": 480}  # Frames are drawn in software.
 FIREFOX_NOTES = ("favicon.ico", "establish a connection")  # It reports these as errors, and no script made them.
-# With #N in a page's address, its screen has N frames a second by their timestamps, however fast the machine is.
-# `drive(gaps, look)` then draws frames at once, so many refreshes apart, and gives what `look` saw after each.
-FRAMES = """if (location.hash) {
-  const request = requestAnimationFrame, waiting = [];
+# Drawing is what these tests cost, so a page gets only ten real frames a second, unless its address ends in #real.
+# With #N its screen has N frames a second by their timestamps, however fast the machine is. `drive(gaps, look)` then
+# draws frames at once, so many refreshes apart, and gives what `look` saw after each. With #N,clock its time also
+# stands still, at `clockMs`.
+FRAMES = """if (location.hash !== "#real") {
+  const waiting = [], drawAll = (ms) => waiting.splice(0).forEach((draw) => draw(ms));
   let ms = performance.now();
-  window.refreshHz = Number(location.hash.slice(1));
+  window.refreshHz = parseFloat(location.hash.slice(1));
+  if (location.hash.endsWith("clock")) performance.now = () => window.clockMs ?? 0;
   window.requestAnimationFrame = (draw) => waiting.push(draw);
   window.drive = (gaps, look = () => null) => gaps.map((gap) => {
-    ms += (1000 * gap) / refreshHz;
-    for (const draw of waiting.splice(0)) draw(ms);
+    drawAll((ms += (1000 * gap) / refreshHz));
     return [ms / 1000, look()];
   });
-  request(function tick() { request(tick); drive([1]); });
+  setInterval(() => (refreshHz ? drive([1]) : drawAll(performance.now())), 100);
 }"""
 
 
@@ -41,6 +47,11 @@ def accept(page, start=True):
     page.get_by_role("button", name="I understand").click()
     if start:
         page.get_by_role("button", name="Start").click()
+        expect(page.locator("#stage")).to_be_visible()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
 
 
 def marked(service):
@@ -61,9 +72,10 @@ def launch(playwright):
 
 @pytest.fixture(scope="package")
 def context():
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, launch(playwright) as opened:
         (shared := opened.new_context(viewport=SMALL)).add_init_script(FRAMES)
+        shared.set_default_timeout(PATIENCE_MS)
         yield shared
 
 
@@ -76,6 +88,15 @@ def site(tmp_path_factory):
         server.origin, server.folder = f"http://127.0.0.1:{server.server_address[1]}", folder
         yield server
         server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def chimes(monkeypatch):
+    """The times at which a console in this process would have sounded a call."""
+    sounded = []
+    monkeypatch.setattr(talk, "why_silent", lambda: None)
+    monkeypatch.setattr(talk, "chime", lambda: sounded.append(time.monotonic()))
+    return sounded
 
 
 @pytest.fixture
@@ -99,9 +120,9 @@ def visit(context, site):
         "request": lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:", "file:")) or errors.append(sent.url),
     }
 
-    def open_page(address, hz=None):
+    def open_page(address, hz=None, clock=False):
         used.append(page := next((page for page in context.pages if page not in used), None) or context.new_page())
-        page.goto(address + (f"#{hz}" if hz else ""))
+        page.goto(address + (f"#{hz}" if hz else "") + (",clock" if clock else ""))
         page.bring_to_front()  # Behind another tab it would get a frame a second.
         return page
 

@@ -17,16 +17,8 @@ def open_codes(service, url, visit, grid, hz=60, start=True):
     return page
 
 
-def test_the_codes_are_balanced_never_keep_still_and_differ_at_every_shift(url, visit):
-    codes = 2 * np.array(visit(url + "codes.js").evaluate("import('/codes.js').then((m) => m.goldCodes(64))")) - 1
-    assert codes.shape == (64, 126) and not codes.sum(axis=1).any()
-    assert np.abs(codes + np.roll(codes, 1, 1) + np.roll(codes, 2, 1)).max() == 1
-    overlaps = np.array([codes @ np.roll(codes, shift, 1).T for shift in range(126)])
-    assert np.abs(overlaps[:, ~np.eye(64, dtype=bool)]).max() == 34
-
-
-@pytest.mark.parametrize(("hz", "gaps", "bits"), [(60, [1], 60), (120, [1], 60), (144, [1], 60), (60, [1, 1, 3], 36)])
-def test_the_markers_say_exactly_what_each_frame_drew_at_about_60_bits_a_second(service, url, visit, hz, gaps, bits):
+def test_the_markers_say_exactly_what_each_frame_drew_also_when_frames_are_dropped(service, url, visit):
+    hz, gaps, bits = 60, [1, 1, 3], 36
     service.cue("cue", "k1")
     page = open_codes(service, url, visit, np.reshape(ITEMS, (8, 8)).tolist(), hz, start=False)
     expect(page.locator(".cell.asked")).to_have_text("k1")

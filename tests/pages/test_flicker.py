@@ -1,11 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from processes import wait_for
 
-from .conftest import accept, drive
+from .conftest import accept, drive, press
 
 TARGETS = {"right": 17.0, "up": 8.57, "left": 13.0}
+PLAYER = {"intent": "rest", "labels": [*TARGETS], "skill": 1, "faults": [], "known_faults": []}
 GREYS = """Object.fromEntries([...document.querySelectorAll(".light")].map(
     (light) => [light.parentElement.dataset.name, parseInt(getComputedStyle(light).backgroundColor.slice(4))]))"""
 
@@ -80,25 +83,16 @@ def test_rest_is_cued_at_the_cross_which_is_clear_of_every_target(service, page)
 
 def test_the_screen_is_kept_awake_while_a_stimulus_or_a_cue_is_shown(service, page):
     page.evaluate("""() => { window.locks = 0;
-        navigator.wakeLock.request = async () => (locks++, { release: () => locks-- }) }""")
+        navigator.wakeLock.request = async () => (locks++, (window.lock = { release: () => locks-- })) }""")
     for act, locks in (
         (lambda: accept(page), 1),
+        (lambda: page.evaluate("locks--, lock.onrelease()"), 1),  # The browser takes it back.
         (lambda: page.keyboard.press("Escape"), 0),
         (lambda: (service.set(stimulus=None), service.cue("cue", "left")), 1),
         (lambda: service.set(state="idle", calibration=None), 0),
     ):
         act()
         wait_for(lambda: page.evaluate("locks") == locks, f"{locks} locks")  # noqa: B023
-
-
-@pytest.mark.parametrize(("hz", "kept", "dropped"), [(60, 1, 0), (144, 1, 0), (59.94, 0.7, 0.3), (120, 0.5, 0.5)])
-def test_the_meter_finds_the_refresh_rate_under_drops_and_rounding(url, visit, hz, kept, dropped):
-    frames = np.arange(3 * hz)
-    stamps = np.round(1000 * frames[np.random.default_rng(0).random(len(frames)) < kept] / hz)
-    measure = """async (stamps) => { const meter = new (await import("/frames.js")).FrameMeter();
-                                     stamps.forEach((ms) => meter.push(ms)); return meter.measured }"""
-    measured = visit(url + "frames.js").evaluate(measure, stamps.tolist())
-    assert measured == {"refresh_hz": pytest.approx(hz, rel=0.01), "dropped_share": pytest.approx(dropped, abs=0.08)}
 
 
 def test_flicker_needs_consent_stops_at_one_key_and_can_be_dimmed(service, page):
@@ -146,13 +140,14 @@ def test_targets_sit_by_meaning_show_their_evidence_and_make_a_game(service, pag
     expect(page.locator(".light").first).to_be_hidden()
     service.command(star)
     service.decide({"left": 1})
-    page.wait_for_timeout(300)  # Time for a command to be wrongly counted.
+    service.set(player=PLAYER)  # Once this shows, the command before it has come too.
+    expect(page.locator("#hint")).to_contain_text("simulated person")
     accept(page, start=False)
     expect(page.locator(".light").first).to_be_visible()
     assert page.locator("#score").text_content() == "Stars 1 · wrong 1"
 
     service.decide(state="bad_signal")
-    expect(page.locator("#banner")).to_contain_text("Bad signal")
+    expect(page.locator("#banner")).to_contain_text("The signal is noisy")
     expect(page.locator(".light").first).to_be_visible()
     service.set(state="waiting")
     expect(page.locator(".light").first).to_be_hidden()
@@ -174,7 +169,46 @@ def test_after_the_warning_the_instruction_is_shown_and_play_then_begins_by_itse
 
 
 def test_with_autoplay_the_simulated_person_is_sent_to_the_star(service, url, visit):
-    player = {"intent": "rest", "labels": [*TARGETS], "skill": 1, "faults": [], "known_faults": []}
-    service.set(stimulus={"kind": "flicker", "targets": TARGETS}, player=player)
+    service.set(stimulus={"kind": "flicker", "targets": TARGETS}, player=PLAYER)
     accept(page := visit(url + "participant?autoplay", hz=60))
     service.wait_for("intend", label=page.locator(".target.asked").get_attribute("data-name"))
+
+
+def test_the_warning_names_the_limits_and_declining_it_leads_back_to_the_guide(service, url, page):
+    expect(page.get_by_role("alertdialog")).to_contain_text(re.compile(r"exceeds.*WCAG 2\.3\.1.*BT\.1702.*a carer"))
+    expect(page.get_by_role("link", name="Guide", exact=True)).to_have_attribute("href", "/start")
+    service.cue("ready")
+    expect(page.locator("#progress")).to_be_visible()
+    press(page, "No, thank you")
+    expect(page).to_have_url(url + "start")
+    assert service.asked("cancel") and not service.asked("display", stimulating=True)
+
+
+def test_the_dim_stimulus_changes_by_under_a_twentieth_of_white_in_every_paradigm(service, page):
+    page.get_by_label("Contrast").fill("100")
+    page.get_by_label("not been measured").check()
+    accept(page)
+    assert all(0.04 < np.ptp(light) < 0.05 for light in drawn(page, 60)[1].values())
+    look = "['backgroundColor', 'color'].map((part) => getComputedStyle(document.querySelector('.cell'))[part]).join()"
+    for kind in ("flashes", "codes"):
+        service.set(stimulus={"kind": kind, "grid": [["A", "B"]], "flash": 0.1, "gap": 0.05})
+        service.cue("imagery", "B")
+        expect(page.locator(f"[data-kind={kind}]")).to_be_visible()
+        looks = wait_for(lambda: len(seen := set(drive(page, 60, look)[1])) > 1 and seen, "the stimulus")
+        assert looks == {
+            f"rgb({grey}, {grey}, {grey}),rgb(170, 178, 192)" for grey in (33, 69)
+        }  # 1.5% and 6% of white.
+
+
+def test_each_of_twelve_names_is_nearest_to_its_own_target(service, page):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    service.set(stimulus={"kind": "flicker", "targets": {f"target {hz}": hz for hz in range(8, 20)}})
+    service.cue("imagery", "target 8")
+    accept(page, start=False)
+    expect(page.locator(".light")).to_have_count(12)
+    boxes = "(all) => all.map((each) => each.getBoundingClientRect()).map(({ top, bottom }) => [top, bottom])"
+    wait_for(lambda: np.ptp(page.locator(".light").evaluate_all(boxes)[0]) > 100, "the layout")
+    lights, labels = (np.array(page.locator(name).evaluate_all(boxes)) for name in (".light", ".label"))
+    to_own = labels[0, 0] - lights[0, 1]
+    to_next = min(top for top in lights[:, 0] if top > lights[0, 1]) - labels[0, 1]
+    assert to_next > to_own

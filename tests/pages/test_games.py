@@ -70,8 +70,24 @@ def test_the_sandbox_steers_a_speller_by_its_letters_and_buttons(service, url, v
     assert intents(service, 6) == ["<", "rest", "Q", "rest", "_", "rest"]
 
 
+def test_a_button_that_is_held_while_the_labels_change_is_let_go(service, url, visit):
+    service.set(player=PLAYER | {"labels": ["left", "right"]})
+    page = visit(url + "sandbox")
+    page.get_by_role("button", name="left").hover()
+    page.mouse.down()
+    service.set(player=PLAYER | {"labels": ["A", "B", "C", "D", "E", "left"]})
+    expect(page.locator("#intents button")).to_have_count(6)
+    page.mouse.up()
+    assert intents(service, 2) == ["left", "rest"]
+    page.keyboard.down("a")
+    service.set(player=PLAYER | {"labels": ["left"]})
+    assert intents(service, 4)[2:] == ["A", "rest"]
+    page.keyboard.up("a")
+
+
 def test_the_sandbox_says_decoding_only_while_it_decodes(service, url, visit):
-    service.set(player=PLAYER | {"labels": ["left"]}, notices=["Samples are being lost."])
+    service.set(player=PLAYER | {"labels": ["left"]})
+    service.alert(("warning", "Samples are being lost.", ""))
     service.decide(state="warming_up")
     page = visit(url + "sandbox")
     expect(page.locator("#state")).to_contain_text("Warming up")
@@ -107,6 +123,7 @@ def test_the_example_game_plays_and_tells_the_silences_apart(service, site, visi
         for _ in range(abs(fly - frog)):
             service.command("right" if fly > frog else "left")
         expect(page.locator("#score")).to_have_text("1")
+        service.wait_for("mark", marker="meant:right" if fly > frog else "meant:left")
         service.decide(state="bad_signal")
         expect(page.locator("#state")).to_contain_text("signal is bad")
         service.set(state="waiting")

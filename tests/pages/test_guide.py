@@ -5,16 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from .conftest import accept
+from .conftest import accept, press
 
 
 def start(programs, *arguments):
     service = programs.serve("--no-browser", "--port", 0, *arguments, command=("start",))
     return service, service.process.stdout.readline().removeprefix("Open ").strip()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def test_the_page_alone_leads_a_simulated_person_to_a_command(programs, visit):
@@ -66,3 +62,20 @@ def test_on_the_way_to_the_communicator_only_selections_are_offered(service, url
     press(page, "Calibrate P300")
     service.wait_for("calibrate", protocol="p300", needs_screen=True)
     expect(page).to_have_url(url + "participant?then=talk")
+
+
+def test_the_guide_renames_a_boards_channels_and_explains_its_terms(service, url, visit):
+    channels = [{"name": "Fp1", "eeg": True}, {"name": "C3", "eeg": True}, {"name": "AUX", "eeg": False}]
+    service.replies["channels"] = {"channels": channels, "assumed": True}
+    offer = {"protocol": "any", "needs_calibration": True, "seconds": 420}
+    ssvep = offer | {"title": "SSVEP", "stimulus": "flicker", "targets": {str(hz): hz for hz in range(8, 20)}}
+    service.replies["paradigms"] = {"paradigms": [ssvep, offer | {"title": "c-VEP", "stimulus": "codes"}]}
+    service.set(signal={"state": "ok"}, state="idle")
+    page = visit(url + "start")
+    expect(page.locator("#fit")).to_contain_text("hum from the power supply")
+    page.get_by_label("Channel 1").fill(" Oz")
+    page.get_by_label("Channel 3, not EEG").fill("POz")
+    press(page, "Use these names")
+    service.wait_for("rename", names={"Fp1": "Oz", "AUX": "POz"})
+    press(page, "Go on")
+    expect(page.locator("#choose")).to_contain_text(re.compile("one of 12 targets.*7 minutes.*code-modulated"))

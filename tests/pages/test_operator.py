@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -29,6 +30,10 @@ def page(service, url, visit):
     return opened
 
 
+def unfold(page, name):
+    page.locator("summary", has_text=name).click()
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -45,6 +50,7 @@ def test_the_model_in_use_is_shown_by_name_with_its_date_verdict_and_report(serv
     with opened.value as tab:
         expect(tab.locator("body")).to_have_text("The report", use_inner_text=True)
 
+    unfold(page, "Models")
     page.locator("#models").select_option("a-oldest")
     service.replies["list"]["models"].append("d-saved")
     service.set(model="77aa00", in_use=in_use("d-saved"))
@@ -89,12 +95,14 @@ def test_a_pooled_model_can_be_started_from_and_loaded(service, page):
     page.get_by_label("Start from").select_option("lab-pool")
     press(page, "Calibrate")
     service.wait_for("calibrate", start_from="lab-pool")
+    unfold(page, "Models")
     page.locator("#models").select_option("lab-pool")
     press(page, "Load")
     service.wait_for("load", name="lab-pool")
 
 
 def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service, page):
+    unfold(page, "Models")
     expect(page.locator("#mode")).to_have_value("off")
     service.replies["adapt"] = {"ok": False, "error": "This decoder cannot learn."}
     page.locator("#mode").select_option("supervised")
@@ -105,6 +113,7 @@ def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service
 
 
 def test_stale_never_looks_live(service, page):
+    unfold(page, "last 30 seconds")
     service.decide({"left": 0.9, "right": 0.1})
     service.command("left")
     expect(page.locator("#commands li")).to_have_count(1)
@@ -138,6 +147,7 @@ def test_an_unfinished_calibration_and_another_amplifier_are_offered_as_text(ser
     service.set(unfinished=unfinished, other_amplifier="<b>Amp 2</b>")
     expect(page.locator("#offer-recover")).to_contain_text("<b>p0</b> was cut short after 12 of 40 trials")
     expect(page.locator("#offer-amplifier")).to_contain_text("<b>Amp 2</b>")
+    unfold(page, "Models")
     for name in ("Train on those trials", "Dismiss", "Save", "Calibrate", "Take it"):
         page.get_by_role("button", name=name, exact=True).dblclick(delay=40)
     service.wait_for("amplifier")
@@ -187,24 +197,52 @@ def test_the_participants_screen_is_judged_and_a_speller_stays_readable(service,
     expect(page.locator(".probability")).to_have_count(4)
 
 
-def test_learning_shows_each_centroid_s_path_both_scores_and_the_lag(service, page):
-    def point(step):
-        shifts, scores = {"left": step / 10, "right": 0.0}, {"score": 0.6 + step / 10, "frozen_score": 0.6}
-        adaptation = ADAPTED | scores | {"centroid_shifts": shifts, "lag_ms": 20.0 * step, "fallbacks": 1}
-        return {"time": 30 * step, "adaptation": adaptation, "centroids": {"left": [-1, step / 5], "right": [1, 0]}}
+def test_learning_shows_the_whole_history_with_a_legend_that_does_not_overlap(service, page):
+    def adaptation(step):
+        shifts, scores = (
+            {f"target {n}": step / n for n in range(1, 13)},
+            {"score": 0.6 + step / 10, "frozen_score": 0.6},
+        )
+        return (
+            ADAPTED | scores | {"centroid_shifts": shifts, "lag_ms": 20.0 * step, "fallbacks": 1, "trials_learned": 70}
+        )
 
-    service.replies["learning"] = {"points": [point(step) for step in range(3)]}
-    service.repeat("monitor", {"electrodes": [], "window": None, "centroids": point(3)["centroids"]})
-    service.set(model="77aa00", adaptation=point(2)["adaptation"])
-    expect(page.locator("#learning-now")).to_contain_text(re.compile("model 80%, frozen model 60%.*Lag 40 ms.*undone"))
-    expect(page.locator("#learning-scores .path")).to_have_count(2)
-    expect(page.locator("#plane .path").first).to_have_attribute("points", re.compile(r"^(\S+ ){3}\S+$"))
-    heights = page.locator("#learning-scores .path").evaluate_all("all => all.map((each) => each.getBBox().height)")
-    assert heights[0] > 10 and heights[1] == 0
+    # The service's clock began anew at a restart.
+    points = [{"time": time, "adaptation": adaptation(step)} for step, time in enumerate((9000, 9030, 5))]
+    service.replies["learning"] = {"points": points}
+    service.set(adaptation=adaptation(2))
+    unfold(page, "Learning")
+    expect(page.locator("#learning-now")).to_contain_text(
+        re.compile("from 70 since.*80%, frozen model 60%.*40 ms.*undone")
+    )
+    expect(page.locator("#learning-scores .path").first).to_have_attribute("points", "42,38 167,31 292,24")
+    boxes = [entry.bounding_box() for entry in page.locator("#learning-shifts .legend li").all()]
+    assert len(boxes) == 12
+    assert all(b["x"] >= a["x"] + a["width"] or b["y"] >= a["y"] + a["height"] for a, b in pairwise(boxes))
 
 
-def test_traces_are_asked_for_only_while_they_are_in_view(service, page):
-    wait_for(lambda: len(service.asked("learning")) and page.locator("#models option").count() > 1, "the page")
-    assert not service.asked("traces")
-    page.locator("#traces").scroll_into_view_if_needed()
+def test_the_signal_the_notices_and_the_last_commands_come_first_also_on_a_page_opened_late(service, url, visit):
+    service.replies["commands"] = {"commands": [{"label": x, "confidence": 0.9, "time": 1} for x in "HI"], "time": 9}
+    service.alert(("error", "<b>Late</b>.", "Send sooner."), ("warning", "Hum.", "Move it."), ("info", "Lag.", ""))
+    (page := visit(url)).set_viewport_size({"width": 1280, "height": 720})
+    expect(page.locator("#notice li")).to_have_text(["<b>Late</b>. Send sooner.", "Hum. Move it.", "Lag."])
+    service.command("!")
+    expect(page.locator("#commands li")).to_contain_text(["!", "I", "H"])
+    for name in ("#state", "#traces", "#commands"):
+        expect(page.locator(name)).to_be_in_viewport(ratio=1)
     service.wait_for("traces")
+    assert page.locator("section:visible").count() == 4 and not service.asked("learning")
+
+
+def test_the_page_asks_about_another_person_and_goes_back_to_an_earlier_visit(service, page):
+    service.replies["list"]["visits"] = [{"name": f"v{day}", "began": f"2031-03-0{day}T09:00:00"} for day in (5, 4)]
+    service.set(asks_same_person=True)
+    expect(page.locator("#offer-person")).to_contain_text("Is p1 wearing the cap?")
+    for answer, same in (("Yes, the same person", True), ("No, someone else", False)):
+        press(page, answer)
+        service.wait_for("person", same=same)
+    unfold(page, "earlier visits")
+    page.locator("#visits").select_option("v4")
+    press(page, "Go back")
+    service.wait_for("revert", visit="v4")
+    expect(page.locator("#reply")).to_contain_text("2031")

@@ -69,7 +69,7 @@ def test_a_feedback_trial_has_a_bar_that_follows_the_cued_class_and_a_score(serv
         service.decide({"left": share, "right": 1 - share})
         expect(page.locator("#bar")).to_have_attribute("aria-valuenow", f"{100 * share:.0f}")
     service.decide(state="bad_signal")
-    expect(page.locator("#banner")).to_contain_text("Bad signal")
+    expect(page.locator("#banner")).to_contain_text("The signal is noisy")
     expect(page.locator("#bar")).to_have_attribute("aria-valuenow", "0")
     expect(page.locator("#trouble")).to_be_hidden()  # The trial counts, so its cue must stay in sight.
     service.cue("pause")
@@ -107,7 +107,7 @@ def test_a_cue_outlasts_neither_its_time_nor_its_service(service, page):
     service.cue("cue", "right")
     expect(page.locator("#words")).to_have_text("right")
     service.die()
-    expect(page.locator("#trouble")).to_contain_text("Service lost")
+    expect(page.locator("#trouble")).to_contain_text("The program has stopped. Start it again")
     expect(page.locator("#words")).to_be_hidden()
     with ScriptedService(service.pub, service.control, state="calibrating", calibration={"state": "cueing"}):
         expect(page.locator("#title")).to_have_text("Get ready")
@@ -123,7 +123,9 @@ def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, vi
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".lane")).to_have_text(["left_hand", "feet", "RightHand"])
     service.wait_for("mark", marker="trying")
+    wanted = page.locator("#task").text_content().removeprefix("Imagine: ")
     service.command("RightHand")
+    service.wait_for("mark", marker=f"meant:{wanted}")
     expect(page.locator(".basket")).to_have_attribute("style", re.compile(r"left: 83\."))
     drive(page, [60] * 50)
     expect(page.locator("#score")).to_have_text(re.compile(r"of ([5-9]|\d\d+)$"))
@@ -135,7 +137,9 @@ def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, vi
     assert page.evaluate(first) == "Caught 0 of 0"
 
     service.decide(state="bad_signal")
-    expect(page.locator("#trouble")).to_contain_text("Bad signal")
+    expect(page.locator("#banner")).to_contain_text("The signal is noisy")
+    falling = "document.querySelector('#game .star').style.top"
+    assert len(set(drive(page, 30, falling)[1])) == 1
 
 
 @pytest.mark.parametrize("size", [(360, 640), (740, 360)])
@@ -177,8 +181,24 @@ def test_every_screen_fits_a_phone_in_readable_text(service, page, size):
 
 def test_a_page_that_is_still_connecting_does_not_say_that_the_service_is_lost(service, url, visit):
     service.hung = True
-    page = visit(url + "participant", hz=60)
-    shown = page.evaluate("drive([1]) && [performance.now(), document.body.innerText]")
-    assert "Connecting" in shown[1] or shown[0] > 2500
-    page.evaluate("() => { const later = performance.now() + 2500; performance.now = () => later }")
-    expect(page.locator("#trouble")).to_contain_text("Service lost")
+    page = visit(url + "participant", hz=60, clock=True)
+    drive(page, 1)
+    assert page.locator("#title").text_content() == "Connecting…" and page.locator("#trouble").is_hidden()
+    page.evaluate("clockMs = 2600")
+    expect(page.locator("#trouble")).to_contain_text("The program has stopped. Start it again")
+
+
+def test_only_the_worst_notice_is_shown_in_plain_words_and_help_is_promised_only_by_an_operator(
+    service, url, visit, page
+):
+    service.alert(
+        ("error", "The disk is full.", "Free some."),
+        ("error", "Markers are late.", "Send them sooner.", "The screen is out of step."),
+        ("warning", "Target left hums.", "Move it.", "Left may be hard to choose."),
+    )
+    expect(page.locator("#banner")).to_have_text("The screen is out of step.")
+    service.set(state="waiting", reason="No stream of type EEG was resolved.")
+    expect(page.locator("#trouble")).to_contain_text("no signal from the headset")
+    assert "operator" not in page.locator("body").inner_text()
+    visit(url)
+    expect(page.locator("#help")).to_be_visible()

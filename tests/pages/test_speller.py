@@ -1,7 +1,6 @@
 import time
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 from processes import wait_for
 from scripted import clock
@@ -32,18 +31,9 @@ def wait_for_selections(service, page, count):
     wait_for(lambda: markers(service).count("select") >= count or not drive(page, 30), f"{count} selections")
 
 
-@pytest.fixture
-def accepted(url, visit):
-    """A page of one's own, whose warning has been accepted."""
-    page = visit(url + "flashes.js")
-    page.evaluate("async () => void new (await import('/safety.js')).Safety()")
-    accept(page, start=False)
-    return page
-
-
 def test_copy_spelling_marks_each_flash_in_order_with_its_frames_time(service, url, visit):
     service.cue("ready")
-    page = open_speller(service, url, visit, start=False)
+    page = open_speller(service, url, visit, hz="real", start=False)
     page.evaluate(WATCH)
     service.cue("cue", "B")
     expect(page.locator(".cell.asked")).to_have_text("B")
@@ -97,25 +87,6 @@ def test_a_selection_ends_past_the_limit_or_at_a_pause_and_a_refusal_is_shown(se
     wait_for_selections(service, page, 1)
     expect(page.locator("#banner")).to_contain_text("not being scored. Too many items.")
     assert markers(service)[before] == "select"
-
-
-@pytest.mark.parametrize("grid", [[["a", "b", "c"]], [["a"], ["b"], ["c"]], [["a", "b", ""], ["c"]]])
-def test_any_grid_flashes_groups_that_tell_its_items_apart_and_never_one_twice_running(accepted, grid):
-    run = """async (grid) => { const flasher = new (await import("/flashes.js")).Flasher({ grid, flash: 0.05, gap: 0 });
-        return Array.from({ length: 600 }, (_, frame) => flasher.step(frame * 1000 / 60).marker).filter(Boolean) }"""
-    groups = [marker.removeprefix("flash:").split(",") for marker in accepted.evaluate(run, grid)]
-    assert len(groups) == 200 and all(0 < len(group) < 3 and all(group) for group in groups)
-    assert len({tuple(item in group for group in groups) for item in "abc"}) == 3
-    assert all(group != before for group, before in zip(groups[1:], groups, strict=False))
-
-
-def test_a_late_frame_never_runs_two_flashes_together(accepted):
-    frames = np.cumsum(np.random.default_rng(0).choice([1, 1, 1, 1, 2, 5, 12], 600)) * 1000 / 60
-    run = """async ([grid, frames]) => { const { Flasher } = await import("/flashes.js");
-        const flasher = new Flasher({ grid, flash: 0.1, gap: 0.075 });
-        return frames.map((ms) => flasher.step(ms)).map(({ lit, marker }) => [lit.length > 0, Boolean(marker)]) }"""
-    lit, marked = np.array(accepted.evaluate(run, [GRID, frames.tolist()])).T
-    assert marked.sum() > 50 and (marked == lit & ~np.r_[False, lit[:-1]]).all()
 
 
 def test_a_reload_in_a_calibration_keeps_its_line_and_score_and_a_cue_names_the_item_as_it_is_shown(

@@ -5,16 +5,14 @@ import re
 from playwright.sync_api import expect
 from scripted import console_of
 
+from .conftest import press
+
 QUICK = "ready = 0.5\nfixation = 0.2\npause = 0.3\npause_jitter = 0\n"
 
 
 def write_protocol(programs, text):
     (programs.folder / "calibration").mkdir()
     (programs.folder / "calibration" / "quick.toml").write_text(QUICK + text)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def calibrate(operator):
@@ -39,6 +37,7 @@ def test_imagery_from_calibration_to_feedback(programs, visit):
         expect(operator.locator("#models")).to_have_value(first)
         assert "report" in operator.request.get(url + operator.locator("#report").get_attribute("href")[1:]).text()
 
+        operator.locator("#model-panel summary").click()
         operator.get_by_label("Adaptation").select_option("off")
         press(operator, "Save")
         expect(operator.locator("#models")).not_to_have_value(first)
@@ -56,14 +55,14 @@ def test_imagery_from_calibration_to_feedback(programs, visit):
         expect(operator.get_by_label("Adaptation")).to_have_value("off")
 
         amplifier.kill()
-        expect(participant.locator("#trouble")).to_contain_text("No signal")
+        expect(participant.locator("#trouble")).to_contain_text("no signal")
 
 
 def test_p300_from_copy_spelling_to_a_free_choice(programs, visit):
     grid = [["H", "E", "L"], ["O", "_", "<"]]
     write_protocol(programs, f'paradigm = "p300"\ngrid = {grid}\ntext = "HELO"\nrounds = 4\ncue = 0.3')
     programs.simulate("--paradigm", "p300", "--skill", 1, "--no-cues")
-    service = programs.serve_here(selection={"flash": 0.06, "gap": 0.04})
+    service = programs.serve_here(service={"lsl_out": True}, selection={"flash": 0.06, "gap": 0.04})
     with console_of(service) as url:
         operator, participant = visit(url), visit(url + "participant")
         expect(operator.locator("#state")).to_contain_text("No model")

@@ -4,6 +4,7 @@ import queue
 import socket
 import threading
 import time
+import uuid
 from contextlib import contextmanager, suppress
 
 import msgspec
@@ -21,7 +22,7 @@ CLOCK_OFFSET = 5000.0
 RUNNING = {
     **dict.fromkeys(("reason", "markers", "adaptation", "latency", "calibration")),
     **{"state": "running", "stream": "Amp", "participant": "p1", "model": "3f9a1c", "classes": ["left", "right"]},
-    **{"sample": 0, "recording": {"state": "off"}, "notices": []},
+    **{"sample": 0, "recording": {"state": "off"}, "notices": [], "named": True, "visit": "v1"},
 }
 
 
@@ -67,6 +68,17 @@ class ScriptedService:
 
     def set(self, **changes):
         self.repeat("status", self._repeated["status"] | changes)
+
+    def seat(self, folder, participant="p1", **status):
+        """Put someone in the cap, whose files are in a folder of their name under this one."""
+        who = {"participant": participant, "named": participant != "anonymous", "visit": uuid.uuid4().hex}
+        self.replies["list"] |= who | {"folder": str(folder / participant)}
+        self.set(**who, **status)
+
+    def alert(self, *alerts):
+        """Each is a severity, a text, a remedy and perhaps the plain words."""
+        fields = ("severity", "text", "remedy", "plain")
+        self.set(alerts=[{"code": "scripted", **dict(zip(fields, each, strict=False))} for each in alerts])
 
     def decide(self, probabilities=None, state="ok", **fields):
         label = probabilities and max(probabilities, key=probabilities.get)
@@ -125,10 +137,10 @@ class ScriptedService:
 
 
 @contextmanager
-def console_of(service, origins=()):
+def console_of(service, origins=(), port=0):
     """Gives its address."""
     urls, stop = queue.SimpleQueue(), threading.Event()
-    arguments = (0, service.pub, service.control, None, False, urls.put)
+    arguments = (port, service.pub, service.control, None, False, urls.put)
     thread = threading.Thread(target=run_console, args=arguments, kwargs={"stop": stop, "origins": origins})
     thread.start()
     try:

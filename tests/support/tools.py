@@ -19,7 +19,9 @@ def require(found, what):
 
 
 def chromium():
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    """The headless shell is the same engine, and draws a page for much less CPU."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     return require(found, "Chromium on PATH, or named by CHROMIUM")
 
 

@@ -41,7 +41,24 @@ def read_boards(folder: Path) -> dict[str, Board]:
     if not (files := board_files(folder)):
         raise UserError(f"{folder} has no boards. Add a file {FIRST_BOARD}.txt to it.")
     names = sorted(files, key=lambda name: name != FIRST_BOARD)
-    return {name: _read_board(files[name], names) for name in names}
+    boards = {name: _read_board(files[name], names) for name in names}
+    for name in names:
+        if names[0] not in reachable(boards, name):
+            raise UserError(f"{files[name]} has no way out. Add an item such as: Back = {{board {names[0]}}}")
+    return boards
+
+
+def items_of(board: Board) -> list[Item]:
+    return [item for row in board for item in row if item]
+
+
+def reachable(boards: dict[str, Board], start: str) -> list[str]:
+    """The boards that a person can get to from this one, itself included."""
+    found = [start]
+    for name in found:
+        opened = {item.text for item in items_of(boards[name]) if item.action == "board"}
+        found.extend(opened.intersection(boards).difference(found))
+    return found
 
 
 def salvaged_boards(folder: Path) -> dict[str, Board]:
@@ -75,9 +92,6 @@ def _read_board(path: Path, boards: list[str]) -> Board:
             raise UserError(f"{path}, line {number}: {error}") from None
     if len(first_lines) < 2:
         raise UserError(f"{path} needs two or more items. Write a row on each line, with | between its items.")
-    name, items = _key(path.stem), [item for row in rows for item in row if item]
-    if name != boards[0] and not any(item.action == "board" and item.text != name for item in items):
-        raise UserError(f"{path} has no way out. Add an item such as: Back = {{board {boards[0]}}}")
     return rows
 
 

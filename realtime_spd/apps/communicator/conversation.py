@@ -13,7 +13,9 @@ from .board import Board, Item, read_boards, salvaged_boards
 from .notebook import Notebook
 from .offer import Offer, offer_of
 from .sleep import Sleep
-from .words import Predictor, frequencies
+from .vocabulary import Vocabulary, vocabulary_of
+from .ways_out import with_ways_out
+from .words import Predictor
 
 _UNDO_STEPS = 50
 
@@ -21,17 +23,18 @@ _UNDO_STEPS = 50
 class Conversation:
     """`offer` is the next selection's, or None if no board at all can be read. `problems` are for the carer.
 
-    `sheet` changes whenever the text is put away or replaced, and not when it is edited by a selection.
+    `sheet` changes whenever the text is put away or replaced, and not when it is edited by a selection. `said` is the
+    phrase that the last choice spoke. The page shows it, since it is not in the text.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.notebook, self.sleep = Notebook(folder), Sleep()
-        self.sheet = uuid.uuid4().hex
+    def __init__(self, folder: Path, stored: bool = True) -> None:
+        self.notebook, self.sleep = Notebook(folder, stored), Sleep()
+        self.sheet, self.said = uuid.uuid4().hex, ""
         self.offer: Offer | None = None
         self.problems: list[str] = []
         self._earlier: deque[tuple[str, str]] = deque(maxlen=_UNDO_STEPS)  # Each text, and the action that changed it.
         self._boards: dict[str, Board] = {}
-        self._predictor, self._language, self._word_problems = Predictor({}), "", list[str]()
+        self._predictor, self._language, self._word_problems = Predictor(Vocabulary("en")), "", list[str]()
         self._offered_for: tuple[object, ...] = ()
         self.refresh()
 
@@ -43,6 +46,7 @@ class Conversation:
         elif item:
             self.sleep.restart()
             speech = self._act(item)
+            self.said = item.text if item.action == "say" else ""
         self.refresh()
         return speech
 
@@ -56,6 +60,9 @@ class Conversation:
         """A carer's change to the state."""
         if (language := changes.get("language")) is not None and language not in (known := self.notebook.languages()):
             raise UserError(f"There are no boards for {language}. The languages are {listing(known)}.")
+        if changes.get("calling") is False:  # The carer has come, and will ask what the matter is.
+            self.sleep.restart()
+            changes["asleep"] = False
         self._set(**changes)
         self.refresh()
 
@@ -64,14 +71,8 @@ class Conversation:
 
     def refresh(self) -> None:
         """Save, take up edits to the files, and prepare the next selection."""
-        notebook, self.problems = self.notebook, []
-        text = notebook.text
-        try:
-            notebook.take_up_edit()
-            notebook.save()
-        except UserError as error:
-            self.problems.append(f"The text is not being saved. {error}")
-        self.problems += filter(None, [notebook.problem])
+        notebook, text = self.notebook, self.notebook.text
+        self.problems = notebook.save()
         if notebook.text != text:
             self._earlier.append((text, "clear"))
             self.new_sheet()
@@ -83,7 +84,8 @@ class Conversation:
         if notebook.state.language != self._language:
             self._load_words(notebook.state.language)
         self.problems += self._word_problems
-        board = self._boards.get(notebook.state.board) or next(iter(self._boards.values()), None)
+        name = notebook.state.board if notebook.state.board in self._boards else next(iter(self._boards), None)
+        board = with_ways_out(self._boards, name, notebook.state.calling) if name else None
         if notebook.state.asleep:
             self.offer, self._offered_for = self.sleep.offer(), ()
         elif (wanted := (board, notebook.text, self._language, len(notebook.history))) != self._offered_for:
@@ -96,7 +98,7 @@ class Conversation:
                 self._remember(text)
                 return text.strip() or None
             case "say":
-                self._edit(editing.written(text, item.text), item)
+                self._remember(item.text)
                 return item.text
             case "write":
                 self._edit(editing.written(text, item.text), item)
@@ -122,8 +124,8 @@ class Conversation:
                 self._set(board=item.text)
             case "sleep":
                 self._set(asleep=True)
-            case "call":
-                self._set(calling=not self.notebook.state.calling)
+            case "call" | "end call":
+                self._set(calling=item.action == "call")
         return None
 
     def _edit(self, text: str, item: Item) -> None:
@@ -140,9 +142,9 @@ class Conversation:
 
     def _load_words(self, language: str) -> None:
         try:
-            self._predictor, self._word_problems = Predictor(frequencies(language)), []
+            self._predictor, self._word_problems = Predictor(vocabulary_of(language)), []
         except UserError as error:
-            self._predictor, self._word_problems = Predictor({}), [str(error)]
+            self._predictor, self._word_problems = Predictor(Vocabulary(language)), [str(error)]
         self._language = language
         for text in self.notebook.history:
             self._predictor.learn(text)

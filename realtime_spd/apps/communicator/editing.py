@@ -10,8 +10,10 @@ _STOPS = set(".,;:!?")
 
 def written(text: str, addition: str) -> str:
     """A character follows on directly. A word or a phrase stands between spaces, and a stop follows its word."""
-    if addition in _STOPS and not text[-1:].isdigit():
+    if addition in _STOPS:
         return f"{text.rstrip(' ')}{addition} "
+    if addition.isdigit() and re.search(r"\d[.,:] +$", text):
+        text = text[:-1]  # The stop is part of a number, as in 3.5, unless Space was chosen after it.
     if all(unicodedata.category(each).startswith("M") for each in addition[1:]):
         return text + addition
     return f"{text}{' ' if text[-1:].strip() else ''}{addition} "

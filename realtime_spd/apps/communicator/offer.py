@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from .board import Board, Item
+from .board import Board, Item, items_of
 from .words import Guess, Predictor
 
 # The prior's shares. What is spread evenly keeps an unlikely letter within reach.
@@ -21,12 +21,12 @@ class Offer:
 
 
 def offer_of(board: Board, text: str, predictor: Predictor) -> Offer:
-    fixed = [item for row in board for item in row if item and item.action != "word"]
-    slots = sum(item.action == "word" for row in board for item in row if item)
-    letters = [item.text for item in fixed if _is_letter(item)]
+    fixed = [item for item in items_of(board) if item.action != "word"]
+    slots = sum(item.action == "word" for item in items_of(board))
+    letters = [item for item in fixed if _is_letter(item)]
     guess = predictor.guess(text, slots) if letters or slots else Guess({}, {})
-    capitals = sum(map(str.isupper, letters)) > sum(map(str.islower, letters))
-    words = [Item(spelled := word.upper() if capitals else word, "word", spelled) for word in guess.words]
+    capitals = sum(item.text.isupper() for item in letters) > sum(item.text.islower() for item in letters)
+    words = [Item(spelled := predictor.vocabulary.spelled(word, capitals), "word", spelled) for word in guess.words]
 
     names: dict[Item, str] = {}
     for item in (*fixed, *words):
@@ -37,17 +37,15 @@ def offer_of(board: Board, text: str, predictor: Predictor) -> Offer:
     waiting = iter(words)
     placed = [[next(waiting, None) if item and item.action == "word" else item for item in row] for row in board]
     items = {name: item for item, name in names.items()}
-    prior = _prior(items, dict(zip(words, guess.words.values(), strict=True)), guess) if letters else None
+    predicted = dict(zip(words, guess.words.values(), strict=True))
+    predicted |= {item: guess.letters.get("", 0.0) for item in fixed if item.action == "space"}
+    predicted |= {item: guess.letters.get(predictor.vocabulary.folded(item.text), 0.0) for item in letters}
+    prior = _prior(items, predicted) if letters else None
     return Offer([[names[item] if item else "" for item in row] for row in placed], items, prior)
 
 
-def _prior(items: dict[str, Item], words: dict[Item, float], guess: Guess) -> dict[str, float] | None:
-    def predicted(item: Item) -> float:
-        if item.action == "space":
-            return guess.letters.get("", 0.0)
-        return guess.letters.get(item.text.casefold(), 0.0) if _is_letter(item) else words.get(item, 0.0)
-
-    likely = {name: predicted(item) for name, item in items.items()}
+def _prior(items: dict[str, Item], predicted: dict[Item, float]) -> dict[str, float]:
+    likely = {name: predicted.get(item, 0.0) for name, item in items.items()}
     shares = Counter({name: _DELETE_SHARE for name, item in items.items() if item.action == "delete"})
     scale = (1 - _EVEN_SHARE - sum(shares.values())) / max(1.0, sum(likely.values()))
     shares.update({name: scale * share for name, share in likely.items()})

@@ -5,13 +5,10 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache
 
-from ...errors import UserError
+from .vocabulary import WORD, Vocabulary
 
-# A word runs up to a space, a digit or punctuation. Marks, with which many scripts write vowels, are part of it.
-_LETTER = r"""[^\s\d.,;:!?"()/+=*&%#@<>_\-¿¡«»…।。、]"""
-_WORD, _WORD_OR_STOP = re.compile(f"{_LETTER}+"), re.compile(f"{_LETTER}+|[.!?]")
+_WORD_OR_STOP = re.compile(f"{WORD.pattern}|[.!?]")
 _CONTEXT_CHARACTERS = 100
 # The person's own words count for half once they have written this many, and never for more.
 _OWN_WORDS_FOR_HALF = 200
@@ -29,51 +26,33 @@ class Guess:
 
 def word_begun(text: str) -> str:
     """The letters since the last space or punctuation."""
-    last = _WORD.findall(text[-_CONTEXT_CHARACTERS:])[-1:]
+    last = WORD.findall(text[-_CONTEXT_CHARACTERS:])[-1:]
     return last[0] if last and text.endswith(last[0]) else ""
 
 
-@cache
-def frequencies(language: str) -> dict[str, float]:
-    """A language's common words, in the order of their spelling."""
-    try:
-        import wordfreq
-
-        found = wordfreq.get_frequency_dict(language, "small")
-    except ModuleNotFoundError:
-        raise UserError(
-            'Only words that were written before are offered. For all words, run in a clone: pip install ".[talk]"'
-        ) from None
-    except (LookupError, ValueError):
-        raise UserError(
-            f"There is no word list for {language}, so only words that were written before are offered. "
-            "Name the boards' folder by its language's code, such as fr."
-        ) from None
-    return {word: found[word] for word in sorted(found) if _WORD.fullmatch(word) and word[0].isalpha()}
-
-
 class Predictor:
-    """Words are kept in `str.casefold` form, as the word lists are."""
+    """Words are kept in their vocabulary's `folded` form."""
 
-    def __init__(self, common: dict[str, float]) -> None:
-        self._common, self._spellings = common, list(common)
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self._spellings = vocabulary, sorted(vocabulary.frequencies)
         self._own: Counter[str] = Counter()
         self._after: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def learn(self, text: str) -> None:
         before = "."
-        for word in _tokens(text):
+        for word in _tokens(self.vocabulary.folded(text)):
             if word != ".":
                 self._own[word] += 1
                 self._after[before][word] += 1
             before = word
 
     def guess(self, text: str, offered: int) -> Guess:
-        begun = word_begun(text)
-        before = [".", *_tokens(text[: len(text) - len(begun)][-_CONTEXT_CHARACTERS:])][-1]
-        weights = self._weights(begun := begun.casefold(), self._after.get(before, Counter()))
+        begun = word_begun(text := self.vocabulary.folded(text[-_CONTEXT_CHARACTERS:]))
+        before = [".", *_tokens(text.removesuffix(begun))][-1]
+        weights = self._weights(begun, self._after.get(before, Counter()))
         total = sum(weights.values())
-        words = heapq.nlargest(offered, (word for word in weights if word != begun), key=weights.__getitem__)
+        unwanted = {begun, *self.vocabulary.withheld.difference(self._own)}
+        words = heapq.nlargest(offered, (word for word in weights if word not in unwanted), key=weights.__getitem__)
         shares = {word: weights.pop(word) / total for word in words}
         letters: defaultdict[str, float] = defaultdict(float)
         for word, weight in weights.items():
@@ -85,7 +64,8 @@ class Predictor:
         paired = min(_MOST_PAIR_SHARE, followers.total() / (followers.total() + _PAIRS_FOR_HALF))
         own = (1 - paired) * min(0.5, self._own.total() / (self._own.total() + _OWN_WORDS_FOR_HALF))
         first, last = (bisect_left(self._spellings, begun + end) for end in ("", "\U0010ffff"))
-        weights = {word: (1 - paired - own) * self._common[word] for word in self._spellings[first:last]}
+        common = self.vocabulary.frequencies
+        weights = {word: (1 - paired - own) * common[word] for word in self._spellings[first:last]}
         for share, counts in ((own, self._own), (paired, followers)):
             total = counts.total()
             for word, count in counts.items():
@@ -96,4 +76,4 @@ class Predictor:
 
 def _tokens(text: str) -> list[str]:
     """The words, with a full stop for each end of a sentence."""
-    return ["." if token in "!?" else token for token in _WORD_OR_STOP.findall(text.casefold())]
+    return ["." if token in "!?" else token for token in _WORD_OR_STOP.findall(text)]

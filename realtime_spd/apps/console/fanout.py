@@ -61,8 +61,19 @@ class Tab:
         return frames
 
 
+class Visit(msgspec.Struct, frozen=True):
+    """Who is in the cap, from a status or a reply to `list`."""
+
+    participant: str
+    visit: str | None = None
+    named: bool = False
+
+
 class Fanout:
+    """`visit` is that of the last status. It is kept while the service is lost."""
+
     def __init__(self) -> None:
+        self.visit: Visit | None = None
         self._tabs: set[Tab] = set()
         self._kept: dict[str, bytes] = {}
         self._electrodes: list[str] = []
@@ -79,6 +90,8 @@ class Fanout:
         async for topic, body in feed:
             if topic == LOST:
                 self._kept.pop("cue", None)
+            elif topic == "status":
+                self.visit = msgspec.json.decode(body, type=Visit)
             elif topic == "monitor":
                 self._place_electrodes(body)
             self.spread(topic, body)

@@ -9,7 +9,6 @@ from aiohttp.typedefs import Handler
 from ...io.zmq.asynchronous import Requester
 
 _STATIC = Path(__file__).with_name("static")
-_PAGES = {"/": "operator.html"} | {f"/{page.stem}": page.name for page in _STATIC.glob("*.html")}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
 # A report is a file from the data folder, so it gets no script and not the console's origin.
@@ -17,9 +16,16 @@ _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-
 
 
 def file_routes(service: Requester) -> list[web.RouteDef]:
-    names = _PAGES | {f"/{path.relative_to(_STATIC).as_posix()}": path for path in _STATIC.rglob("*.*")}
-    routes = [web.get(route, _static(_STATIC / name)) for route, name in names.items() if Path(name).suffix in _TYPES]
+    files = {_address(path): path for path in _STATIC.rglob("*.*") if path.suffix in _TYPES}
+    routes = [web.get(address, _static(path)) for address, path in (files | {"/": files["/operator"]}).items()]
     return [*routes, web.get("/report/{model}", _report(service))]
+
+
+def _address(path: Path) -> str:
+    """The modules that games import are at the top. Each has one address, or a page would load it twice."""
+    if path.name == "index.html":
+        return f"/{path.parent.name}"
+    return f"/{path.relative_to(_STATIC).as_posix().removeprefix('sdk/')}"
 
 
 def _respond(body: bytes, suffix: str, policy: str) -> web.Response:

@@ -21,9 +21,10 @@ from ...signal.eeg.positions import standard_positions
 from .access import check_guest_request, guard, parse_origins
 from .fanout import Fanout, Tab
 from .files import file_routes
-from .talk import talk_routes
+from .talk import add_talk
 
 _REQUEST_SECONDS = 3.0
+_BETWEEN_PAGES = ("play", "watching")  # From the operator's page to the participant's; the service has no part.
 _MOST_UNANSWERED = 64  # For each tab. Past this its socket is not read, so requests wait and none is dropped.
 
 
@@ -40,7 +41,7 @@ class Console:
         self._fanout, self._service = fanout, service
         self.app = web.Application(middlewares=[guard(origins)])
         self.app.add_routes([web.get("/ws", self._socket), web.get("/feed", self._socket), *file_routes(service)])
-        self.app.add_routes(talk_routes(service))
+        add_talk(self.app, service, fanout)
 
     async def _socket(self, incoming: web.Request) -> web.WebSocketResponse:
         """A tab sends `more` for the next batch of the feed, or a request with an `id`."""
@@ -84,9 +85,9 @@ class Console:
             await socket.send_str(f"reply {msgspec.json.encode(reply | {'id': identifier}).decode()}")
 
     async def _answer(self, fields: dict[str, Any]) -> dict[str, Any]:
-        if fields.get("cmd") != "play":
+        if fields.get("cmd") not in _BETWEEN_PAGES:
             return await self._service.ask(fields)
-        self._fanout.spread("play", b"{}")  # From the operator's page to the participant's; the service has no part.
+        self._fanout.spread(fields["cmd"], b"{}")
         return {"ok": True}
 
 
