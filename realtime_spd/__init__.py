@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api import evaluate, serve, train
-    from .classifiers import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM
+    from .api import benchmark, evaluate, serve, train
+    from .classifiers import MDRM, RJDRDL, TSLDA, FgMDRM
+    from .classifiers.adaptive import Adaptive
     from .client import Client
     from .engine.pipeline import Pipeline
     from .errors import UserError
     from .interface.feed import Command, Decision
     from .io.files.model_file import load_model, save_model
+    from .io.files.starter import uncalibrated
     from .signal.eeg.stream import Chunk
 
 __all__ = [
@@ -28,18 +30,22 @@ __all__ = [
     "Pipeline",
     "UserError",
     "__version__",
+    "benchmark",
     "evaluate",
     "load_model",
     "save_model",
     "serve",
     "train",
+    "uncalibrated",
 ]
 
 # Loaded on first use, so that a game importing the client never waits for SciPy.
 _MODULES = {
-    ".api": ("evaluate", "serve", "train"),
+    ".api": ("benchmark", "evaluate", "serve", "train"),
     ".client": ("Client",),
-    ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "Adaptive", "FgMDRM"),
+    ".classifiers": ("MDRM", "RJDRDL", "TSLDA", "FgMDRM"),
+    ".classifiers.adaptive": ("Adaptive",),
+    ".io.files.starter": ("uncalibrated",),
     ".errors": ("UserError",),
     ".io.files.model_file": ("load_model", "save_model"),
     ".interface.feed": ("Command", "Decision"),

@@ -79,6 +79,10 @@ class Client:
         """The score of every feedback trial since the last call, in order."""
         return [self._scores.popleft() for _ in range(len(self._scores))]
 
+    def meant(self, label: str) -> None:
+        """Say what the last attempt was meant as. The decoder learns more from that than from its own guess."""
+        self.request("mark", marker=f"meant:{label}")
+
     def request(self, cmd: str, *, timeout: float = 5.0, **fields: Any) -> dict[str, Any]:
         """Send a control request. Raises `UserError` if it is refused, and `TimeoutError` if unanswered."""
         reply = request(self._control, {"cmd": cmd, **fields}, timeout, self._keys)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..geometry import Array, expm
+from ..geometry import Array, expm, symmetrize
 from .held_out import fit_temperature, trial_folds
 
 
@@ -22,16 +22,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """
 
     stored: ClassVar[tuple[str, ...]]
-    adapts: ClassVar[bool] = True
     banks: ClassVar[bool] = True  # Whether it is quick enough to fit once for each band.
     folds: ClassVar[int] = 5
 
     centroids_: Array
     step: float
 
+    @property
+    def adapts(self) -> bool:
+        return True
+
     @abstractmethod
-    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
-        """Fit on labels 0 to K - 1."""
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None, weights: Array | None) -> None:
+        """Fit on labels 0 to K - 1, and on positive weights with a mean of one."""
 
     @abstractmethod
     def scores(self, matrices: Array) -> Array:
@@ -55,59 +58,69 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """An unfitted copy that keeps the choices made in fitting."""
         return clone(self)
 
-    def fit_only(self, matrices: Array, labels: Array, trials: Array | None) -> Self:
+    def fit_only(self, matrices: Array, labels: Array, trials: Array | None, weights: Array | None = None) -> Self:
         """Fit on labels 0 to K - 1, with no checks and at a temperature of one."""
         self.classes_, self.n_channels_, self.temperature_ = np.arange(labels.max() + 1), matrices.shape[-1], 1.0
-        self._fit(matrices, labels, trials)
+        self._fit(matrices, labels, trials, weights)
         self._prepare()
         return self
 
-    def fit_and_hold_out(self, matrices: Array, labels: Array, trials: Array) -> Array:
-        """`fit_only`, and the temperature. Gives each matrix's scores from a fit without its trial, if there is one."""
-        self.fit_only(matrices, labels, trials)
-        folds = list(trial_folds(labels, trials, self.folds))
-        scores = self._held_out_scores(matrices, labels, trials, folds) if folds else self.scores(matrices)
-        self.temperature_ = fit_temperature(scores, labels, trials)
-        return scores
+    def fit_logarithms(self, logarithms: Array, labels: Array, trials: Array | None) -> Self:
+        """`fit_only`, for recentered matrices that are given as their logarithms."""
+        return self.fit_only(symmetrize(expm(logarithms)), labels, trials)
 
-    def _held_out_scores(self, matrices: Array, labels: Array, trials: Array, folds: list[Array]) -> Array:
-        scores = np.zeros((len(labels), len(self.classes_)))
-        for held in folds:
+    def _fit_temperature(self, matrices: Array, labels: Array, trials: Array) -> None:
+        scores = self.scores(matrices)
+        for held in trial_folds(labels, trials, self.folds):
             other = self.as_fitted_settings().fit_only(matrices[~held], labels[~held], trials[~held])
             scores[held] = other.scores(matrices[held])
-        return scores
+        self.temperature_ = fit_temperature(scores, labels, trials)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Fit on matrices `X` and labels `y`.
 
         `groups` gives each matrix's trial. With it, regularisation and the temperature of the
-        probabilities are chosen on held-out trials, as overlapping windows require.
+        probabilities are chosen on held-out trials, as overlapping windows require. `sample_weight` weighs the
+        matrices in the fit, but not in those choices. A matrix of weight zero is left out altogether.
         """
         matrices = checked_matrices(X)
-        classes, labels = np.unique(_one_each(y, matrices), return_inverse=True)
+        kept = (weights := checked_weights(sample_weight, matrices)) > 0
+        classes, labels = np.unique(_one_each(y, matrices)[kept], return_inverse=True)
         if len(classes) < 2:
             raise ValueError("Fitting needs two or more classes.")
-        if groups is None:
-            self.fit_only(matrices, labels, None)
-        else:
-            self.fit_and_hold_out(matrices, labels, np.unique(_one_each(groups, matrices), return_inverse=True)[1])
+        shares = None if sample_weight is None else weights[kept] / weights[kept].mean()
+        trials = None if groups is None else np.unique(_one_each(groups, matrices)[kept], return_inverse=True)[1]
+        self.fit_only(matrices[kept], labels, trials, shares)
+        if trials is not None:
+            self._fit_temperature(matrices[kept], labels, trials)
         self.classes_ = classes
         return self
 
     def partial_fit(
-        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, step: float | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        step: float | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Move each matrix's class a share `step` of the way towards it. Unfitted, this is `fit`."""
+        """Move each matrix's class a share `step` of the way towards it, `sample_weight` times over.
+
+        Unfitted, this is `fit`.
+        """
         if not hasattr(self, "classes_"):
             if classes is not None and len(np.setdiff1d(np.asarray(classes), np.asarray(y))):
                 raise ValueError("The first call to partial_fit needs an example of every class.")
-            return self.fit(X, y)
+            return self.fit(X, y, sample_weight=sample_weight)
         matrices = self.matching(X)
         names = _one_each(y, matrices)
         if len(unknown := np.setdiff1d(names, self.classes_)):
             raise ValueError(f"Unknown classes {unknown.tolist()}; the fitted ones are {self.classes_.tolist()}.")
-        for matrix, label in zip(matrices, np.searchsorted(self.classes_, names), strict=True):
-            self._learn(matrix, int(label), self.step if step is None else step)
+        steps = 1 - (1 - (self.step if step is None else step)) ** checked_weights(sample_weight, matrices)
+        for matrix, label, own in zip(matrices, np.searchsorted(self.classes_, names), steps, strict=True):
+            self._learn(matrix, int(label), float(own))
         self._prepare()
         return self
 
@@ -128,6 +141,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def learn_scatter(self, logarithms: Array, label: int, step: float) -> None:
         """Move the within-class covariance, if it keeps one, towards that of a trial's recentered logarithms."""
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """(count, K) log probabilities up to a constant or, with two classes, the log odds of the second."""
+        matrices = self.matching(X)
+        scores = self.scores(matrices) / self.temperature_
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> Array:
         matrices = self.matching(X)
@@ -171,6 +190,13 @@ def checked_matrices(X: ArrayLike) -> Array:
     except np.linalg.LinAlgError:
         raise ValueError("The matrices must be positive definite; shrink rank-deficient covariances.") from None
     return matrices
+
+
+def checked_weights(sample_weight: ArrayLike | None, matrices: Array) -> Array:
+    weights = np.ones(len(matrices)) if sample_weight is None else _one_each(sample_weight, matrices).astype(float)
+    if not (np.isfinite(weights).all() and (weights >= 0).all()):
+        raise ValueError("sample_weight must be finite, and not negative.")
+    return weights
 
 
 def _one_each(values: ArrayLike, matrices: Array) -> Array:

@@ -72,9 +72,12 @@ def _ledoit_wolf(vectors: Array, labels: Array) -> float:
     return float(np.mean([ledoit_wolf_shrinkage(own / _deviations(own)) if len(own) > 2 else 1 for own in classes]))
 
 
-def class_statistics(vectors: Array, labels: Array, standardize: bool = False) -> tuple[Array, Scatter]:
-    means = np.array([vectors[labels == k].mean(axis=0) for k in range(labels.max() + 1)])
-    return means, Scatter.of(vectors - means[labels], standardize)
+def class_statistics(
+    vectors: Array, labels: Array, standardize: bool = False, weights: Array | None = None
+) -> tuple[Array, Scatter]:
+    weights = np.ones(len(labels)) if weights is None else weights
+    means = np.array([np.average(vectors[labels == k], 0, weights[labels == k]) for k in range(labels.max() + 1)])
+    return means, Scatter.of((vectors - means[labels]) * np.sqrt(weights)[:, None], standardize)
 
 
 def discriminant(means: Array, scatter: Scatter, shrinkage: float, sharpen: bool) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from ..geometry import (
     upper,
     whiten,
 )
-from .discriminant import discriminant
+from .discriminant import Scatter, discriminant
 from .mdrm import class_means
 from .tangent import TangentClassifier
 
@@ -33,12 +33,13 @@ class FgMDRM(TangentClassifier):
 
     stored = ("reference_", "shrinkage_", "sharpen_", "directions_", "centroids_")
 
-    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
-        vectors, means, scatter = self._fit_statistics(matrices, labels, trials)
-        weights, _ = discriminant(means, scatter, self.shrinkage_, self.sharpen_)
-        self.directions_ = np.ascontiguousarray(orth(weights.T, rcond=1e-8).T)
+    def _fit_vectors(
+        self, vectors: Array, labels: Array, means: Array, scatter: Scatter, weights: Array | None
+    ) -> None:
+        axes, _ = discriminant(means, scatter, self.shrinkage_, self.sharpen_)
+        self.directions_ = np.ascontiguousarray(orth(axes.T, rcond=1e-8).T)
         root = sqrtm(self.reference_)
-        self.centroids_ = root @ class_means(self._filtered(vectors), labels) @ root
+        self.centroids_ = root @ class_means(self._filtered(vectors), labels, weights) @ root
 
     def _prepare(self) -> None:
         self._whiteners = invsqrtm(whiten(self.centroids_, self.reference_))

@@ -22,8 +22,8 @@ class MDRM(Classifier):
     def __init__(self, step: float = 0.03) -> None:
         self.step = step
 
-    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
-        self.centroids_ = class_means(matrices, labels)
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None, weights: Array | None) -> None:
+        self.centroids_ = class_means(matrices, labels, weights)
 
     def _prepare(self) -> None:
         self._whiteners = invsqrtm(self.centroids_)
@@ -38,5 +38,8 @@ class MDRM(Classifier):
         self.centroids_[label] = geodesic(self.centroids_[label], matrix, step)
 
 
-def class_means(matrices: Array, labels: Array) -> Array:
-    return np.array([riemannian_mean(matrices[labels == k], tolerance=1e-8) for k in range(labels.max() + 1)])
+def class_means(matrices: Array, labels: Array, weights: Array | None = None) -> Array:
+    members = [labels == label for label in range(labels.max() + 1)]
+    return np.array(
+        [riemannian_mean(matrices[own], None if weights is None else weights[own], tolerance=1e-8) for own in members]
+    )

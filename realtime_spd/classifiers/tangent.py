@@ -1,11 +1,12 @@
 """What the decoders that work in a tangent space share."""
 
+from abc import abstractmethod
 from typing import Self
 
 import numpy as np
 from sklearn.base import clone
 
-from ..geometry import Array, riemannian_mean, tangent_vectors
+from ..geometry import Array, riemannian_mean, tangent_vectors, upper
 from .base import Classifier
 from .discriminant import Scatter, choose_regularisation, class_statistics
 
@@ -30,16 +31,34 @@ class TangentClassifier(Classifier):
         self.centered = centered
         self.step = step
 
-    def _fit_statistics(self, matrices: Array, labels: Array, trials: Array | None) -> tuple[Array, Array, Scatter]:
-        """Set the tangent space and the regularisation; return the vectors, class means and scatter."""
+    @abstractmethod
+    def _fit_vectors(
+        self, vectors: Array, labels: Array, means: Array, scatter: Scatter, weights: Array | None
+    ) -> None: ...
+
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None, weights: Array | None) -> None:
+        self.reference_ = (
+            np.eye(matrices.shape[-1]) if self.centered else riemannian_mean(matrices, weights, tolerance=1e-8)
+        )
+        self._fit_statistics(tangent_vectors(matrices, self.reference_), labels, trials, weights)
+
+    def fit_logarithms(self, logarithms: Array, labels: Array, trials: Array | None) -> Self:
+        if not self.centered:
+            return super().fit_logarithms(logarithms, labels, trials)
+        self.classes_, self.n_channels_, self.temperature_ = np.arange(labels.max() + 1), logarithms.shape[-1], 1.0
+        self.reference_ = np.eye(self.n_channels_)
+        self._fit_statistics(upper(logarithms), labels, trials, None)
+        self._prepare()
+        return self
+
+    def _fit_statistics(self, vectors: Array, labels: Array, trials: Array | None, weights: Array | None) -> None:
         if self.shrinkage is not None and not 0 <= self.shrinkage <= 1:
             raise ValueError(f"shrinkage must be between 0 and 1; got {self.shrinkage}.")
-        self.reference_ = np.eye(matrices.shape[-1]) if self.centered else riemannian_mean(matrices, tolerance=1e-8)
-        vectors = tangent_vectors(matrices, self.reference_)
         self.shrinkage_, self.sharpen_ = choose_regularisation(vectors, labels, trials, self.shrinkage, self.sharpen)
         # Ledoit-Wolf's intensity is for standardised features. Sharpening needs a target that no rotation
         # of the channels changes, which the diagonal is not.
-        return vectors, *class_statistics(vectors, labels, standardize=trials is None and not self.sharpen_)
+        means, scatter = class_statistics(vectors, labels, trials is None and not self.sharpen_, weights)
+        self._fit_vectors(vectors, labels, means, scatter, weights)
 
     def as_fitted_settings(self) -> Self:
         return clone(self).set_params(shrinkage=self.shrinkage_, sharpen=self.sharpen_)

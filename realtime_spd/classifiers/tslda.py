@@ -1,8 +1,14 @@
 """Linear discriminant analysis in the tangent space."""
 
+from typing import Self
+
+import numpy as np
+
 from ..geometry import Array, expm, from_tangent_vectors, from_upper, tangent_vectors, upper
-from .discriminant import Scatter, discriminant, held_out_scores
+from .discriminant import Scatter, discriminant
 from .tangent import TangentClassifier
+
+_USUAL_SHRINKAGE, _USUAL_DEVIATION = 0.8, 0.25  # The latter is that of a tangent coordinate in a 2 s window.
 
 
 class TSLDA(TangentClassifier):
@@ -19,9 +25,21 @@ class TSLDA(TangentClassifier):
 
     stored = ("reference_", "shrinkage_", "sharpen_", "means_", "deviations_", "axes_", "variances_")
 
-    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
-        _, self.means_, scatter = self._fit_statistics(matrices, labels, trials)
+    def _fit_vectors(
+        self, vectors: Array, labels: Array, means: Array, scatter: Scatter, weights: Array | None
+    ) -> None:
+        self.means_ = means
         self.deviations_, self.axes_, self.variances_ = scatter.deviations, scatter.axes, scatter.variances
+
+    def set_patterns(self, patterns: Array, temperature: float) -> Self:
+        """Take classes at these recentered logarithms, with a noise that is the same in every direction."""
+        self.classes_, self.n_channels_, self.temperature_ = np.arange(len(patterns)), patterns.shape[-1], temperature
+        self.reference_, self.shrinkage_, self.sharpen_ = np.eye(self.n_channels_), _USUAL_SHRINKAGE, False
+        self.means_ = upper(patterns)
+        self.deviations_ = np.full(self.means_.shape[1], _USUAL_DEVIATION)
+        self.axes_, self.variances_ = np.zeros((0, self.means_.shape[1])), np.zeros(0)
+        self._prepare()
+        return self
 
     def _prepare(self) -> None:
         scatter = Scatter(self.deviations_, self.axes_, self.variances_)
@@ -45,13 +63,6 @@ class TSLDA(TangentClassifier):
         return (
             (from_upper(self.coef_) / self.temperature_, self.intercept_ / self.temperature_) if self.centered else None
         )
-
-    def _held_out_scores(self, matrices: Array, labels: Array, trials: Array, folds: list[Array]) -> Array:
-        if not self.centered:
-            return super()._held_out_scores(matrices, labels, trials, folds)
-        # Every fold has the same tangent space, so the logarithms are taken once.
-        vectors = tangent_vectors(matrices, self.reference_)
-        return held_out_scores(vectors, labels, folds, [(self.shrinkage_, self.sharpen_)])[0]
 
     def move_centroids(self, logarithms: Array, steps: Array) -> None:
         vectors = upper(logarithms) if self.centered else tangent_vectors(expm(logarithms), self.reference_)

@@ -9,19 +9,21 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from ..classifiers.decoder import Decoder, prefixed
 from ..geometry import Array
 from ..interface.feed import Verdict
 from ..interface.operating_point import OperatingPoint, point_within
 from ..interface.settings import LIVE_TABLES, DecodingSettings
 from ..signal.setup import Setup
-from .decoder import Decoder, prefixed
+from .registry import paradigm_of
 
 
 class ModelInfo(Struct, frozen=True):
     """`class_markers` lists the classes in order, each with the markers that cue it.
 
     `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
-    held-out data, and `usual_threshold` stands in if there is none. It is `simulated` if the service's own simulator
+    held-out data, and `usual_threshold`, or else the paradigm's, stands in if there is none.
+    It is `simulated` if the service's own simulator
     has taught it. `fingerprints` identify the samples that it was trained on. `kept_ids` gives, for the checksum of
     a model that was migrated, the id that it had before.
     """
@@ -31,7 +33,6 @@ class ModelInfo(Struct, frozen=True):
     rate: float
     class_markers: dict[str, tuple[str, ...]]
     typical_distance: float
-    usual_threshold: float
     participant: str | None = None
     people: int = 1
     versions: dict[str, str] = {}
@@ -40,10 +41,12 @@ class ModelInfo(Struct, frozen=True):
     curve: tuple[OperatingPoint, ...] = ()
     simulated: bool = False
     fingerprints: tuple[str, ...] = ()
+    idles: bool = False
     kept_ids: dict[str, str] = {}
+    usual_threshold: float | None = None
 
     def setup(self, estimator: Any = None) -> Setup:
-        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, estimator=estimator)
+        return Setup(self.settings, self.rate, len(self.channels), self.class_markers, estimator)
 
 
 def checksum(channels: list[str], rate: float, classes: list[str], arrays: dict[str, Array]) -> str:
@@ -57,6 +60,8 @@ def checksum(channels: list[str], rate: float, classes: list[str], arrays: dict[
 class Model:
     """`reference` (bands, n, n) is the mean covariance in µV². `patterns` are the classes' mean recentered logarithms.
 
+    If it `idles`, a last pattern beyond the classes is that of doing nothing. Once the decoder has learned,
+    `calibration` is the one that it began from.
     `learned` holds what other parts have learned in use, such as the lag.
     `id` names what was learned, so it stays when settings are overridden.
     """
@@ -66,6 +71,7 @@ class Model:
     patterns: Array
     decoder: Decoder
     learned: dict[str, Array] = field(default_factory=dict)
+    calibration: Decoder | None = None
 
     @property
     def settings(self) -> DecodingSettings:
@@ -94,7 +100,11 @@ class Model:
         if commands.threshold is not None:
             return commands.threshold
         curve = self.info.curve
-        return point_within(curve, commands.false_per_minute).threshold if curve else self.info.usual_threshold
+        return (
+            point_within(curve, commands.false_per_minute).threshold
+            if curve
+            else self.info.usual_threshold or paradigm_of(self.settings).usual_threshold
+        )
 
     @cached_property
     def id(self) -> str:
@@ -103,6 +113,7 @@ class Model:
 
     def arrays(self) -> dict[str, Array]:
         parts = prefixed("decoder", self.decoder.arrays()) | prefixed("learned", self.learned)
+        parts |= prefixed("calibration", self.calibration.arrays()) if self.calibration else {}
         return {"reference": self.reference, "patterns": self.patterns, **parts}
 
     def with_info(self, **changes: Any) -> "Model":

@@ -2,25 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from ..classifiers.decoder import Decoder
+from ..classifiers.learner import Learner
 from ..errors import UserError, listing
-from ..interface.feed import AdaptMode
 from ..interface.settings import DecodingSettings, Settings
 from ..signal.eeg.channels import Sites
+from ..signal.eeg.classes import infer_classes
 from ..signal.eeg.positions import positions_of
 from ..signal.eeg.stream import Marker
-from ..signal.eeg.trials import Trial
+from ..signal.eeg.trials import Trial, class_markers
 from ..signal.framing import Framing
 from ..signal.observation import Extractor, Observation
 from ..signal.setup import Setup
-from .adaptation.learner import Learner
 from .adaptation.part import AdaptivePart
-from .adaptation.teacher import Teacher
-from .decoder import Decoder
-from .model import Model
 from .policy import Policy
 from .task import Task
+
+if TYPE_CHECKING:
+    from .model import Model
 
 ClassMarkers = dict[str, tuple[str, ...]]
 TrialFinder = Callable[[Observation], int]
@@ -57,6 +58,8 @@ class Paradigm(ABC):
     """The standard deviation, in seconds, of a marker against its light that costs little. None if timing is free."""
     tolerated_late_share: ClassVar[float | None] = None
     """The share of changes of light that may come a frame late."""
+    learns_idleness: ClassVar[bool] = False
+    """Whether the time outside the trials is given to a decoder that has no rest class."""
     has_targets: ClassVar[bool] = False
     bank_is_optional: ClassVar[bool] = False
     starts_from_others: ClassVar[bool] = False
@@ -75,14 +78,11 @@ class Paradigm(ABC):
     def decoder(self, setup: Setup) -> Decoder: ...
 
     @abstractmethod
-    def parts(self, model: Model, learner: Learner) -> Parts: ...
+    def parts(self, model: "Model", learner: Learner) -> Parts: ...
 
-    @abstractmethod
-    def teacher(self, model: Model, mode: AdaptMode) -> Teacher: ...
-
-    @abstractmethod
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
         """The classes to train, given how often each marker came. One with no markers needs no trials."""
+        return class_markers(settings.classes) if settings.classes else infer_classes(counts, settings)
 
     @abstractmethod
     def find_trials(
@@ -92,9 +92,6 @@ class Paradigm(ABC):
     @abstractmethod
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         """A function that gives the index of an observation's trial, or -1."""
-
-    def default_constants(self) -> Any:
-        return None
 
     def check(self, settings: DecodingSettings) -> None:
         if settings.decoder not in self.decoders:
@@ -112,8 +109,10 @@ class Paradigm(ABC):
         """With all that was left open filled in, as a model stores them."""
         return settings
 
-    def untrained(self, settings: DecodingSettings, rate: float) -> Setup | None:
-        """What decodes with no calibration, if anything does. Its count of channels is not set."""
+    def uncalibrated(
+        self, settings: DecodingSettings, channels: Sequence[str], rate: float, known: "Model | None"
+    ) -> "Model | None":
+        """A model that needs no calibration, if there can be one. `known` is such a model for other channels."""
         return None
 
     def is_stimulus(self, marker: str) -> bool:

@@ -1,23 +1,27 @@
 """Chunks in, decisions out: the wiring of a paradigm's parts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from ..engine.registry import paradigm_of
+from ..classifiers.learner import Learner
 from ..errors import UserError, listing
-from ..geometry import Array
 from ..interface.feed import AdaptationStatus, AdaptMode, Command, Decision, DisplayStatus
 from ..interface.notices import Notice
 from ..interface.numbering import Numbering
-from ..signal.eeg.stream import Chunk, Marker
-from ..signal.hops import HopStream
+from ..interface.settings import Settings, override
+from ..signal.eeg.channels import ChannelMap
+from ..signal.eeg.stream import Channel, Chunk, Marker, Source
+from ..signal.hops import HopStream, checked_samples
 from ..signal.observation import Observation
+from ..signal.rate import RateWatch
 from .adaptation.aligner import Aligner
-from .adaptation.learner import Learner
+from .adaptation.classes import Classes
 from .adaptation.part import Step
 from .adaptation.state import Adaptation
 from .model import Model
+from .portable import fitted_to, map_to_model
+from .registry import paradigm_of
 
 
 def check_mode(model: Model, mode: str) -> None:
@@ -28,11 +32,19 @@ def check_mode(model: Model, mode: str) -> None:
         raise UserError(f"{which} cannot adapt its classes. Use recenter or off.")
 
 
+def _source_of(channels: Sequence[str], rate: float, unit: str) -> Source:
+    if isinstance(channels, str):
+        raise UserError(f'Give channels as a list of names, such as ["C3", "Cz", "C4"]; got {channels!r:.80}.')
+    unit = override(Settings(), {"unit": unit}).unit or unit
+    return Source("The signal", rate, tuple(Channel(str(name), unit=unit) for name in channels))
+
+
 class Pipeline:
     """Decodes a stream with a model, which it never changes.
 
     The same samples give the same decisions however they are cut into chunks. `adapt` overrides the
-    model's adaptation mode.
+    model's adaptation mode. With `channels` and `unit`, the chunks have those columns, and the model's are picked
+    by name. Otherwise they have the model's channels in its order, in µV.
 
     >>> import numpy as np
     >>> from realtime_spd import load_model
@@ -43,25 +55,40 @@ class Pipeline:
     ('warming_up', 'bad_signal')
     """
 
-    def __init__(self, model: Model, adapt: AdaptMode | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        adapt: AdaptMode | None = None,
+        *,
+        channels: Sequence[str] | None = None,
+        unit: str | None = None,
+    ) -> None:
+        self._channel_map: ChannelMap | None = None
+        if channels is not None or unit is not None:
+            source = _source_of(model.channels if channels is None else channels, model.rate, unit or "microvolts")
+            model = model if channels is None else fitted_to(model, source)
+            self._channel_map, self._width = map_to_model(source, model), len(source.channels)
+        self._rate = RateWatch(model.rate)
         self.model = model
         self.commands: list[Command] = []
         """The commands that the latest `push` gave."""
         paradigm = paradigm_of(model.settings)
         self._hops = HopStream(model.info.setup())
-        self._learner = Learner(model, lambda mode: paradigm.teacher(model, mode))
-        self._extractor, self._policy, others = paradigm.parts(model, self._learner)
-        self._aligner = Aligner(model, self._extractor.pace)
-        self._adaptation = Adaptation(model, self._aligner, self._learner, others)
+        learner = Learner(model.decoder, model.calibration, model.settings.adaptation.centroid_half_life)
+        self._extractor, self._policy, others = paradigm.parts(model, learner)
+        self._aligner = Aligner(model, self._extractor.pace, self._hops.recent)
+        self._adaptation = Adaptation(model, self._aligner, Classes(model, learner, self._policy), others)
         self._numbering = Numbering()
-        self._newest: Step | None = None
         self._unlearned: Step | None = None
         self._screen: DisplayStatus | None = None
-        self._held_before = -math.inf
+        self._held_before = self._skipped_before = -math.inf
         self.set_adaptation(adapt or model.settings.adaptation.mode)
 
     def push(self, chunk: Chunk) -> list[Decision]:
         """One decision for each hop, or each flash, that the chunk completes."""
+        self._rate.check(chunk.times)
+        if self._channel_map:
+            chunk = Chunk(self._channel_map.apply(checked_samples(chunk, self._width)), chunk.times)
         self.commands, decisions = [], []
         for step in self._steps(chunk):
             if step.decision:
@@ -90,7 +117,7 @@ class Pipeline:
     def restart(self) -> None:
         """Say that the next sample does not follow the last. What was learned is kept."""
         self._catch_up()
-        for part in (self._hops, self._extractor, self._adaptation):
+        for part in (self._rate, self._hops, self._extractor, self._adaptation):
             part.restart()
 
     def adapted_model(self) -> Model:
@@ -108,15 +135,15 @@ class Pipeline:
             self._catch_up()
             for observation in self._extractor.push(hop):
                 self._catch_up()
-                self._unlearned = self._newest = step = self._decide(observation)
+                self._unlearned = step = self._decide(observation)
                 yield step
 
     def _decide(self, observation: Observation) -> Step:
-        observation.screen = self._screen
+        observation.screen, observation.skipped = self._screen, observation.time < self._skipped_before
         aligned = self._aligner.align(observation)
         belief = self._policy.decide(observation, aligned.view, observation.time >= self._held_before)
         decision, shares, fired = None, belief.shares, belief.command
-        if belief.published:
+        if belief.published and not observation.skipped:
             decision = Decision(
                 time=observation.time,
                 sample=observation.sample,
@@ -148,6 +175,10 @@ class LivePipeline(Pipeline):
         """Commit to no command on an observation that is stamped before this time."""
         self._held_before = before
 
+    def skip_decisions(self, before: float) -> None:
+        """Spare a slow decoder the observations that are stamped before this time."""
+        self._skipped_before = before
+
     def show(self, screen: DisplayStatus | None) -> None:
         self._screen = screen
 
@@ -167,9 +198,3 @@ class LivePipeline(Pipeline):
     @property
     def notices(self) -> list[Notice]:
         return list(filter(None, (*self._adaptation.notices, self._extractor.notice, self._policy.notice)))
-
-    @property
-    def tangent_state(self) -> tuple[Array | None, Array]:
-        """The newest observation's recentered logarithms, if it was usable, and the classes' as they are now."""
-        view = self._newest and self._newest.aligned.view
-        return view.logarithms if view else None, self._learner.patterns

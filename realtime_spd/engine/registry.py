@@ -4,15 +4,18 @@ import logging
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..classifiers import CLASSIFIERS
+from ..classifiers import can_learn
+from ..classifiers.custom import wants_windows
 from ..errors import UserError, listing
 from ..interface.settings import LIVE_TABLES, DecodingSettings, Settings, normalized, override
-from .model import Model
 from .paradigm import Paradigm, known_sites
+
+if TYPE_CHECKING:
+    from .model import Model
 
 log = logging.getLogger(__name__)
 
@@ -57,22 +60,25 @@ def paradigm_of(settings: DecodingSettings) -> Paradigm:
     return paradigm_named(settings.paradigm)
 
 
-def settings_from(changes: Mapping[str, Any]) -> Settings:
-    """The paradigm's defaults under the user's `changes`. Targets imply SSVEP."""
+def settings_from(changes: Mapping[str, Any], classifier: Any = None) -> Settings:
+    """The paradigm's defaults under the user's `changes`. Targets imply SSVEP, and a `classifier` its own input."""
     changes = normalized(Settings(), changes)
+    if classifier is not None:
+        changes.setdefault("decoder", "custom")
+        changes.setdefault("takes", "windows" if wants_windows(classifier) else "covariances")
     if changes.get("targets"):
         changes.setdefault("paradigm", "ssvep")
     paradigm = paradigm_of(override(Settings(), {"paradigm": changes.get("paradigm")}))
     if changes.get("targets") and not paradigm.has_targets:
         raise UserError(f"Targets are for SSVEP, but the paradigm is {changes['paradigm']}. Give one or the other.")
     settings = override(override(Settings(), paradigm.defaults), changes)
-    if "mode" not in changes.get("adaptation", {}) and not CLASSIFIERS[settings.decoder].adapts:
+    if "mode" not in changes.get("adaptation", {}) and not can_learn(settings.decoder, classifier):
         settings = override(settings, {"adaptation": {"mode": "recenter"}})  # This decoder cannot move its classes.
     paradigm.check(settings)
     return settings
 
 
-def with_overrides(model: Model, changes: Mapping[str, Any]) -> Model:
+def with_overrides(model: "Model", changes: Mapping[str, Any]) -> "Model":
     """The model under those of the user's settings that may change after training."""
     changes = {table: own for table, own in normalized(Settings(), changes).items() if table in LIVE_TABLES}
     settings, commands = override(model.settings, changes), changes.get("commands", {})

@@ -11,11 +11,11 @@ from msgspec import Struct
 from ..errors import UserError
 from ..geometry import Array
 from ..interface.feed import AdaptMode, Command, Decision, DisplayStatus
-from ..signal.eeg.channels import ChannelMap, map_channels
+from ..signal.eeg.channels import ChannelMap
 from ..signal.eeg.stream import Chunk, Marker, Source
-from ..signal.gate import most_bad_channels
 from .model import Model
 from .pipeline import LivePipeline
+from .portable import map_to_model
 
 
 class _Event(Struct, tag_field="event", tag=str.lower, frozen=True):
@@ -65,18 +65,19 @@ class Held(_Event, frozen=True):
         return math.inf if self.everything else -math.inf if self.before is None else self.before
 
 
+class Skipping(_Event, frozen=True):
+    """The decoder is too slow, so it is spared the samples stamped `before` this time. With None it is not."""
+
+    before: float | None = None
+
+
 class Shown(_Event, frozen=True):
     """What the participant's screen reports, or None once it has stopped reporting."""
 
     screen: DisplayStatus | None
 
 
-Event = Held | Shown | Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Paused
-
-
-def map_to_model(source: Source, model: Model) -> ChannelMap:
-    may_lack = most_bad_channels(model.settings.quality, len(model.channels))
-    return map_channels(source, model.channels, model.rate, may_lack)
+Event = Held | Skipping | Shown | Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Paused
 
 
 class Session:
@@ -90,7 +91,7 @@ class Session:
         self.mismatch: str | None = None
         self.paused = False
         self.clock_offset = 0.0
-        self.held = Held()
+        self.held, self.skipping = Held(), Skipping()
         self.screen: DisplayStatus | None = None
         self._samples_unseen = 0
 
@@ -110,6 +111,8 @@ class Session:
                 self.paused = paused
             case Held():
                 self.held = event
+            case Skipping():
+                self.skipping = event
             case Shown(screen):
                 self.screen = screen
         if self.pipeline is None:
@@ -131,6 +134,7 @@ class Session:
             self._samples_unseen += len(stamps)
             return [], []
         self.pipeline.hold_commands(self.held.until)
+        self.pipeline.skip_decisions(-math.inf if self.skipping.before is None else self.skipping.before)
         self.pipeline.show(self.screen)
         decisions, commands = [], []
         for step in self.pipeline.steps(Chunk(self.channel_map.apply(samples), stamps + self.clock_offset)):

@@ -155,6 +155,7 @@ class DecodingSettings(Table, frozen=True):
     paradigm: str = "imagery"
     targets: dict[str, Positive] = {}
     selection: SelectionSettings = SelectionSettings()
+    takes: Literal["covariances", "windows"] = "covariances"
 
 
 class CodeSettings(Table, frozen=True):

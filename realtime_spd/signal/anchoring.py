@@ -7,10 +7,11 @@ import numpy as np
 
 from ..geometry import Array, distance
 from ..interface.notices import Notice
-from ..interface.notices.decoding import SIGNAL_BACK, SIGNAL_CHANGED, SIGNAL_RESIZED, WRONG_UNIT
+from ..interface.notices.decoding import ARTIFACT, SIGNAL_BACK, SIGNAL_CHANGED, SIGNAL_RESIZED, WRONG_UNIT
 from .covariance import shrink
 from .faults import power_faults
 from .gate import Assessment, QualityGate
+from .noise_watch import NoiseWatch, level_of
 from .observation import Observation
 from .recentering import Recentering
 from .reference import Reference
@@ -31,11 +32,6 @@ _UNREMARKABLE_GAIN = 5.0
 _ANCHOR_SETTLING = 30.0
 
 
-def _level(matrices: Array, reference: Array) -> float:
-    """The broad band's amplitude as a multiple of the reference's."""
-    return math.sqrt(np.median(matrices[0].diagonal() / reference[0].diagonal()))
-
-
 def _closest_correlations(matrices: Array) -> Array:
     deviations = np.sqrt(matrices[0].diagonal())
     return np.abs(matrices[0] / np.outer(deviations, deviations) - np.eye(len(deviations))).max(axis=1)
@@ -44,9 +40,11 @@ def _closest_correlations(matrices: Array) -> Array:
 class Anchoring:
     """Moves the reference in one jump, to a signal that stays far away but is steady and looks like EEG."""
 
-    def __init__(self, setup: Setup, pace: float, gate: QualityGate, recentering: Recentering) -> None:
+    def __init__(
+        self, setup: Setup, pace: float, gate: QualityGate, recentering: Recentering, noise: NoiseWatch
+    ) -> None:
         self._setup, self._pace = setup, pace
-        self._gate = gate
+        self._gate, self._noise = gate, noise
         self._recentering = recentering
         self._patience = setup.settings.quality.reanchor_after
         self._trained = recentering.reference.mean
@@ -89,6 +87,17 @@ class Anchoring:
         self._accepted_count = self._rejected_count = 0
         self._rejected.clear()
 
+    def is_noise(self, assessment: Assessment) -> bool:
+        """Whether this observation lies in lasting noise, even if it has passed the gate by chance."""
+        assert assessment.measured is not None
+        if self._noise.swamped or self.settling or not assessment.usable:
+            trusted = None if self.settling else self._recentering.reference.mean
+            self._noise.judge(assessment.measured.matrices, assessment.faults, trusted)
+        if self._noise.swamped:
+            self._rejected_count = 0
+            self._rejected.clear()
+        return self._noise.swamped
+
     def accept(self) -> None:
         self._accepted_count += 1
         if self._rejected_count:
@@ -106,10 +115,7 @@ class Anchoring:
             self._rejected.append(matrices)
             if reason := self._anchor_on_signal(len(assessment.faults)):
                 return reason
-        return (
-            f"artifact: the window is at distance {assessment.measured.distance:.1f} from the usual signal; "
-            f"the limit is {self._gate.limit:.1f}"
-        )
+        return f"artifact: {ARTIFACT()}"
 
     def _passes(self, observation: Observation, reference: Reference) -> bool:
         assert observation.matrices is not None
@@ -127,7 +133,7 @@ class Anchoring:
         if self._accepted_count:
             return None
         current = self._recentering.reference.mean
-        exponent = _DECADES_PER_UNIT * round(math.log10(_level(matrices, current)) / _DECADES_PER_UNIT)
+        exponent = _DECADES_PER_UNIT * round(math.log10(level_of(matrices, current)) / _DECADES_PER_UNIT)
         power_scale = 100.0**exponent
         if not exponent or not self._passes(observation, rescaled := Reference(current * power_scale)):
             return None
@@ -151,7 +157,7 @@ class Anchoring:
         detached = alone & (before > _ATTACHED_CORRELATION)
         if detached.sum() + bad_channels > self._gate.most_bad:
             return None
-        level = _level(mean, self._recentering.reference.mean)
+        level = level_of(mean, self._recentering.reference.mean)
         unremarkable = 1 / _UNREMARKABLE_GAIN < level < _UNREMARKABLE_GAIN
         seconds = self._setup.framing.window_seconds + (len(recent) - 1) * _ANCHOR_STRIDE
         self._anchored_on_signal = True

@@ -1,6 +1,7 @@
 """From chunks to clean hops: the part of the data path that all paradigms share."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..geometry import Array
+from . import plausibility
 from .contacts import ContactWatch
 from .eeg.stream import Chunk
 from .framing import HopBuffer
@@ -31,6 +33,16 @@ class Hop:
     jump: float
 
 
+def checked_samples(chunk: Chunk, channels: int) -> Array:
+    samples, times = np.asarray(chunk.samples), np.asarray(chunk.times)
+    if times.ndim != 1 or (samples.shape != (len(times), channels) and samples.size + times.size):
+        raise UserError(
+            f"A chunk needs samples of shape (n, {channels}) and times of shape (n,); "
+            f"got {samples.shape} and {times.shape}."
+        )
+    return samples.reshape(-1, channels)
+
+
 class HopStream:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
@@ -38,26 +50,27 @@ class HopStream:
         self._gaps = GapDetector(setup)
         self._contacts = ContactWatch(setup)
         self._time = 0.0
+        self._recent: deque[Array] = deque(maxlen=setup.framing.hops_in(plausibility.SECONDS))
 
     @property
     def samples_needed(self) -> int:
         return self._buffer.needed
 
+    def recent(self) -> Array:
+        """The last seconds of samples, unfiltered."""
+        return np.concatenate(self._recent)
+
     def restart(self) -> None:
         """The next sample does not follow the last one."""
         self._buffer.discard()
         self._gaps.reset()
+        self._recent.clear()
         self._contacts = ContactWatch(self._setup)
 
     def push(self, chunk: Chunk) -> Iterator[Hop]:
-        samples, times, channels = np.asarray(chunk.samples), np.asarray(chunk.times), self._setup.channels
-        if times.ndim != 1 or (samples.shape != (len(times), channels) and samples.size + times.size):
-            raise UserError(
-                f"A chunk needs samples of shape (n, {channels}) and times of shape (n,); "
-                f"got {samples.shape} and {times.shape}."
-            )
-        for hop, hop_times in self._buffer.push(samples, times):
+        for hop, hop_times in self._buffer.push(checked_samples(chunk, self._setup.channels), np.asarray(chunk.times)):
             newest = hop_times.item(-1)
             self._time = newest if math.isfinite(newest) else self._time + self._setup.framing.hop_seconds
             faults = self._contacts.push(hop)
+            self._recent.append(hop.copy())
             yield Hop(hop, hop_times, self._time, self._buffer.count, faults, self._gaps.push(hop_times))

@@ -23,7 +23,8 @@ class Observation:
 
     `features` are plain numbers that need no recentering. `samples` (rows, n) are recentered as the matrices are.
     `stimulus` says what was shown, if the observation is tied to markers.
-    `screen` is what the participant's screen last reported, if it does report.
+    `screen` is what the participant's screen last reported, if it does report. It is `skipped` if a slow decoder has
+    no time for it.
     """
 
     time: float
@@ -35,6 +36,7 @@ class Observation:
     samples: Array | None = None
     stimulus: Any = None
     screen: DisplayStatus | None = None
+    skipped: bool = False
 
 
 @dataclass(slots=True)
@@ -46,6 +48,7 @@ class View:
     features: Array | None = None
     samples: Array | None = None
     settled: bool = True
+    stimulus: Any = None
 
 
 class Extractor(ABC):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..geometry import Array
+from ..interface.settings import AdaptationSettings
 from .drift import Drift
 from .reference import Reference
-from .setup import Setup
 
 _POOL = 1.0  # The reference steps once for this much signal.
 
@@ -13,12 +13,12 @@ _POOL = 1.0  # The reference steps once for this much signal.
 class Recentering:
     """Steps along the geodesic by the drift of recent observations: by 1/n at first, then at the half-life's pace."""
 
-    def __init__(self, setup: Setup, pace: float, mean: Array, patterns: Array) -> None:
-        settings = setup.settings.adaptation
+    def __init__(self, settings: AdaptationSettings, pace: float, mean: Array, patterns: Array) -> None:
         self._pool_size = max(1, round(_POOL / pace))
         self._pool_seconds = self._pool_size * pace
         self._least_weight = 1 - 0.5 ** (self._pool_seconds / settings.half_life)
         self._drift = Drift(mean, patterns, self._pool_seconds)
+        self._undecided = [1 / len(patterns)] * len(patterns)
         self._logarithms = np.zeros_like(mean)
         self._probabilities: list[list[float]] = []
         self.jump(Reference(mean), settings.prior)
@@ -30,12 +30,14 @@ class Recentering:
         self._logarithms[:] = 0
         self._probabilities.clear()
 
-    def add(self, logarithms: Array, probabilities: list[float]) -> None:
+    def add(self, logarithms: Array, probabilities: list[float] | None) -> None:
+        """What the `probabilities` leave short of one goes to the last pattern, which is that of being idle."""
         self._logarithms += logarithms
-        self._probabilities.append(probabilities)
+        self._probabilities.append(probabilities or self._undecided)
         if len(self._probabilities) < self._pool_size:
             return
-        direction = self._drift.of(self._logarithms / self._pool_size, np.mean(self._probabilities, axis=0))
+        shares = np.mean([[*each, 1 - sum(each)][: len(self._undecided)] for each in self._probabilities], axis=0)
+        direction = self._drift.of(self._logarithms / self._pool_size, shares)
         seconds = self.seconds + self._pool_seconds
         weight = max(self._pool_seconds / seconds, self._least_weight)
         self.jump(self.reference.moved(weight * direction), seconds)

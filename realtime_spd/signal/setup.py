@@ -19,7 +19,6 @@ class Setup:
     rate: float
     channels: int
     class_markers: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    stored_constants: Any = None
     estimator: Any = None
 
     @cached_property
@@ -29,6 +28,11 @@ class Setup:
     @property
     def classes(self) -> list[str]:
         return list(self.class_markers)
+
+    @property
+    def takes_windows(self) -> bool:
+        """Whether the user's own classifier is given filtered EEG, and not covariances."""
+        return self.settings.decoder == "custom" and self.settings.takes == "windows"
 
     @cached_property
     def bands(self) -> list[Band]:

@@ -19,8 +19,6 @@ from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.paradigms.cvep.codes import gold_codes
-from realtime_spd.paradigms.cvep.edges import Edges
-from realtime_spd.paradigms.selection.log import Lit, Selection
 from realtime_spd.signal.eeg.recording import Recording
 from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -152,27 +150,6 @@ def test_cvep_works_with_one_code_at_a_shift_of_two_frames_for_each_item():
     code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(31)]
     run = flickered(items, np.array([np.roll(code, 2 * shift) for shift in range(31)]), items[::5])
     assert [each.label for each in commands(speller("cvep"), run)] == items[::5]
-
-
-@pytest.mark.parametrize(("gone", "leaves_at"), [("i0", 180), ("i0", 30), ("i7", 180)])
-def test_shifts_of_one_code_go_on_limiting_the_lag_when_items_leave_and_appear(gone, leaves_at):
-    code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(31)]
-    codes = np.array([np.roll(code, 2 * shift) for shift in range(31)])
-    selection, reaches = Selection(0, items={item: column for column, item in enumerate(items)}), []
-
-    def lit(frame):
-        bright = [item for item, on in zip(items, codes[:, frame % 63], strict=True) if on]
-        return Lit(frame / 60, tuple(item for item in bright if item != gone or frame < leaves_at), selection)
-
-    edges = Edges(lit(0), 18)
-    for frame in range(1, 600):
-        if frame == 240:
-            selection.items["new"] = len(items)
-        edges.add(lit(frame))
-        if frame % 6 == 0:
-            edges.take(12)
-            reaches.append(edges.reach)
-    assert set(reaches[20:]) == {3}
 
 
 def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():

@@ -55,7 +55,7 @@ def test_another_lag_is_followed_and_reported(paradigm, sign):
 @both
 def test_a_decoder_that_believes_in_one_fixed_lag_fails_there(paradigm, monkeypatch):
     model = speller(paradigm)
-    monkeypatch.setattr(LagBelief, "prior", lambda lag, centre: np.eye(2 * lag.reach + 1)[lag.reach])
+    monkeypatch.setattr(LagBelief, "prior", lambda lag, *_: np.eye(2 * lag.reach + 1)[[lag.reach]])
     assert text_of(model, word(paradigm)) == "FAKE"
     # The classes are frozen, since a response that learns takes up some of a lag by itself.
     answers = faults.answers(model, faults.lagged(word(paradigm), LAG[paradigm]), mode="recenter")

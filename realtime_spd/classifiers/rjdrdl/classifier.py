@@ -35,7 +35,6 @@ class RJDRDL(TransformerMixin, Classifier):
     """
 
     stored = ("whitener_", "projection_", "atoms_", "mean_codes_", "centroids_", "objective_history_")
-    adapts = False
     banks = False
     folds = 3
 
@@ -73,14 +72,20 @@ class RJDRDL(TransformerMixin, Classifier):
         self.coding_iterations = coding_iterations
         self.seed = seed
 
-    def _fit(self, matrices: Array, labels: Array, trials: Array | None) -> None:
+    @property
+    def adapts(self) -> bool:
+        return False
+
+    def _fit(self, matrices: Array, labels: Array, trials: Array | None, weights: Array | None) -> None:
         arguments = {name: np.asarray(value).item() for name, value in self.get_params().items()}
         settings = override(_DEFAULT, arguments)
-        self.centroids_ = class_means(matrices, labels)
+        self.centroids_ = class_means(matrices, labels, weights)
         # Two terms are not affine-invariant, so their weights mean something only on recentered matrices.
-        self.whitener_ = invsqrtm(riemannian_mean(matrices, tolerance=1e-8))
+        self.whitener_ = invsqrtm(riemannian_mean(matrices, weights, tolerance=1e-8))
         trials = np.arange(len(labels)) if trials is None else trials
         kept = _thinned(labels, trials)
+        if weights is not None:
+            kept = kept[_in_proportion(labels[kept], weights[kept])]
         matrices, labels = self.whitener_ @ matrices[kept] @ self.whitener_, labels[kept]
         graph = signed_graph(matrices, labels, trials[kept], self.within_neighbours, self.between_neighbours)
         solution = solve(Objective(matrices, labels, graph, settings), labels, min(self.dimension, len(self.whitener_)))
@@ -97,7 +102,12 @@ class RJDRDL(TransformerMixin, Classifier):
         return self._reduce(self.matching(X))
 
     def partial_fit(
-        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, step: float | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        step: float | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         raise NotImplementedError("R-JDRDL cannot adapt its atoms; fit it again instead.")
 
@@ -134,3 +144,14 @@ def _thinned(labels: Array, trials: Array) -> Array:
         members = np.flatnonzero((trials == trial) & (labels == label))
         kept.update(members[np.linspace(0, len(members) - 1, _WINDOWS_PER_TRIAL).astype(int)].tolist())
     return np.array(sorted(kept))
+
+
+def _in_proportion(labels: Array, weights: Array) -> Array:
+    """The objective has no weights, so each class's matrices are drawn again, evenly by their weight."""
+    drawn = np.arange(len(labels))
+    for label in np.unique(labels):
+        own = np.flatnonzero(labels == label)
+        drawn[own] = own[
+            np.searchsorted(np.cumsum(weights[own]) / weights[own].sum(), (np.arange(len(own)) + 0.5) / len(own))
+        ]
+    return drawn

@@ -1,6 +1,7 @@
 """Observations in, recentered observations out. Nothing else moves the reference."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from ...errors import listing
 from ...geometry import Array, distance
 from ...interface.notices import Notice
+from ...interface.notices.decoding import NOT_EEG
 from ...signal.anchoring import Anchoring
 from ...signal.gate import QualityGate
+from ...signal.noise_watch import NoiseWatch
 from ...signal.observation import Observation, View
 from ...signal.recentering import Recentering
 from ..model import Model
@@ -20,19 +23,23 @@ class Aligner(AdaptivePart):
     """Rejects artifacts, and recenters the rest on the online Riemannian mean of the signal.
 
     `pace` is the usual time between observations. A model that was never trained takes its first one as the reference.
+    `recent` gives the last seconds of unfiltered samples.
     """
 
     name = "reference"
 
-    def __init__(self, model: Model, pace: float) -> None:
+    def __init__(self, model: Model, pace: float, recent: Callable[[], Array]) -> None:
         self._model, self._pace, self._channels = model, pace, model.info.channels
-        self._setup = model.info.setup()
+        self._setup, self._recent = model.info.setup(), recent
         self._gate = QualityGate(self._setup, model.info.typical_distance)
         self._ringing_length = math.ceil(self._setup.bank_ringing / pace)
 
     def reset(self, saved: dict[str, Array]) -> None:
-        self._recentering = Recentering(self._setup, self._pace, self._model.reference, self._model.patterns)
-        self._anchoring = Anchoring(self._setup, self._pace, self._gate, self._recentering)
+        self._recentering = Recentering(
+            self._setup.settings.adaptation, self._pace, self._model.reference, self._model.patterns
+        )
+        self._noise = NoiseWatch(self._recent, self._setup.rate, self._pace, self._gate.limit)
+        self._anchoring = Anchoring(self._setup, self._pace, self._gate, self._recentering, self._noise)
         self._begun = self._model.info.people > 0
         self._ringing = 0
 
@@ -54,7 +61,7 @@ class Aligner(AdaptivePart):
 
     @property
     def notice(self) -> Notice | None:
-        return self._anchoring.notice
+        return NOT_EEG() if self._noise.swamped else self._anchoring.notice
 
     def restart(self) -> None:
         self._anchoring.restarted()
@@ -71,8 +78,11 @@ class Aligner(AdaptivePart):
             code = "rebuilt" if measured else "too_many_bad_channels"
             aligned.bad_channels = list(faults)
             aligned.reason = f"{code}: {listing(f'{name} {fault}' for name, fault in faults.items())}"
-        if measured is None or not assessment.usable:
-            if measured:
+        is_noise = measured is not None and self._anchoring.is_noise(assessment)
+        if measured is None or is_noise or not assessment.usable:
+            if is_noise:
+                aligned.reason = f"artifact: {NOT_EEG()}"
+            elif measured:
                 aligned.reason = self._anchoring.reject(observation, assessment)
             self._ringing = self._ringing_length
             return aligned
@@ -94,4 +104,4 @@ class Aligner(AdaptivePart):
 
     def learn(self, step: Step) -> None:
         if (view := step.aligned.view) and view.settled:
-            self._recentering.add(view.logarithms, step.probabilities or [1.0])
+            self._recentering.add(view.logarithms, step.probabilities)

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
+from ...classifiers.decoder import prefixed, under
 from ...interface.feed import AdaptationStatus, AdaptMode
 from ...interface.notices import Notice
 from ...signal.eeg.stream import Marker
-from ..decoder import prefixed, under
 from ..model import Model
 from .aligner import Aligner
-from .learner import Learner
+from .classes import Classes
 from .part import AdaptivePart, Step
 
 
 class Adaptation:
-    """Every paradigm has the `aligner`, which moves the reference, and the `learner`, which moves the classes.
+    """Every paradigm has the `aligner`, which moves the reference, and the `classes`, which move the decoder.
 
     A paradigm may bring `others`, such as a background spectrum or a lag.
     """
 
-    def __init__(self, model: Model, aligner: Aligner, learner: Learner, others: Sequence[AdaptivePart]) -> None:
-        self._model, self._aligner, self._learner = model, aligner, learner
-        self._parts = [aligner, learner, *others]
+    def __init__(self, model: Model, aligner: Aligner, classes: Classes, others: Sequence[AdaptivePart]) -> None:
+        self._model, self._aligner, self._classes = model, aligner, classes
+        self._parts = [aligner, classes, *others]
         self.mode: AdaptMode = "off"
         self.reset()
 
@@ -41,7 +41,9 @@ class Adaptation:
 
     def save(self) -> Model:
         learned = {key: array.copy() for part in self._parts for key, array in prefixed(part.name, part.save()).items()}
-        return Model(self._model.info, self._aligner.reference, *self._learner.copies(), learned)
+        model, decoder = self._model, self._classes.learner.decoder
+        calibration = model.calibration or (None if decoder is model.decoder else model.decoder)
+        return Model(model.info, self._aligner.reference, self._classes.patterns.copy(), decoder, learned, calibration)
 
     def report(self) -> AdaptationStatus:
         fields = {name: value for part in self._parts for name, value in part.report().items()}

@@ -4,6 +4,26 @@ from .notice import Wording
 
 _SCREEN = "The screen and the headset are out of step."
 
+ARTIFACT = Wording("artifact", "info", "The signal is noisy.", "Keep still, and check that the cap sits well.")
+NOT_EEG = Wording(
+    "not_eeg",
+    "error",
+    "Every electrode has loud noise that is not EEG.",
+    "Check the ground and the reference electrode.",
+    "The cap has lost contact.",
+)
+POLARITY_REVERSED = Wording(
+    "polarity_reversed",
+    "info",
+    "The EEG is upside down compared with the calibration, as with a Cyton's default pins. The decoder follows that.",
+)
+CODES_AMBIGUOUS = Wording(
+    "codes_ambiguous",
+    "warning",
+    "These items show one code at different shifts, and a change of the screen's lag cannot be told from a neighbour.",
+    "There is no command. Start the flicker afresh for each selection, calibrate on this screen, or use other codes.",
+    _SCREEN,
+)
 WRONG_UNIT = Wording(
     "wrong_unit",
     "warning",
@@ -23,7 +43,7 @@ SIGNAL_BACK = Wording("signal_back", "info", "The signal is back as it was befor
 LEARNING_UNDONE = Wording(
     "learning_undone",
     "warning",
-    "Learning had made the decoder worse than the model that was loaded, so it went back to that model.",
+    "Learning had made the decoder worse than the model that it began from, so it went back to that model.",
     "Check the electrodes. If another person is in the cap, change the participant.",
 )
 LAG_MOVED = Wording(
@@ -71,7 +91,7 @@ TARGET_ON_MAINS = Wording(
     "target_on_mains",
     "warning",
     "Target {targets} lies on hum from the mains, which a rate of {rate:g} Hz folds onto its frequency.",
-    "It may not fire: move it by 1 Hz or more, or sample faster.",
+    "Hum would pass for a look, so only its harmonic can fire it. Move it by 1 Hz or more, or sample faster.",
     "{targets} may be hard to choose.",
 )
 TARGET_NOT_DRAWN = Wording(

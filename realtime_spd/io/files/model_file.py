@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from ... import limits
-from ...engine.decoder import under
+from ...classifiers.decoder import Decoder, under
 from ...engine.model import Model, ModelInfo
 from ...engine.registry import paradigm_of
 from ...errors import UserError
@@ -110,11 +110,17 @@ def _assemble(info: ModelInfo, arrays: dict[str, Array], expected_id: str, class
         raise ValueError("it holds NaN or infinity")
     setup = info.setup(classifier)
     stack = (len(setup.bands), size, size)
-    if arrays["reference"].shape != stack or arrays["patterns"].shape != (len(info.class_markers), *stack):
+    if arrays["reference"].shape != stack or arrays["patterns"].shape != (len(setup.classes) + info.idles, *stack):
         raise ValueError("its arrays do not fit its channels and classes")
-    decoder = paradigm_of(info.settings).decoder(setup)
-    decoder.restore(under("decoder", arrays))
-    model = Model(info, arrays["reference"], arrays["patterns"], decoder, under("learned", arrays))
+
+    def restored(name: str) -> Decoder:
+        (decoder := paradigm_of(info.settings).decoder(setup)).restore(under(name, arrays))
+        return decoder
+
+    calibration = restored("calibration") if under("calibration", arrays) else None
+    model = Model(
+        info, arrays["reference"], arrays["patterns"], restored("decoder"), under("learned", arrays), calibration
+    )
     if model.id != expected_id:
         raise ValueError("its contents do not match its checksum")
     return model

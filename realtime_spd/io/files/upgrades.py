@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.decoder import prefixed, under
+from ...classifiers.decoder import prefixed, under
 from ...engine.model import checksum
 from ...geometry import Array, from_upper, logm
 from ...paradigms.p300.toeplitz import ToeplitzLDA
@@ -37,7 +37,7 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     settings = info["settings"] | {"paradigm": "imagery", "signal": info["settings"]["signal"] | {"bank": []}}
     stacked = {"reference": arrays["reference"][None], "patterns": arrays["patterns"][:, None]}
     renamed = {name.replace("decoder.", "decoder.0."): array for name, array in arrays.items()}
-    return info | {"settings": settings, "usual_threshold": 0.7, "people": 1}, renamed | stacked
+    return info | {"settings": settings, "people": 1}, renamed | stacked
 
 
 def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
@@ -101,8 +101,13 @@ def _separation(scale: Array, linear_arrays: Arrays) -> Arrays:
 
 
 def _from_version_3(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
-    """It also stored the algorithm's constants, which are passed over."""
-    return info, arrays
+    """It also stored constants, which are passed over. It kept no calibration beside what it learned."""
+    if not info["people"] and arrays["patterns"].any():
+        arrays = arrays | prefixed("calibration", under("decoder", arrays))
+    for name in [name for name in arrays if name.endswith(".labels")]:  # The user's own classifier.
+        own = {"batches": np.zeros(len(arrays[name])), "colour": np.zeros(0)}
+        arrays = arrays | prefixed(name.removesuffix(".labels"), own)
+    return info | {"usual_threshold": None}, arrays
 
 
 _UPGRADES: list[Callable[[Info, Arrays], tuple[Info, Arrays]]] = [_from_version_1, _from_version_2, _from_version_3]

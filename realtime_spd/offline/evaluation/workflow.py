@@ -41,7 +41,7 @@ def model_from(given: Any, classifier: Any) -> Model | None:
 def start_of(given: Any, classifier: Any) -> Model | str | None:
     """What `start_from` stands for: a model, or one of the two words."""
     is_word = isinstance(given, str | Path) and str(given) in ("starter", "nothing")
-    return None if is_word else model_from(given, classifier)
+    return str(given) if is_word else model_from(given, classifier)
 
 
 def fitted(dataset: Dataset, participant: str | None = None) -> tuple[Model, Screened]:

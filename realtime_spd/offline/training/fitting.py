@@ -8,6 +8,7 @@ from platform import python_version
 import numpy as np
 
 from ...classifiers import CLASSIFIERS
+from ...classifiers.decoder import Examples
 from ...engine.model import Model, ModelInfo
 from ...interface.settings import override
 from ...version import __version__
@@ -21,7 +22,7 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
     settings, examples, reference = dataset.settings, screened.examples, screened.reference
     if settings.signal.bank and dataset.paradigm.bank_is_optional and not CLASSIFIERS[settings.decoder].banks:
         settings, reference = override(settings, {"signal": {"bank": []}}), reference[:1]
-        examples = replace(examples, whitened=examples.whitened[:, :1], logarithms=examples.logarithms[:, :1])
+        examples = _in_one_band(examples)
     libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
     info = ModelInfo(
         settings,
@@ -29,20 +30,26 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
         dataset.rate,
         dataset.class_markers,
         screened.typical_distance,
-        dataset.paradigm.usual_threshold,
         participant,
         dataset.people,
+        idles=examples.idle is not None,
         versions={"realtime-spd": __version__, "python": python_version(), **libraries},
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
     )
     patterns = np.zeros((len(dataset.classes), *reference.shape))
     for label in np.unique(examples.labels):
         patterns[label] = examples.logarithms[examples.labels == label].mean(axis=0)
-    if dataset.start_from:
-        examples = replace(examples, prior=prior_from(dataset.start_from, info))
+    if examples.idle:
+        patterns = np.concatenate([patterns, examples.idle.logarithms.mean(axis=0)[None]])
+    examples = replace(examples, prior=prior_from(dataset.start_from, info))
     decoder = dataset.paradigm.decoder(info.setup(dataset.estimator))
     decoder.fit(replace(examples, people=dataset.people))
     return Model(info, reference, patterns, decoder)
+
+
+def _in_one_band(examples: Examples) -> Examples:
+    idle = examples.idle and _in_one_band(examples.idle)
+    return replace(examples, whitened=examples.whitened[:, :1], logarithms=examples.logarithms[:, :1], idle=idle)
 
 
 def train(dataset: Dataset, participant: str | None = None) -> tuple[Model, Screened]:

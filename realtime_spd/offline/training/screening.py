@@ -1,12 +1,12 @@
 """Putting training observations through the live gate, each recording against its own mean."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...engine.decoder import Examples
+from ...classifiers.decoder import Examples
 from ...errors import UserError, listing
 from ...geometry import Array, distance, riemannian_mean, symmetrize
 from ...interface.settings import is_rest
@@ -22,6 +22,7 @@ from .observations import KeptObservations
 _MOST_FAULTY_SHARE = 0.25
 _MIDDLE_POWERS = (0.2, 0.8)  # Quantiles between which the search for a recording's mean begins.
 _TOLERANCE = 1e-4
+_LEAST_IDLE_STRETCHES = 6
 
 
 @dataclass(frozen=True)
@@ -59,35 +60,52 @@ def screen(dataset: Dataset, collections: Sequence[KeptObservations]) -> Screene
         Reference(mean if needed <= {trial.label for each in group for trial in each.span.trials} else pooled)
         for group, mean in zip(groups.values(), means, strict=True)
     ]
-    examples, rejected = _recentered(list(groups.values()), references, good, QualityGate(setup, typical))
+    gate = QualityGate(setup, typical)
+    examples, rejected = _recentered(list(groups.values()), references, good, gate, _cued)
+    idle = _recentered(list(groups.values()), references, good, gate, _idle)[0]
     present = set() if examples is None else set(examples.labels.tolist())
     if lost := [name for label, name in enumerate(dataset.trained_classes) if label not in present]:
         causes = listing(f"{count} for {cause}" for cause, count in rejected.items())
         raise UserError(f"No usable window is left for class {listing(lost)}. Rejected windows: {causes}.")
     assert examples is not None
+    is_enough = idle is not None and len(np.unique(idle.trials)) >= _LEAST_IDLE_STRETCHES
+    examples = replace(examples, reference=pooled, idle=idle if is_enough else None)
     return Screened([dataset.channels[index] for index in good], examples, pooled, typical, dropped_names, rejected)
 
 
+def _cued(collection: KeptObservations) -> list[tuple[Observation, int, int]]:
+    return [(seen, collection.span.trials[trial].label, trial) for seen, trial in collection.cued]
+
+
+def _idle(collection: KeptObservations) -> list[tuple[Observation, int, int]]:
+    return [(seen, 0, stretch) for seen, stretch in collection.idle]
+
+
 def _recentered(
-    groups: list[list[KeptObservations]], references: list[Reference], good: list[int], gate: QualityGate
+    groups: list[list[KeptObservations]],
+    references: list[Reference],
+    good: list[int],
+    gate: QualityGate,
+    picked: Callable[[KeptObservations], list[tuple[Observation, int, int]]],
 ) -> tuple[Examples | None, dict[str, int]]:
+    """`picked` gives the observations to take, each with its class and its trial."""
     rows: list[tuple[object, ...]] = []
     rejected: Counter[str] = Counter()
     first_trial = 0
     for recording, (group, reference) in enumerate(zip(groups, references, strict=True)):
         for collection in group:
-            for observation, trial in collection.cued:
+            for observation, label, trial in (own := picked(collection)):
                 kept = _restricted(observation, good)
                 assessment = gate.assess(_matrices(kept), kept.faults, reference)
                 if (measured := assessment.measured) is None or not assessment.usable:
                     rejected["artifact" if measured else "too many bad channels"] += 1
                     continue
                 samples = None if kept.samples is None else reference.whiten_samples(kept.samples, assessment.faults)
-                label, whitened = collection.span.trials[trial].label, symmetrize(measured.whitened)
+                whitened = symmetrize(measured.whitened)
                 rows.append(
                     (whitened, measured.logarithms, label, first_trial + trial, kept.features, samples, recording)
                 )
-            first_trial += len(collection.span.trials)
+            first_trial += max((trial + 1 for _, _, trial in own), default=0)
     columns = [None if column[0] is None else np.array(column) for column in zip(*rows, strict=True)]
     return Examples(*columns) if rows else None, dict(rejected)  # type: ignore[arg-type]
 

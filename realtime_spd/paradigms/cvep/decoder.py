@@ -4,17 +4,35 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...engine.adaptation.teacher import step_for
-from ...engine.decoder import Examples
+from ...classifiers.decoder import Episode, Examples, Weights
 from ...geometry import Array
 from ...signal.setup import Setup
-from ..selection.decoder import SelectionDecoder, SelectionLesson
+from ..selection.decoder import SelectionDecoder
 from ..selection.extractor import Showing
-from .edges import RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER
+from ..selection.tally import Comparison
+from .edges import RESPONSE_ROWS, ROW_RATE, START, WHITENING_ORDER
 from .reconvolution import Reconvolution, with_past
 from .stretches import RULES, CodeShowing
 
 _POOL_SECONDS = 10.0  # All the other people together count for this much of a person's own flicker.
+_ENOUGH_CODES = 20  # The mean of so many codes holds little of any one of them.
+_CLOCK_ROWS = 4  # The codes' clock repeats after two frames at 60 Hz.
+
+
+def _shared_edges(showing: CodeShowing) -> Array:
+    """The mean edges of many codes. With few items, codes that are not on the screen make up the number.
+
+    Those are the items' own codes, inverted and delayed by whole periods of their clock.
+    """
+    rows, count, _ = showing.edges.shape
+    mean = showing.edges.sum(axis=1) / max(count, 1)
+    if count >= _ENOUGH_CODES:
+        return mean
+    first = max(0, RESPONSE_ROWS - 1 - showing.earlier)
+    phases = np.arange(rows - first) % _CLOCK_ROWS
+    unseen = np.bincount(phases, mean[first:, :START].sum(axis=1) / START) / np.bincount(phases)
+    mean[first:, :START] += (1 - count / _ENOUGH_CODES) * (unseen[phases, None] - mean[first:, :START])
+    return mean
 
 
 class CodeDecoder(SelectionDecoder):
@@ -63,25 +81,26 @@ class CodeDecoder(SelectionDecoder):
         at_lags = 2 * np.arange(rows)[:, None] + np.arange(len(components) - 2 * rows + 2)
         return components[at_lags].mT.reshape(-1, at_lags.shape[1]), model.predicted(edges)
 
-    def compare(self, samples: Array, showing: Showing) -> tuple[Array, Array]:
-        """What several codes share is taken out, since any flicker on the same clock would fit that part."""
+    def compare(self, samples: Array, showing: Showing) -> Comparison:
+        """What all codes share is kept apart, since any flicker on the same clock would fit that part."""
         assert isinstance(showing, CodeShowing)
-        observed, predicted = self._compare(samples, showing.edges)
-        shared = predicted.mean(axis=1, keepdims=True) if len(showing.items) > 1 else 0.0
-        return observed - shared, predicted - shared
+        edges = np.concatenate([showing.edges, _shared_edges(showing)[:, None]], axis=1)
+        observed, predicted = self._compare(samples, edges)
+        shared = predicted[:, -1]
+        return Comparison(observed, predicted[:, :-1] - shared[:, None], shared, showing.earlier < RESPONSE_ROWS)
 
-    def learn(self, lesson: SelectionLesson) -> None:
-        item, model = max(lesson.shares, key=lesson.shares.__getitem__, default=None), self._model
+    def partial_fit(self, episode: Episode, weights: Weights) -> None:
+        item, model = max(weights.of, key=weights.of.__getitem__), self._model
         stretches = [
-            (samples, showing.edges[:, showing.items.index(item)])
-            for showing, samples in lesson.shown
-            if item in showing.items and isinstance(showing, CodeShowing)
+            (view.samples, view.stimulus.edges[:, view.stimulus.items.index(item)])
+            for view in episode.views
+            if item in view.stimulus.items and view.samples is not None
         ]
         if not stretches:
             return
         products, rows = model.products_of(stretches)
-        weight = lesson.weight * rows
-        model.rows = model.rows * (1 - step_for(weight / ROW_RATE, lesson.half_life)) + weight
+        weight = weights.of[item] * rows
+        model.rows = model.rows * (1 - weights.least_step(weight / ROW_RATE)) + weight
         model.products = model.products + weight / model.rows * (products - model.products)
         model.solve(model.prior)
 

@@ -1,5 +1,6 @@
 """The EEG as a sum of short responses to the edges of the attended item's code (Thielen et al. 2015, 2021)."""
 
+from copy import copy
 from functools import cache
 from itertools import product
 
@@ -50,6 +51,9 @@ class Reconvolution:
 
     def __init__(self) -> None:
         self.products, self.rows, self.prior = np.zeros((0, 0)), 0.0, PRIORS[0]
+
+    def __deepcopy__(self, memo: dict) -> "Reconvolution":
+        return copy(self)  # Its arrays are replaced and never changed, and its convolutions are large.
 
     def products_of(self, stretches: list[tuple[Array, Array]]) -> tuple[Array, int]:
         """The mean products and the number of rows, for stretches of samples with the attended item's edges."""

@@ -50,7 +50,7 @@ class CodeResponse(Attending):
             times, sizes = np.array(self._edges).T
             since = (seconds[:, None] - times)[..., None] - self._latencies
             brain += np.outer(np.exp(-((since / self._widths) ** 2) / 2) @ self._sizes @ sizes, self._mixing)
-        return rhythms
+        return super().add_to(brain, rhythms, seconds)
 
     def _stimuli(self, seed: list[int]) -> Schedule:
         codes = gold_codes()

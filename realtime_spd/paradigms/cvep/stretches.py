@@ -27,15 +27,18 @@ RULES = Rules(
     lag_jumps=0.1,
     least_size=0.45,
     chance_items=4.0,
-    away_odds_without_turns=3.0,
 )
 
 
 @dataclass(frozen=True, slots=True)
 class CodeShowing(Showing):
-    """`edges` is (rows, items, events). It begins with the rows before this stretch whose responses reach into it."""
+    """`edges` is (rows, items, events). It begins with the rows before this stretch whose responses reach into it.
+
+    The flicker began so many rows `earlier`.
+    """
 
     edges: Array
+    earlier: int
 
 
 class CodeStretches(LockedExtractor):
@@ -62,7 +65,7 @@ class CodeStretches(LockedExtractor):
             if not self._another_begins(hop):
                 return
             yield from self._stop(hop)
-            self._edges = Edges(lit, self._lag.reach) if (lit := self._log.pop()) else None
+            self._edges = Edges(lit) if (lit := self._log.pop()) else None
 
     def _advance(self, edges: Edges) -> int:
         """Take in the markers of the next stretch, and give its length in rows. Zero if it is not ready."""
@@ -83,34 +86,34 @@ class CodeStretches(LockedExtractor):
             not edges or (not self._goes_on(edges) and self._has_caught_up(edges))
         )
 
-    def _signal_end(self, selection: Selection) -> float:
+    def _signal_end(self) -> float:
         """The latest time of a stimulus whose signal is there at every lag."""
-        return float(self._history.times[-1]) - (self._centre_for(selection) + self._lag.reach) * self._lag.step
+        return float(self._history.times[-1]) - (self._lag.cut.lag + self._lag.reach) * self._lag.step
 
     def _has_caught_up(self, edges: Edges) -> bool:
-        return self._signal_end(edges.selection) >= (edges.selection.last_shown or -math.inf)
+        return self._signal_end() >= (edges.selection.last_shown or -math.inf)
 
     def _rows_ready(self, edges: Edges) -> int:
         known = self._log.newest_time if self._goes_on(edges) else edges.selection.last_shown or edges.start
-        return min(int(edges.row_at(min(known, self._signal_end(edges.selection)))) - edges.done, LONGEST_STRETCH)
+        return min(int(edges.row_at(min(known, self._signal_end()))) - edges.done, LONGEST_STRETCH)
 
     def _has_stopped(self, selection: Selection) -> bool:
         return self._edges is not None and self._has_caught_up(self._edges) and super()._has_stopped(selection)
 
     def _observe(self, hop: Hop, edges: Edges, rows: int) -> Observation:
         selection, lag, history = edges.selection, self._lag, self._history
-        time, centre, self._open = edges.time_of(edges.done), self._centre_for(selection), selection
-        steps = np.arange(centre - lag.reach - 2 * WHITENING_ORDER, centre + lag.reach + 2 * rows - 1)
+        time, cut, earlier, self._open = edges.time_of(edges.done), lag.cut, edges.done, selection
+        steps = np.arange(cut.lag - lag.reach - 2 * WHITENING_ORDER, cut.lag + lag.reach + 2 * rows - 1)
         wanted = time + steps * lag.step
         size, delay, taken = rows / ROW_RATE, hop.time - wanted[-1], edges.take(rows)
         items = tuple(compress(selection.items, edges.changing))
-        showing = CodeShowing(selection, time, items, centre, size, delay, None, edges.reach, taken[:, edges.changing])
+        showing = CodeShowing(selection, time, items, cut, size, delay, None, taken[:, edges.changing], earlier)
         after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)
         if not after[0] or (end := int(after[-1]) + 1) < self._window:
             return Observation(hop.time, hop.sample, None, {}, history.reason, stimulus=showing)
         before, later = history.times[after - 1], history.times[after]
         share = ((wanted - before) / np.maximum(later - before, 1e-9)).clip(0, 1)[:, None]
-        samples = (1 - share) * history.samples[after - 1] + share * history.samples[after]
+        samples = cut.sign * ((1 - share) * history.samples[after - 1] + share * history.samples[after])
         window = history.samples[end - self._window : end]
         covariance, cued = window.T @ window / len(window), None
         if self._training and selection.attended in selection.items:

@@ -2,7 +2,7 @@
 
 import math
 
-from ...engine.adaptation.learner import Learner
+from ...classifiers.learner import Learner
 from ...engine.model import Model
 from ...interface.settings import is_rest
 from ..sustained.policy import HoldingPolicy
@@ -23,7 +23,7 @@ class SteeringPolicy(HoldingPolicy):
         ends = ("left", "right") if {"left", "right"} <= set(names) else commands[:2]
         # With one movement and rest, the axis runs from 0 to 1.
         self._signs = [dict(zip(ends[::-1], (1, -1), strict=False)).get(name, 0) for name in names]
-        self._dead, self._full = _AXIS_RANGE if commands != names else _AXIS_RANGE_WITHOUT_REST
+        self._dead, self._full = _AXIS_RANGE if commands != names or model.info.idles else _AXIS_RANGE_WITHOUT_REST
         self._gain = 1 - math.exp(-setup.framing.hop_seconds / _AXIS_SMOOTHING)
         self._smoothed = 0.0
 

@@ -1,20 +1,16 @@
 """Motor imagery: imagined movement weakens the rhythms over the motor cortex."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from ...engine.adaptation.learner import Learner
+from ...classifiers.learner import Learner
 from ...engine.model import Model
-from ...engine.paradigm import ClassMarkers, Paradigm, Parts
+from ...engine.paradigm import Paradigm, Parts
 from ...engine.task import Task
-from ...interface.settings import DecodingSettings, Settings, is_rest, override
+from ...interface.settings import DecodingSettings, is_rest, override
 from ...signal.eeg.channels import SENSORIMOTOR, Sites
-from ...signal.eeg.classes import infer_classes
-from ...signal.eeg.trials import class_markers
-from ...signal.setup import Setup
-from ..sustained.covariances import BandCovariances
-from ..sustained.decoder import BandDecoder
 from ..sustained.paradigm import Sustained
 from .axis import SteeringPolicy
+from .others import on_montage
 from .simulated import Motor
 
 _BANK = ((8.0, 13.0), (13.0, 20.0), (20.0, 30.0))  # Mu, low beta and high beta.
@@ -43,24 +39,18 @@ class Imagery(Sustained):
     decoders = (*Paradigm.decoders, "rjdrdl")
     sites, essential_sites = SENSORIMOTOR, Sites(SENSORIMOTOR.pattern, 2)
     site_remedy = "C3, Cz and C4"
-    least_threshold = 0.5
     bank_is_optional = starts_from_others = True
     figures = ("confusion", "timeline", "control", "power")
     task = ImageryTask()
     method = "Each window was summarised by its spatial covariance in each band"
 
-    def extractor(self, setup: Setup) -> BandCovariances:
-        return BandCovariances(setup)
-
     def parts(self, model: Model, learner: Learner) -> Parts:
         return Parts(self.extractor(model.info.setup()), SteeringPolicy(model, learner))
 
-    def decoder(self, setup: Setup) -> BandDecoder:
-        return BandDecoder(setup)
-
-    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
-        cued = class_markers(settings.classes) if settings.classes else infer_classes(counts, settings)
-        return self._with_free_rest(cued, counts)
+    def uncalibrated(
+        self, settings: DecodingSettings, channels: Sequence[str], rate: float, known: Model | None
+    ) -> Model | None:
+        return known and on_montage(known, settings, channels, rate)
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         """The usual bank is kept to the user's `band`."""

@@ -16,7 +16,9 @@ from ..selection.rules import Rules
 
 EPOCH_BINS = 48
 LAG_REACH = 10
-RULES = Rules(FLASH, repeats_within=0.055, quiet_after=2.5, lag_reach=LAG_REACH, lag_wander=0.7, lag_jumps=0.05)
+RULES = Rules(
+    FLASH, repeats_within=0.055, quiet_after=2.5, lag_reach=LAG_REACH, lag_wander=0.7, lag_jumps=0.05, needs_turns=True
+)
 
 
 def averaging_matrix(rows: int, bins: int) -> Array:
@@ -43,22 +45,19 @@ class FlashEpochs(LockedExtractor):
             going_on = self._open and self._log.continues(self._open, time)
             if self._open and not going_on:
                 yield from self._stop(hop)
-            selection = self._log.selection_at(time)
-            centre = self._centre_for(selection if self._log.continues(selection, time) else None)
-            onset = time + self._start + (centre - self._lag.reach) * self._lag.step
+            cut = self._lag.cut
+            onset = time + self._start + (cut.lag - self._lag.reach) * self._lag.step
             if (first := int(times.searchsorted(onset - half_sample))) + self._rows > len(times):
                 return
             if (lit := self._log.pop()) is None or (not lit.items and lit.label is None):
                 continue
-            self._open, self._centred = lit.selection, (lit.selection, centre)
+            self._open = lit.selection
             delay = hop.time - onset - self._rows / self._rate
-            showing = Showing(
-                lit.selection, time, lit.items, centre, 1.0, delay, self._log.label_of(lit), self._lag.reach
-            )
+            showing = Showing(lit.selection, time, lit.items, cut, 1.0, delay, self._log.label_of(lit))
             if onset < times[0] - half_sample:
                 yield Observation(hop.time, hop.sample, None, {}, self._history.reason, stimulus=showing)
                 continue
-            epoch = self._bins @ self._history.samples[first : first + self._rows]
+            epoch = cut.sign * self._bins.dot(self._history.samples[first : first + self._rows])
             middle, faults = cropped(epoch, self._lag.reach), self._history.faults_before(first + self._rows)
             covariance = middle.T @ middle / len(middle)
             yield Observation(hop.time, hop.sample, covariance[None], faults, samples=epoch, stimulus=showing)

@@ -44,7 +44,7 @@ class Evoked(Attending):
         self._waves = [wave for wave in self._waves if wave[0][0] + _LASTS_SECONDS > seconds[0]]
         for peaks, sizes in self._waves:
             brain += (sizes * np.exp(-(((seconds[:, None] - peaks) / self._widths) ** 2) / 2)) @ self._mixing
-        return rhythms
+        return super().add_to(brain, rhythms, seconds)
 
     def _stimuli(self, seed: list[int]) -> Schedule:
         selection, rng = self._settings.selection, np.random.default_rng(seed)

@@ -39,7 +39,7 @@ class ToeplitzLDA:
 
     def score(self, epochs: Array) -> Array:
         """Class 1 against class 0, for one epoch or many."""
-        return epochs.reshape(*epochs.shape[:-2], -1).dot(self.weights) + self._intercept
+        return epochs.reshape(*epochs.shape[:-2], -1).dot(self.weights) + self.intercept
 
     def to_arrays(self) -> dict[str, Array]:
         return {"means": self.means, "lags": self.lags}
@@ -54,4 +54,4 @@ class ToeplitzLDA:
         covariance[np.diag_indices_from(covariance)] += _SHRINKAGE * covariance.diagonal().mean()
         self.weights = solve(covariance, (self.means[1] - self.means[0]).ravel(), assume_a="pos")
         self.spread = float(np.sqrt(self.weights @ covariance @ self.weights)) + 1e-12  # Of the score, from noise.
-        self._intercept = -self.weights.dot(self.means.mean(axis=0).ravel())
+        self.intercept = -self.weights.dot(self.means.mean(axis=0).ravel())

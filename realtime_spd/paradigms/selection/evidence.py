@@ -4,9 +4,9 @@ import numpy as np
 
 from ... import limits
 from ...geometry import Array
-from .rules import Rules
 
-_NEAR_LAGS = 4  # Within this many steps of the best lag, a fit is the response itself and not chance.
+NEAR_LAGS = 4  # Within this many steps of the best lag, a fit is the response itself and not chance.
+_SUREST_CHANCE = 4.0  # In standard deviations.
 _AMPLITUDE_SPREAD = 0.3  # The response's size in one selection is its usual size, give or take this share.
 _NOISE_PRIOR = 12.0  # The trained noise level counts for this many observations.
 
@@ -19,10 +19,10 @@ class Evidence:
     the items fit at other lags, since no whitening is perfect. That many more are assumed to fit as noise would.
     """
 
-    def __init__(self, lags: int, rules: Rules) -> None:
-        self._rules, self._count = rules, 0
-        self._observed, self._predicted = np.zeros((2, lags)), np.zeros((2, limits.ITEMS))
-        self._products = np.zeros((limits.ITEMS, lags))
+    def __init__(self, signs: int, lags: int, chance_items: float | None) -> None:
+        self._chance_items, self._count, self._offsets = chance_items, 0, np.tile(np.arange(lags), signs)
+        self._observed, self._predicted = np.zeros((2, signs * lags)), np.zeros((2, limits.ITEMS))
+        self._products = np.zeros((limits.ITEMS, signs * lags))
 
     def add(self, observed: Array, predicted: Array, columns: list[int] | slice) -> None:
         """Take (values, lags) and (values, items). Items that are not in `columns` are predicted to be zero."""
@@ -31,29 +31,25 @@ class Evidence:
         self._predicted[:, columns] += predicted.sum(axis=0), (predicted * predicted).sum(axis=0)
         self._products[columns] += predicted.T @ observed
 
-    def log_ratios(self, items: int, lags: slice) -> Array:
+    def log_ratios(self, items: int) -> Array:
         """(items, lags)."""
-        rules, count = self._rules, max(1, self._count)
-        (observed, squares), (predicted, energy) = self._observed[:, lags], self._predicted[:, :items, None]
-        fit = self._products[:items, lags] - predicted * observed / count
+        count = max(1, self._count)
+        (observed, squares), (predicted, energy) = self._observed, self._predicted[:, :items, None]
+        fit = self._products[:items] - predicted * observed / count
         energy = np.maximum(energy - predicted * predicted / count, 1e-12)
         total, freedom = (
             squares - observed * observed / count + _NOISE_PRIOR,
             count - 1 + _NOISE_PRIOR,
         )
-        if rules.chance_items is not None:
-            excess = self._chance_excess(fit / np.sqrt(energy * total / freedom), rules.chance_items)
+        if self._chance_items is not None:
+            excess = self._chance_excess(fit / np.sqrt(energy * total / freedom), self._chance_items)
             fit, energy = fit / excess, energy / excess
         precision = _AMPLITUDE_SPREAD**-2
         explained = (fit + precision) ** 2 / (energy + precision) - precision
         return -freedom / 2 * np.log1p(-np.minimum(explained / total, 1 - 1e-9)) - np.log1p(energy / precision) / 2
 
-    @staticmethod
-    def _chance_excess(scores: Array, assumed_items: float) -> float:
-        best_lag = int(scores.max(axis=0).argmax())
-        far = scores[:, np.abs(np.arange(scores.shape[1]) - best_lag) > _NEAR_LAGS]
-        return (
-            max(1.0, (np.vdot(far, far) / far.shape[1] + assumed_items) / (len(far) + assumed_items))
-            if far.size
-            else 1.0
-        )
+    def _chance_excess(self, scores: Array, assumed_items: float) -> float:
+        """A shifted copy of the attended code fits well at another lag, which is not chance. So each fit is capped."""
+        is_far = np.abs(self._offsets - self._offsets[scores.argmax() % scores.shape[1]]) > NEAR_LAGS
+        squares = np.minimum(scores * scores, _SUREST_CHANCE**2).sum(axis=0).dot(is_far) / np.count_nonzero(is_far)
+        return max(1.0, (squares + assumed_items) / (len(scores) + assumed_items))

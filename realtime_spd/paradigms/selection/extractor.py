@@ -15,7 +15,7 @@ from ...signal.hops import Hop
 from ...signal.observation import FILLING, Extractor, Observation, gap_reason
 from ...signal.setup import Setup
 from .history import LATEST_FLASH, SignalHistory
-from .lag import LagBelief
+from .lag import Cut, LagBelief
 from .log import Selection, StimulusLog
 from .rules import Rules
 
@@ -27,19 +27,17 @@ _STIMULUS_DUE_SECONDS = 8.0
 class Showing:
     """The stimulus of one observation: a flash, or a stretch of flicker. It lit `items`, from `time` on.
 
-    The observation's samples have one row for each step of lag. They are cut for the lag `centre`, with a margin on
+    The observation's samples have one row for each step of lag. They are taken at the `cut`, with a margin on
     either side. `size` counts towards the selection's limit, and `delay` is how much later than usual it is decoded.
-    `reach` is how many lags on either side can be weighed without mistaking one item for another.
     """
 
     selection: Selection
     time: float
     items: tuple[str, ...]
-    centre: int
+    cut: Cut
     size: float
     delay: float
     label: int | None
-    reach: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +56,6 @@ class LockedExtractor(Extractor):
         self._log = StimulusLog(rules, labels_by_marker(setup.class_markers), limits.WAITING_MARKERS)
         self._history = SignalHistory(setup, band)
         self._open: Selection | None = None
-        self._centred: tuple[Selection | None, int] = None, 0
         self._now = self._heard = self._future_heard = -math.inf
 
     @abstractmethod
@@ -112,12 +109,6 @@ class LockedExtractor(Extractor):
             return []
         delay = self._now - selection.last_shown - self._rules.quiet_after
         return [Observation(hop.time, hop.sample, None, {}, stimulus=Stopped(selection, delay))]
-
-    def _centre_for(self, selection: Selection | None) -> int:
-        """The lag stays fixed within a selection, so that its evidence adds up."""
-        if selection is None or selection is not self._centred[0]:
-            self._centred = selection, self._lag.centre
-        return self._centred[1]
 
     @property
     def notice(self) -> Notice | None:

@@ -35,10 +35,14 @@ class Selection:
 
     @property
     def attended(self) -> str | None:
-        """The cued item. Its letter case matters only if the screen has the item in both."""
-        if not self.cue or self.cue in self.items:
-            return self.cue or None
-        return next((item for item in self.items if item.casefold() == self.cue.casefold()), self.cue)
+        """The cued item, whether or not it has been lit."""
+        return self.item_named(self.cue) or self.cue if self.cue else None
+
+    def item_named(self, text: str) -> str | None:
+        """Letter case matters only if the screen has the item in both."""
+        if text in self.items:
+            return text
+        return next((item for item in self.items if item.casefold() == text.casefold()), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,10 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
-from ...engine.adaptation.learner import Learner
-from ...engine.adaptation.teacher import Teacher
+from ...classifiers.learner import Learner
 from ...engine.model import Model
 from ...engine.paradigm import Paradigm, Parts
 from ...engine.task import Task
-from ...interface.feed import AdaptMode
 from ...interface.settings import DecodingSettings, override
 from ...signal.eeg.flashes import ATTEND, PRIOR
 from ...signal.eeg.stream import Marker
@@ -20,7 +18,6 @@ from .lag import LagBelief
 from .log import Lit, StimulusLog
 from .policy import SelectionPolicy
 from .rules import Rules
-from .teacher import SelectionTeacher
 
 
 class SelectionTask(Task):
@@ -58,12 +55,6 @@ class Selecting(Paradigm):
         lag = self.lag(setup := model.info.setup())
         policy = SelectionPolicy(model, learner, lag, self.limit(model.settings), self.rules)
         return Parts(self.live_extractor(setup, lag), policy, (lag,))
-
-    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
-        if mode not in ("supervised", "self"):
-            return Teacher()
-        reach = self.rules.lag_reach
-        return SelectionTeacher(mode == "supervised", reach, model.settings.adaptation.centroid_half_life)
 
     def completed(self, settings: DecodingSettings, rate: float) -> DecodingSettings:
         return override(settings, {"signal": {"bank": []}})

@@ -1,51 +1,69 @@
 """The stopping rule: when a selection has gathered enough evidence to give its command."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...engine.adaptation.learner import Learner
+from ...classifiers.decoder import Episode
+from ...classifiers.learner import Learner
+from ...engine.adaptation.part import Step
 from ...engine.model import Model
 from ...engine.policy import Belief, Policy
-from ...geometry import Array
-from ...interface.notices.decoding import MARKERS_LATE, SELECTION_LATE
+from ...interface.notices import Notice
+from ...interface.notices.decoding import CODES_AMBIGUOUS, MARKERS_LATE, SELECTION_LATE
+from ...signal.eeg.flashes import TARGET
 from ...signal.observation import Observation, View
+from .attention import AT_ANY_MOMENT, IN_A_TURN, Attention
 from .decoder import SelectionDecoder, cropped
 from .extractor import Showing, Stopped
 from .lag import LagBelief
 from .log import CUE_LASTS, Selection
 from .rules import Rules
-from .tally import AWAY_ODDS, Choice, Tally
+from .tally import Choice, Comparison, Tally
 
 _LATE_AFTER = 2.0  # No command is sent on a stimulus that is decoded this much later than usual.
-_GIVES_UP_AT = 5.0  # Without turns, evidence is dropped once it has multiplied the odds of looking away by this.
+_GIVES_UP_AT = 5.0  # Evidence is dropped once a look that begins only now is this many times likelier.
+_OVERRUN = 5.0  # An announced selection lapses when its stimulus has run on for this long past its limit.
+_SURE = 0.95
 
 
 class Standing(NamedTuple):
     """Where a selection stands after a step. `choice` is the `best` item, if that is likely enough to choose.
 
-    It is `concluded` at one step only, and `shown` then has its usable stimuli with their samples.
+    At the one step that concludes it, it has the `views` to learn from. They count by their `weight`: the probability
+    that the person was present, and attended to an item.
     """
 
     selection: Selection
     best: Choice | None
     choice: Choice | None
-    concluded: bool = False
-    shown: tuple[tuple[Showing, Array], ...] = ()
+    views: tuple[View, ...] = ()
+    weight: float = 0.0
+
+
+@dataclass
+class _Look:
+    """The evidence since a look may have begun. `attending` is how likely that was, for someone who is `present`."""
+
+    tally: Tally
+    attending: float
+    present: float
+    began: float
+    best: Choice | None = None
+    size: float = 0.0
 
 
 @dataclass
 class _Turn:
-    """A selection under way. It is `full` once it takes no more evidence, and `answered` once its command is out."""
+    """A selection under way. It takes no more evidence from `full_at` on, and is `answered` once its command is out."""
 
     selection: Selection
-    tally: Tally
     announced: bool
+    look: _Look
     newest: float = -math.inf
-    shown: list[tuple[Showing, Array]] = field(default_factory=list)
-    best: Choice | None = None
+    views: list[View] = field(default_factory=list)
     size: float = 0.0
-    full: bool = False
+    full_at: float | None = None
     answered: bool = False
     concluded: bool = False
 
@@ -53,83 +71,122 @@ class _Turn:
 class SelectionPolicy(Policy):
     """Gives at most one command for a selection: as soon as an item is sure, or at its end if one is likely enough.
 
-    `limit` is the most that a selection takes, in the size of its stimuli. Where the paradigm allows it, stimuli that
-    no `select` announced are decoded without turns: one selection follows another at once.
+    `limit` is the most that a selection takes, in the size of its stimuli. Stimuli that nothing announced, or that run
+    on past their selection, are decoded without turns: one selection follows another at once.
     """
 
     def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float, rules: Rules) -> None:
         settings = model.settings.selection
-        self._classes, self._learner, self._lag, self._limit = model.classes, learner, lag, limit
-        self._rules = rules
+        self._classes, self._learner, self._lag, self._limit, self._rules = model.classes, learner, lag, limit, rules
         self._confidence = settings.confidence
         self._least_confidence = min(settings.least_confidence or math.inf, settings.confidence)
         self._turn: _Turn | None = None
+        self._lapsed: Selection | None = None
+        self._attention = Attention()
+
+    def reset(self) -> None:
+        self._attention = Attention()
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         stimulus: Showing | Stopped = observation.stimulus
         late = stimulus.delay > _LATE_AFTER
         if isinstance(stimulus, Stopped):
             return self._stop(stimulus.selection, may_command and not late)
-        if late or (self.notice and self.notice.code == MARKERS_LATE.code):
-            self.notice = MARKERS_LATE() if late else None
-        decoder, samples = self._learner.decoder, view.samples if view else None
+        self._say(MARKERS_LATE() if late else None, MARKERS_LATE.code)
+        decoder, turn = self._learner.decoder, self._turn_of(stimulus)
         assert isinstance(decoder, SelectionDecoder)
-        probabilities = None if samples is None else decoder.probabilities(cropped(samples, self._lag.reach))
-        turn = self._turn_of(stimulus)
+        view, compared = None if observation.skipped else view, None
+        if view and view.samples is not None and (decoder.classifies_stimuli or not turn.answered):
+            compared = decoder.compare(view.samples, stimulus)
+        probabilities = decoder.probabilities(compared) if compared else None
+        if turn.full_at is None and not turn.answered:
+            self._add(turn, stimulus, view, compared)
         turn.size, turn.newest = turn.size + stimulus.size, stimulus.time
-        if turn.answered:
-            if not turn.selection.announced and turn.announced and turn.size >= self._limit:
-                self._turn = None
-            return Belief(probabilities, published=False)
-        if not turn.full:
-            self._add(turn, stimulus, samples, decoder)
-        belief = self._judge(turn, turn.full, may_command and not late)._replace(probabilities=probabilities)
+        if turn.full_at is None and turn.size >= self._limit - 1e-6:
+            turn.full_at = stimulus.time
+        belief = Belief(published=False)
+        if not turn.answered:
+            belief = self._judge(turn, turn.full_at is not None, may_command and not late)
+            turn.answered |= turn.full_at is not None and not belief.outcome.choice
         if not stimulus.items:  # An oddball has no items, so each of its stimuli is judged by itself.
             belief = belief._replace(
-                shares=(probabilities and dict(zip(self._classes, probabilities, strict=True))) or None
+                shares=dict(zip(self._classes, probabilities, strict=True)) if probabilities else None
             )
-        if turn.full and not belief.outcome.choice:
-            turn.answered = True
-        if self._starts_again(turn):
-            self._turn = None
-        return belief if view else belief._replace(shares=None)
+        if self._is_over(turn):
+            self._turn, self._lapsed = None, turn.selection
+        return belief._replace(probabilities=probabilities, shares=belief.shares if view else None)
 
     def _turn_of(self, showing: Showing) -> _Turn:
         """After a short break in the markers the evidence is stale, but it may still be one turn with one command."""
-        before, selection, rules = self._turn, showing.selection, self._rules
+        before, selection = self._turn, showing.selection
         if before and before.selection is selection:
             return before
         unfinished = before and before.announced and before.size < self._limit
         resumed = before if before and unfinished and showing.time - before.newest < CUE_LASTS else None
-        announced = selection.announced or resumed is not None
-        odds = AWAY_ODDS if announced else rules.away_odds_without_turns or AWAY_ODDS
-        tally = Tally(selection, showing.centre, self._lag.prior(showing.centre), odds, rules)
-        self._turn = _Turn(selection, tally, announced)
+        is_new = selection is not self._lapsed
+        announced = is_new and (selection.announced or resumed is not None or self._rules.needs_turns)
+        if before and not before.concluded:
+            self._note_attention(before)
+        self._turn = _Turn(
+            selection, announced, self._new_look(showing, IN_A_TURN if announced else AT_ANY_MOMENT, is_new)
+        )
         if resumed and resumed.answered and not selection.announced:
-            self._turn.answered, self._turn.size = True, resumed.size
+            self._turn.answered, self._turn.concluded, self._turn.size = True, True, resumed.size
         return self._turn
 
-    def _add(self, turn: _Turn, showing: Showing, samples: Array | None, decoder: SelectionDecoder) -> None:
-        usable = samples is not None and showing.items
-        turn.tally.add(showing.items, decoder.compare(samples, showing) if samples is not None and usable else None)
-        if samples is not None:
-            turn.shown.append((showing, samples))
-        turn.best = turn.tally.choice(showing.reach)
-        turn.full = turn.size >= self._limit - 1e-6
+    def _new_look(self, showing: Showing, attending: float, may_jump: bool) -> _Look:
+        prior, odds = self._lag.prior(showing.cut, may_jump), self._attention.away_odds(attending)
+        tally = Tally(showing.selection, showing.cut, prior, odds, self._rules)
+        return _Look(tally, attending, self._attention.present, showing.time)
+
+    def _add(self, turn: _Turn, showing: Showing, view: View | None, compared: Comparison | None) -> None:
+        if (
+            showing.cut != turn.look.tally.cut
+        ):  # The last selection moved the lag after this one's signal was first cut.
+            turn.look = self._new_look(showing, turn.look.attending, True)
+        elif self._has_lost(turn.look):
+            self._note_attention(turn)
+            turn.look = self._new_look(showing, AT_ANY_MOMENT, turn.announced)
+        look = turn.look
+        look.tally.add(showing.items, compared if showing.items else None)
+        look.best, look.size = look.tally.choice(), look.size + showing.size
+        if view:
+            turn.views.append(replace(view, stimulus=showing))
+
+    def _has_lost(self, look: _Look) -> bool:
+        """Whether its evidence is so much against every item that it would count against a later look."""
+        return (
+            look.best is not None
+            and look.best.attended * (1 + _GIVES_UP_AT * (1 / (look.present * AT_ANY_MOMENT) - 1)) < 1
+        )
+
+    def _note_attention(self, turn: _Turn) -> None:
+        if best := turn.look.best:
+            self._attention.update(turn.look.attending, best.attended, max(turn.newest - turn.look.began, 0.1))
 
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
-        best = turn.best
-        choice = (
-            best if best and best.confidence >= self._least_confidence and turn.size >= self._rules.least_size else None
-        )
+        best = turn.look.best
+        is_likely = best and best.confidence >= self._least_confidence and turn.look.size >= self._rules.least_size
+        choice = best if is_likely else None
         due = choice is not None and (ending or choice.confidence >= self._confidence)
         command = (choice.item, choice.confidence) if choice and due and may_command else None
         if command:
             turn.answered, self.notice = True, None
         standing = Standing(turn.selection, best, choice)
-        if (command or ending) and not turn.concluded:
-            turn.concluded, standing = True, Standing(turn.selection, best, choice, True, tuple(turn.shown))
+        if not turn.concluded and (command or ending or (not turn.announced and self._has_lost(turn.look))):
+            standing = self._conclude(turn, standing)
         return Belief(None, best.shares if best else None, command, outcome=standing)
+
+    def _conclude(self, turn: _Turn, standing: Standing) -> Standing:
+        turn.concluded, best, present = True, standing.best, turn.look.present
+        self._note_attention(turn)
+        if best and not standing.choice and best.attended > _SURE and best.rivals_differ_in_lag:
+            self.notice = CODES_AMBIGUOUS()
+        # While nobody is there, no decoder has anything to be scored on.
+        is_empty = present < 0.5 and not standing.choice and not turn.selection.attended
+        return standing._replace(
+            views=() if is_empty else tuple(turn.views), weight=present * best.attended if best else 0.0
+        )
 
     def _stop(self, selection: Selection, may_command: bool) -> Belief:
         """The turn stays open, as markers that were only held up may yet go on with it."""
@@ -142,9 +199,34 @@ class SelectionPolicy(Policy):
             self.notice = self.notice or SELECTION_LATE()
         return belief._replace(published=belief.command is not None)
 
-    def _starts_again(self, turn: _Turn) -> bool:
+    def _is_over(self, turn: _Turn) -> bool:
         if not turn.selection.items:
-            return turn.full
-        if turn.announced or self._rules.away_odds_without_turns is None:
-            return False
-        return turn.answered or turn.full or bool(turn.best and turn.best.away_ratio > _GIVES_UP_AT)
+            return turn.full_at is not None
+        if not turn.announced:
+            return turn.answered or turn.concluded
+        overrun = _OVERRUN if turn.selection.announced else 0.0
+        return turn.full_at is not None and turn.newest - turn.full_at >= overrun
+
+    def _say(self, notice: Notice | None, code: str) -> None:
+        if notice or (self.notice and self.notice.code == code):
+            self.notice = notice
+
+    def episodes(self, step: Step) -> list[Episode]:
+        """A selection teaches only once it is over, so it never helps to decide itself."""
+        standing: Standing | None = step.outcome
+        if standing is None or not standing.views:
+            return []
+        choice, selection, reach = standing.choice, standing.selection, self._lag.reach
+        views = []
+        for view in standing.views:
+            assert view.samples is not None
+            cut, found = view.stimulus.cut, choice.likeliest if choice else view.stimulus.cut
+            shift = min(max(found.lag - cut.lag, -reach), reach)
+            views.append(replace(view, samples=found.sign * cut.sign * cropped(view.samples, reach, shift)))
+        guess = {item: standing.weight * share for item, share in choice.shares.items()} if choice else {}
+        # An oddball has no items, and its flashes are its cues.
+        truth = (selection.attended if selection.attended in selection.items else None) if selection.items else TARGET
+        return [Episode(views, guess, truth)]
+
+    def named(self, text: str, episode: Episode) -> str | None:
+        return episode.views[0].stimulus.selection.item_named(text)

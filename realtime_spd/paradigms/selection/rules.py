@@ -22,4 +22,5 @@ class Rules(NamedTuple):
     """No item is sure before so much stimulus, however well the first values fit."""
     chance_items: float | None = None
     """See `Evidence`."""
-    away_odds_without_turns: float | None = None
+    needs_turns: bool = False
+    """Whether a stimulus that begins after a pause is one selection, even with no `select`."""

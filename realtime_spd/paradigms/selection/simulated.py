@@ -14,7 +14,7 @@ from ...signal.eeg.flashes import ATTEND, SELECT, after_prefix
 from ...signal.eeg.trials import marker_key
 
 _SCREEN_PATIENCE_SECONDS = 4.0
-_ITEM_MEMORY_SECONDS = 3.0
+_ITEM_MEMORY_SECONDS = 6.0  # Longer than the pause between two selections.
 _LOOKING_AWAY = ("", "pause", "break", "end", REST)
 _WORD = "HELLO"
 
@@ -33,7 +33,9 @@ class Attending(Response):
         self._spelling = cycle(self.usual_labels())
         self._attended: str | None = None
         self._just_cued = self._has_screen = False
-        self._last_lit: dict[str, float] = {}
+        self._ever_lit: set[str] = set()
+        self._heard_lit: dict[str, float] = {}
+        self._now = 0.0
 
     @abstractmethod
     def see(self, attended_is_lit: bool, lit: Sequence[str], seconds: float) -> None:
@@ -47,11 +49,14 @@ class Attending(Response):
         return list(_WORD) if set(_WORD) <= set(self._items) else self._items[: len(_WORD)]
 
     def playable_labels(self) -> list[str]:
-        """The items that were lit lately, since a game shows its own. Before any, those of the grid."""
-        last_lit = self._last_lit.copy()  # The sandbox asks from another thread.
-        since = max(last_lit.values(), default=0.0) - _ITEM_MEMORY_SECONDS
-        shown = {item for item, seconds in last_lit.items() if seconds >= since}
-        return [*(self._items if shown <= set(self._items) else sorted(shown)), REST]
+        """The items that a real screen has lit lately, since a game shows its own. With none, those of the grid."""
+        heard = self._heard_lit.copy()  # The sandbox asks from another thread.
+        shown = {item for item, seconds in heard.items() if self._now - seconds < _ITEM_MEMORY_SECONDS}
+        return [*(sorted(shown) if shown and shown != set(self._items) else self._items), REST]
+
+    def add_to(self, brain: Array, rhythms: Array, seconds: Array) -> Array:
+        self._now = float(seconds[-1]) if len(seconds) else self._now
+        return rhythms
 
     def calibration_labels(self) -> list[str]:
         return self.usual_labels()
@@ -71,7 +76,7 @@ class Attending(Response):
     def cue(self, text: str, seconds: float) -> None:
         if (named := after_prefix(text, self.stimulus_prefix)) is not None:
             lit = [item for item in map(str.strip, named.split(",")) if item]
-            self._last_lit |= dict.fromkeys(lit, seconds)
+            self._ever_lit.update(lit)
             self._just_cued &= not lit
             self.see(self._is_attended_among(lit), lit, seconds)
         elif (attended := after_prefix(text, ATTEND)) is not None:
@@ -92,13 +97,15 @@ class Attending(Response):
         return iter([("pause", np.inf)]) if label == REST else self.trials([label], int(self._rng.integers(2**31)))
 
     def after_hearing(self, text: str) -> Schedule | None:
-        self._has_screen |= self.is_stimulus(text)
+        if (named := after_prefix(text, self.stimulus_prefix)) is not None:
+            self._has_screen = True
+            self._heard_lit |= dict.fromkeys(filter(None, map(str.strip, named.split(","))), self._now)
         if self._has_screen or not after_prefix(text, ATTEND):
             return None
         return iter([("", _SCREEN_PATIENCE_SECONDS), *self._stimuli([int(self._rng.integers(2**31))])])
 
     def _is_attended_among(self, lit: Sequence[str]) -> bool:
         """An item that the screen does not show in that letter case stands for the one in another case."""
-        if not self._attended or self._attended in self._last_lit:
+        if not self._attended or self._attended in self._ever_lit:
             return self._attended in lit
         return self._attended.casefold() in map(str.casefold, lit)

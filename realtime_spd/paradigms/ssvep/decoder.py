@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...engine.decoder import ClassDecoder, Examples, prefixed, under
+from ...classifiers.bands import BandDecoder
+from ...classifiers.decoder import ClassDecoder, Episode, Examples, Weights, prefixed, under
 from ...geometry import Array
 from ...signal.observation import View
 from ...signal.setup import Setup
-from ..sustained.decoder import BandDecoder
-from ..sustained.lesson import TrialLesson
 from .background import HARMONIC_WEIGHTS
 from .discriminant import PlainLDA
 from .lines import CONTRAST, LINE, STEADY, TRUST
@@ -45,10 +44,10 @@ class FlickerDecoder(ClassDecoder):
 
     def __init__(self, setup: Setup) -> None:
         self._weights, self._contrasts = _FLICKER_WEIGHTS, Contrasts(setup)
-        self._is_target = self._contrasts.is_target
+        self._classes, self._is_target = setup.classes, self._contrasts.is_target
         self._response = FlickerResponse(setup)
         self._lines = PlainLDA()
-        self._bands = BandDecoder(setup, range(1, len(setup.bands))) if len(setup.bands) > 1 else None
+        self._bands = BandDecoder.of(setup, range(1, len(setup.bands))) if len(setup.bands) > 1 else None
 
     @property
     def adapts(self) -> bool:
@@ -97,18 +96,20 @@ class FlickerDecoder(ClassDecoder):
             trained -= over_rest * self._is_target.dot(1 - steady)
         return own * evidence + trained
 
-    def learn(self, lesson: TrialLesson) -> None:
+    def partial_fit(self, episode: Episode, weights: Weights) -> None:
         samples, logarithms = (
-            np.array([getattr(window, name) for window in lesson.windows]) for name in ("samples", "logarithms")
+            np.array([getattr(view, name) for view in episode.views]) for name in ("samples", "logarithms")
         )
-        steps = self._response.learn(samples, logarithms, lesson.weights.dot(self._is_target), lesson.least_step)
-        lesson.steps = self._is_target.dot(steps)
+        looks = weights.by_class(self._classes).dot(self._is_target)
+        self._response.learn(samples, logarithms, looks, weights.least_step(episode.seconds))
         if self._bands:
-            self._bands.learn(lesson)
+            self._bands.partial_fit(episode, weights)
 
-    def score(self, lesson: TrialLesson) -> float | None:
-        """The probability that it gives to the target that was cued, or found."""
-        return float(lesson.probabilities(self)[lesson.weights.argmax()])
+    def score(self, episode: Episode) -> float | None:
+        """With no cue, the target that was found stands for the truth, since the contrasts alone can find it."""
+        if (name := episode.truth or max(episode.guess, key=episode.guess.__getitem__, default=None)) is None:
+            return None
+        return float(np.mean([self.probabilities(view)[self._classes.index(name)] for view in episode.views]))
 
     def arrays(self) -> dict[str, Array]:
         arrays = prefixed("response", self._response.to_arrays())

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ...engine.adaptation.learner import Learner
-from ...engine.adaptation.teacher import Teacher
+import numpy as np
+
+from ...classifiers.decoder import ClassDecoder
+from ...classifiers.learner import Learner
 from ...engine.model import Model
 from ...engine.paradigm import ClassMarkers, Parts
+from ...engine.portable import uncalibrated_info
 from ...engine.task import Task
 from ...errors import UserError, listing
 from ...geometry import Array
@@ -14,11 +17,11 @@ from ...interface.settings import REST, DecodingSettings, Settings, is_rest, ove
 from ...signal.eeg.channels import Sites
 from ...signal.eeg.trials import class_markers, marker_key
 from ...signal.setup import Setup
+from ..sustained.covariances import BandCovariances
 from ..sustained.paradigm import Sustained
 from .background import Background
 from .decoder import FlickerDecoder
 from .lines import FlickerLines
-from .look_teacher import LookTeacher
 from .policy import FlickerPolicy
 from .rhythms import Rhythms
 from .simulated import Flicker
@@ -71,19 +74,21 @@ class Ssvep(Sustained):
         "(Kalunga et al. 2016)"
     )
 
-    def extractor(self, setup: Setup) -> FlickerLines:
+    def extractor(self, setup: Setup) -> BandCovariances:
+        """A classifier that takes windows finds the lines itself, and decides alone."""
+        if setup.takes_windows:
+            return super().extractor(setup)
         return FlickerLines(setup, background := Background(setup), Rhythms(setup, background))
 
     def parts(self, model: Model, learner: Learner) -> Parts:
-        background = Background(setup := model.info.setup())
+        if (setup := model.info.setup()).takes_windows:
+            return super().parts(model, learner)
+        background = Background(setup)
         rhythms = Rhythms(setup, background)
         return Parts(FlickerLines(setup, background, rhythms), FlickerPolicy(model, learner), (background, rhythms))
 
-    def self_teacher(self, model: Model) -> Teacher:
-        return LookTeacher(model)
-
-    def decoder(self, setup: Setup) -> FlickerDecoder:
-        return FlickerDecoder(setup)
+    def decoder(self, setup: Setup) -> ClassDecoder:
+        return super().decoder(setup) if setup.takes_windows else FlickerDecoder(setup)
 
     def check(self, settings: DecodingSettings) -> None:
         super().check(settings)
@@ -96,11 +101,19 @@ class Ssvep(Sustained):
         low, high = settings.signal.band
         band = min(low, min(hertz) - _MARGIN_HZ), min(max(high, max(hertz) + _MARGIN_HZ), highest)
         bank = settings.signal.bank or [(each - _NARROW_HZ, each + _NARROW_HZ) for each in hertz]
-        return override(settings, {"signal": {"band": band, "bank": bank}})
+        return override(
+            settings, {"signal": {"band": band, "bank": [] if Setup(settings, rate, 0).takes_windows else bank}}
+        )
 
-    def untrained(self, settings: DecodingSettings, rate: float) -> Setup:
-        settings = override(self.completed(settings, rate), {"signal": {"bank": []}})
-        return Setup(settings, rate, 0, {name: (name,) for name in (*settings.targets, REST)})
+    def uncalibrated(
+        self, settings: DecodingSettings, channels: Sequence[str], rate: float, known: Model | None
+    ) -> Model | None:
+        if settings.decoder == "custom":
+            return None
+        settings, size = override(self.completed(settings, rate), {"signal": {"bank": []}}), len(channels)
+        info = uncalibrated_info(settings, channels, rate, [*settings.targets, REST])
+        patterns = np.zeros((len(info.class_markers), 1, size, size))
+        return Model(info, np.eye(size)[None], patterns, FlickerDecoder(info.setup()))
 
     def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
         named = [*settings.targets, *[REST] * (REST in map(marker_key, counts))]

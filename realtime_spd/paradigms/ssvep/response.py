@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...classifiers.incremental import incremental_steps
+from ...classifiers.decoder import incremental_steps
 from ...geometry import Array
 from ...signal.setup import Setup
 from .background import HARMONIC_WEIGHTS, LINE_NEIGHBOURS, LINE_SPILL, Background
@@ -45,11 +45,10 @@ class FlickerResponse:
         power = np.add.reduce((through * through).reshape(len(through), -1), axis=1) / _loudness(logarithms)
         return contrasts + self._shares * (power - self._penalties - contrasts)
 
-    def learn(self, samples: Array, logarithms: Array, weights: Array, least_step: float) -> Array:
-        """Take the windows of one trial, and how far it was a look at each target. Gives the targets' steps."""
-        steps = self._add(samples, logarithms, weights, least_step)
+    def learn(self, samples: Array, logarithms: Array, weights: Array, least_step: float) -> None:
+        """Take the windows of one trial, and how far it was a look at each target."""
+        self._add(samples, logarithms, weights, least_step)
         self._solve()
-        return steps
 
     def fit(self, samples: Array, logarithms: Array, weights: Array, trials: Array) -> None:
         for trial in np.unique(trials):
@@ -74,7 +73,7 @@ class FlickerResponse:
         self.attended = attended.view(complex)
         self._solve()
 
-    def _add(self, samples: Array, logarithms: Array, weights: Array, least_step: float) -> Array:
+    def _add(self, samples: Array, logarithms: Array, weights: Array, least_step: float) -> None:
         parts = samples.reshape(len(samples), *self._lines, -1, 2, self._size)
         scales = np.sqrt([_loudness(each) for each in logarithms]).reshape(-1, 1, 1, 1, 1)
         coefficients = np.moveaxis((parts[..., 0, :] + 1j * parts[..., 1, :]) / scales, 0, -2)
@@ -86,7 +85,6 @@ class FlickerResponse:
         self.noise += incremental_steps(self.lessons, np.ones(1), least_step / len(weights)) * (noise - self.noise)
         steps = incremental_steps(self.looks, weights, least_step)
         self.attended += steps[:, None, None, None] * (own - self.attended)
-        return steps
 
     def _solve(self) -> None:
         size = self._size

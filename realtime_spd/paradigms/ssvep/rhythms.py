@@ -35,7 +35,8 @@ _ALPHA_CONTRAST = 2.5
 _ALPHA_WANDER = 2.0  # its wander has stayed under this
 _ALPHA_MEMORY = 5.0  # for about this long,
 _ALPHA_SHARE = 0.35  # and it has a harmonic, if it holds more than this share of the signal's power.
-_MAINS_HARMONICS = 5
+_MAINS_HARMONICS = 5  # A line on one of these is doubted while it hums,
+_STRONG_HARMONICS = 3  # and on one of these always: hum that comes and goes cannot be told from a look.
 _MAINS_FLOOR = 1.0
 
 
@@ -55,8 +56,10 @@ class Rhythms(AdaptivePart):
         self._seconds = setup.framing.hops_in(BACKGROUND_STRIDE) * setup.framing.hop_seconds
         self._in_alpha = (hertz >= _ALPHA_HERTZ[0]) & (hertz <= _ALPHA_HERTZ[1])
         self._tolerance = _FREQUENCY_TOLERANCE * np.arange(1, hertz.shape[1] + 1) ** 2
-        hum = mains_lines(setup.rate, _MAINS_HARMONICS)
-        self._on_mains = np.abs(hertz[..., None] - hum).min(axis=-1) * setup.settings.signal.window < 1
+        self._on_mains, self._on_strong_mains = (
+            np.abs(hertz[..., None] - mains_lines(setup.rate, count)).min(axis=-1) * setup.settings.signal.window < 1
+            for count in (_MAINS_HARMONICS, _STRONG_HARMONICS)
+        )
         self._window_strides = math.ceil(setup.framing.window_seconds / self._seconds)
         self.reset({})
 
@@ -65,7 +68,7 @@ class Rhythms(AdaptivePart):
         self._history = np.zeros((round(_PEAK_MEMORY / self._seconds), *shape))
         self._earlier = [np.zeros(shape)] * round(_ALPHA_DELAY / self._seconds)
         self.floor, self._wander, self._wander_seconds, self._dark, self._quick, self._held = np.zeros((6, *shape))
-        self._lasting, self._humming = np.ones(shape), np.zeros(shape, bool)
+        self._lasting, self._humming = np.ones(shape), self._on_strong_mains
         self.trust = self.steady = 1.0 - (self._in_alpha | self._on_mains)
         self._strides = self._dark_strides = self._dark_run = 0
         self._newest: tuple[Array, Array] | None = None
@@ -127,7 +130,7 @@ class Rhythms(AdaptivePart):
             # A long look has ended. Without this, its target would stay deaf for most of a minute.
             recent[:, gone] = np.minimum(recent[:, gone], contrasts[gone])
             floor = np.where(gone, contrasts, floor)
-        self._humming = self._on_mains & (floor > _MAINS_FLOOR)
+        self._humming = self._on_strong_mains | (self._on_mains & (floor > _MAINS_FLOOR))
         settled = self._strides * self._seconds >= _PEAK_SETTLING
         self.floor = np.maximum(np.maximum(floor * settled, self._dark), 0)
 
@@ -136,7 +139,7 @@ class Rhythms(AdaptivePart):
         if self._strides * self._seconds < _NAMED_AFTER_SECONDS:
             return None
         doubted = self._lasting[:, 0] < _NAMED_BELOW_TRUST
-        on_mains = [name for name, own in zip(self._names, self._humming, strict=True) if own.any()]
+        on_mains = [name for name, own in zip(self._names, self._humming[:, 0], strict=True) if own]
         on_rhythms = [
             name
             for name, own in zip(self._names, doubted & (not self.settling), strict=True)

@@ -1,5 +1,7 @@
 """A sliding covariance for each band."""
 
+import numpy as np
+
 from ...geometry import Array
 from ...signal.bandpass import BandPass
 from ...signal.covariance import SlidingProduct
@@ -9,13 +11,14 @@ from ...signal.setup import Setup
 
 
 class BandCovariances(Extractor):
-    """One observation a hop. No window spans a hole."""
+    """One observation a hop. No window spans a hole. A classifier that takes windows gets them as `samples`."""
 
     def __init__(self, setup: Setup, difference: bool = False) -> None:
         self.pace = setup.framing.hop_seconds
         self._filter = BandPass(setup.bands, setup.framing, setup.channels, difference)
         self._covariances = SlidingProduct(setup.framing, (len(setup.bands), setup.channels, setup.channels))
         self._reason = FILLING
+        self._window = np.zeros((setup.framing.window, setup.channels)) if setup.takes_windows else None
 
     def restart(self) -> None:
         self._empty(FILLING)
@@ -28,7 +31,10 @@ class BandCovariances(Extractor):
 
     def _observe(self, hop: Hop, filtered: Array) -> Observation:
         matrices = self._covariances.push(filtered, filtered)
-        return Observation(hop.time, hop.sample, matrices, hop.faults, self._reason if matrices is None else None)
+        if self._window is not None:
+            self._window = np.concatenate([self._window[len(hop.samples) :], filtered[0]])
+        reason = self._reason if matrices is None else None
+        return Observation(hop.time, hop.sample, matrices, hop.faults, reason, samples=self._window)
 
     def _empty(self, reason: str) -> None:
         self._filter.reset()

@@ -4,35 +4,42 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from ...engine.adaptation.teacher import Teacher
+from ...classifiers.decoder import ClassDecoder
+from ...classifiers.learner import Learner
 from ...engine.model import Model
-from ...engine.paradigm import ClassMarkers, Paradigm, TrialFinder
+from ...engine.paradigm import ClassMarkers, Paradigm, Parts, TrialFinder
 from ...geometry import Array
-from ...interface.feed import AdaptMode
-from ...interface.settings import REST, DecodingSettings, is_rest
+from ...interface.settings import REST, DecodingSettings, Settings, is_rest
 from ...signal.eeg.stream import Marker
 from ...signal.eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, with_free_rest
 from ...signal.framing import Framing
 from ...signal.observation import Observation
-from .cue_teacher import CueTeacher, TimingTeacher
+from ...signal.setup import Setup
+from .covariances import BandCovariances
+from .decoder import HeldDecoder
+from .policy import HoldingPolicy
 
 
 class Sustained(Paradigm):
     scoring = "windows"
-    least_threshold: ClassVar[float]
+    learns_idleness = True
+    least_threshold: ClassVar[float] = 0.5
     """However few the false commands, a lower threshold would give too many wrong ones."""
     reaction: ClassVar[float] = 0.0
     """A command counts for a cue from this long after it begins until this long after it ends."""
     rests_between_cues: ClassVar[bool] = True
 
-    def teacher(self, model: Model, mode: AdaptMode) -> Teacher:
-        setup = model.info.setup()
-        if mode != "self":
-            return CueTeacher(setup) if mode == "supervised" else Teacher()
-        return self.self_teacher(model)
+    def extractor(self, setup: Setup) -> BandCovariances:
+        return BandCovariances(setup)
 
-    def self_teacher(self, model: Model) -> Teacher:
-        return TimingTeacher(model.info.setup())
+    def decoder(self, setup: Setup) -> ClassDecoder:
+        return HeldDecoder(setup)
+
+    def parts(self, model: Model, learner: Learner) -> Parts:
+        return Parts(self.extractor(model.info.setup()), HoldingPolicy(model, learner))
+
+    def classes(self, counts: Mapping[str, int], settings: Settings) -> ClassMarkers:
+        return self._with_free_rest(super().classes(counts, settings), counts)
 
     def trial_spectrum(self, samples: Callable[[], Array], rate: float) -> Array | None:
         """What `stimulus_doubt` needs of one trial's samples, if anything."""

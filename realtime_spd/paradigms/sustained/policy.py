@@ -1,31 +1,58 @@
 """Deciding on a state that is held: each window is classified, and a class that lasts fires a command."""
 
-from ...engine.adaptation.learner import Learner
-from ...engine.decoder import ClassDecoder, probabilities_of
+from ...classifiers.decoder import ClassDecoder, Episode
+from ...classifiers.learner import Learner
+from ...engine.adaptation.part import Step
 from ...engine.model import Model
 from ...engine.policy import Belief, Policy
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import labels_by_marker, marker_key
 from ...signal.observation import Observation, View
+from .attempts import Attempts
 from .dwell import Dwell
 
 
 class HoldingPolicy(Policy):
+    """A decision's shares assume that the person is not idle. A command does not."""
+
+    commands_are_sure = False
+
     def __init__(self, model: Model, learner: Learner) -> None:
-        self._classes, self._learner = model.classes, learner
-        pace = model.info.setup().framing.hop_seconds
-        self._dwell = Dwell(model.settings.commands, model.threshold, pace, model.classes)
+        setup = model.info.setup()
+        self._classes, self._learner, self._labels = model.classes, learner, labels_by_marker(setup.class_markers)
+        self._dwell = Dwell(model.settings.commands, model.threshold, setup.framing.hop_seconds, model.classes)
+        self._attempts = Attempts(setup, self.commands_are_sure)
+        self._last: list[float] | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
-        if view is None:
-            self._dwell.step(None)
-            return Belief(axis=self.axis(None))
         decoder = self._learner.decoder
         assert isinstance(decoder, ClassDecoder)
-        probabilities = probabilities_of(decoder.evidence(view))
-        fired = self._dwell.step(probabilities, may_command)
-        shares = dict(zip(self._classes, probabilities, strict=False))
+        if view is None or not observation.skipped:
+            self._last = decoder.probabilities(view) if view else None
+        if (probabilities := self._last) is None:
+            self._dwell.step(None)
+            return Belief(axis=self.axis(None))
+        fired, trying = self._dwell.step(probabilities, may_command and not observation.skipped), sum(probabilities)
+        shares = {name: each / trying for name, each in zip(self._classes, probabilities, strict=False)}
         command = fired and (self._classes[fired[0]], fired[1])
         return Belief(probabilities, shares, command, axis=self.axis(probabilities))
 
     def axis(self, probabilities: list[float] | None) -> float | None:
         """Take each window's probabilities in turn, and give the axis, if the paradigm has one."""
         return None
+
+    def mark(self, marker: Marker) -> None:
+        if self._learner.is_on:
+            self._attempts.mark(marker)
+
+    def reset(self) -> None:
+        self._attempts.reset()
+
+    def episodes(self, step: Step) -> list[Episode]:
+        return self._attempts.push(step, by_cues=True)
+
+    def cut_short(self, or_recent: bool) -> Episode | None:
+        return self._attempts.cut_short(or_recent)
+
+    def named(self, text: str, episode: Episode) -> str | None:
+        return None if (label := self._labels.get(marker_key(text))) is None else self._classes[label]

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from ....geometry import Array
 from ....interface.operating_point import OperatingPoint
 
-_ODDS = np.r_[np.arange(0.1, 2, 0.1), np.arange(2, 8, 0.25)]
+_ODDS = np.r_[np.arange(-0.9, 2, 0.1), np.arange(2, 8, 0.25)]
 THRESHOLDS: list[float] = sorted({0.5, *expit(_ODDS).round(3).tolist()} - {1.0})
 _BLUR = 0.25  # In log odds.
 _ENOUGH_HITS = 0.92

@@ -28,9 +28,10 @@ def within_budget(
     A model that has its threshold keeps its commands. Otherwise each fold gets the one that the others call for.
     """
     first, info = folds[0][0], folds[0][0].info
-    thresholds = [each for each in THRESHOLDS if each >= least_threshold and any(map(is_rest, first.classes))]
+    can_rest = info.idles or any(map(is_rest, first.classes))
+    thresholds = [each for each in THRESHOLDS if each >= least_threshold and can_rest]
     sweeps = [[{each: at_threshold(table, each) for each in thresholds} for table in fold] for fold in folds]
-    has_rest = any(markers and is_rest(name) for name, markers in info.class_markers.items())
+    has_rest = info.idles or any(markers and is_rest(name) for name, markers in info.class_markers.items())
     is_open = info.settings.commands.threshold is None and not info.curve and has_rest and info.people
 
     def threshold_on(curve: list[OperatingPoint]) -> float:

@@ -1,0 +1,100 @@
+"""The classes as a part that adapts: the policy's episodes go to the one learner."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...classifiers.decoder import Episode, Weights
+from ...classifiers.learner import SCORE_MEMORY, Learner
+from ...geometry import Array, distance
+from ...interface.feed import AdaptMode
+from ...interface.notices import Notice
+from ...interface.notices.decoding import LEARNING_UNDONE
+from ...signal.eeg.flashes import after_prefix
+from ...signal.eeg.stream import Marker
+from ..model import Model
+from ..policy import Policy
+from .part import AdaptivePart, Step
+
+MEANT = "meant:"
+"""How the marker begins by which a game says what the last attempt was meant as."""
+_LATEST_WORD = 20.0  # A `meant:` this long after an episode, or this far off the signal's clock, is not about it.
+
+
+class Classes(AdaptivePart):
+    """`patterns` are the classes' mean logarithms, by which the reference tells a held class from drift."""
+
+    name = "classes"
+
+    def __init__(self, model: Model, learner: Learner, policy: Policy) -> None:
+        self._model, self.learner, self._policy = model, learner, policy
+        self._meant: deque[Marker] = deque(maxlen=limits.MARKERS_PER_REQUEST)
+
+    def reset(self, saved: dict[str, Array]) -> None:
+        self.learner.reset()
+        self._policy.reset()
+        self.patterns = self._model.patterns.copy()
+        self._shifts = self._model.decoder, np.zeros(len(self._model.classes))
+        self._untold: tuple[float, Episode] | None = None
+
+    def set_mode(self, mode: AdaptMode) -> None:
+        self.learner.mode = mode
+
+    def mark(self, marker: Marker) -> None:
+        self._policy.mark(marker)
+        if (name := after_prefix(marker.text, MEANT)) and self.learner.is_on:
+            self._meant.append(Marker(marker.time, name))
+
+    def learn(self, step: Step) -> None:
+        if not self.learner.is_on:
+            return
+        now = step.observation.time
+        for episode in self._policy.episodes(step):
+            self._take(episode, now)
+        while self._meant and self._meant[0].time <= now:
+            self._tell(self._meant.popleft(), now)
+
+    def _take(self, episode: Episode, now: float) -> None:
+        self._move_patterns(episode, self.learner.learn(episode))
+        self._untold = now, episode
+
+    def _tell(self, meant: Marker, now: float) -> None:
+        if now - meant.time > _LATEST_WORD:
+            return
+        is_recent = self._untold is not None and abs(now - self._untold[0]) < _LATEST_WORD
+        if episode := self._policy.cut_short(or_recent=not is_recent):
+            self._take(episode, now)
+        if (episode or is_recent) and self._untold and (truth := self._policy.named(meant.text, self._untold[1])):
+            self._move_patterns(self._untold[1], self.learner.correct(truth))
+        self._untold = None
+
+    def _move_patterns(self, episode: Episode, weights: Weights | None) -> None:
+        if weights and episode.seconds:
+            steps = weights.by_class(self._model.classes) * weights.least_step(episode.seconds)
+            own = self.patterns[: len(steps)]
+            own += steps[:, None, None, None] * (episode.logarithms - own)
+
+    def save(self) -> dict[str, Array]:
+        return {}  # The decoder and the patterns have places of their own in the model.
+
+    def report(self) -> dict[str, Any]:
+        learned = self.learner.learned
+        if self._shifts[0] is not learned.decoder:
+            by_band = distance(learned.decoder.centroids, self._model.decoder.centroids)
+            self._shifts = learned.decoder, np.linalg.norm(by_band.reshape(len(by_band), -1), axis=1)
+        score, frozen_score = np.round(learned.scores, 3).tolist() if learned.scored else (None, None)
+        return {
+            "centroid_shifts": dict(zip(self._model.classes, self._shifts[1].round(6).tolist(), strict=False)),
+            "trials_learned": learned.episodes,
+            "score": score,
+            "frozen_score": frozen_score,
+            "fallbacks": learned.fallbacks,
+        }
+
+    @property
+    def notice(self) -> Notice | None:
+        """It stands until the new learning has been scored for a while."""
+        learned = self.learner.learned
+        return LEARNING_UNDONE() if learned.fallbacks and learned.scored < SCORE_MEMORY else None

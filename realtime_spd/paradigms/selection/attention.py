@@ -1,0 +1,29 @@
+"""Whether the person is attending at all, as a hidden state that carries from one selection to the next."""
+
+import math
+
+IN_A_TURN, AT_ANY_MOMENT = 0.5, 0.25
+"""The probability that someone who is present attends to an item: from the start of a turn, and from any other time."""
+# The mean seconds of stimulus until a person who is present goes away, and until they come back.
+_STAYS, _IS_AWAY = 100.0, 300.0
+
+
+class Attention:
+    """A hidden Markov model with two states. Someone who is `present` often attends, and anyone else never does.
+
+    So one empty selection costs the next almost nothing, while after a dozen an item needs far more evidence.
+    """
+
+    def __init__(self) -> None:
+        self.present = 1.0
+
+    def away_odds(self, attending: float) -> float:
+        """The odds against any item being attended, given how likely someone who is present would be `attending`."""
+        return 1 / (self.present * attending) - 1
+
+    def update(self, attending: float, attended: float, seconds: float) -> None:
+        """Take so many seconds of stimulus, after which the probability that an item was attended is `attended`."""
+        present_but_not_attending = self.present * (1 - attending) / (1 - self.present * attending)
+        present = attended + (1 - attended) * present_but_not_attending
+        leaves, returns = (1 - math.exp(-seconds / each) for each in (_STAYS, _IS_AWAY))
+        self.present = present * (1 - leaves) + (1 - present) * returns
