@@ -19,6 +19,9 @@ def export(
     bids: Annotated[bool, Option("--bids", help="Add the recording to the BIDS data set in OUT.")] = False,
     participant: o.Participant = None,
     task: Annotated[str, Option(metavar="NAME", help="The task's label in BIDS.")] = "bci",
+    with_text: Annotated[
+        bool, Option("--with-text", help="Keep the markers that tell what was written with the communicator.")
+    ] = False,
     stream: o.Stream = None,
     markers: o.Markers = None,
     rate: o.Rate = None,
@@ -29,7 +32,7 @@ def export(
 ) -> None:
     """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
     from ..io import export as exporting
-    from ..offline.evaluation.live_session import bad_spans
+    from ..offline.evaluation.live_session import bad_spans, read_live_session
     from ..offline.training.reading import read_all
     from ..signal.eeg.recording import GAP_NOTE
 
@@ -40,7 +43,12 @@ def export(
     exporting.check_source(file, settings)
     (recording,) = read_all([file], settings)
     recording = replace(recording, participant=participant or recording.participant)
-    grid = exporting.on_a_grid(recording, bad_spans(file))
+    session = read_live_session(file)
+    if not with_text:
+        recording = exporting.without_text(recording, private=session is not None and session.private)
+    grid = exporting.on_a_grid(recording, bad_spans(session))
+    if settings.unit is None:
+        exporting.require_likely_unit(grid)
     written = exporting.write_into_bids(grid, output, task) if bids else exporting.write_file(grid, output)
     gaps = [note.length / grid.rate for note in grid.notes if note.text == GAP_NOTE]
     cues = sum(not note.text.startswith("BAD_") for note in grid.notes)

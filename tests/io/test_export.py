@@ -16,9 +16,10 @@ from recorders import EEG, NAMES, RATE, TIMES
 from signals import unpacked
 from typer.testing import CliRunner
 
-from realtime_spd import UserError, export, limits
+from realtime_spd import UserError, limits
 from realtime_spd.cli.app import app
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.io import export
 from realtime_spd.io.files.writing import scratch_folder
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.training.dataset import build_dataset
@@ -187,17 +188,13 @@ def test_an_export_that_was_killed_is_cleaned_up_and_finished_by_the_next(tmp_pa
     assert contents(tmp_path) == whole
 
 
-def test_a_wrong_unit_is_pointed_out_and_can_be_corrected(tmp_path, monkeypatch, caplog):
+def test_a_wrong_unit_is_refused_and_can_be_corrected(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame(EEG * 1e-6, columns=NAMES).assign(time=TIMES).to_csv("volts.csv", index=False)
     mne.io.RawArray(EEG.T, mne.create_info(NAMES, RATE, "eeg")).save("microvolts_raw.fif")
     for file, unit in ("volts.csv", "volts"), ("microvolts_raw.fif", "microvolts"):
-        caplog.clear()
-        export.on_a_grid(read_recording(Path(file)))
-        assert f"--unit {unit}" in caplog.text
-        caplog.clear()
-        export.on_a_grid(read_recording(Path(file), unit=unit))
-        assert not caplog.text
+        with pytest.raises(UserError, match=f"--unit {unit}"):
+            CliRunner().invoke(app, ["export", file, "-o", f"{unit}.EDF"], catch_exceptions=False)
         CliRunner().invoke(app, ["export", file, "--unit", unit, "-o", f"{unit}.EDF"], catch_exceptions=False)
         assert_allclose(read_recording(Path(f"{unit}.EDF")).samples[0 : len(EEG)], EEG, atol=0.01)
     assert_allclose(read_recording(Path("volts.EDF"), unit="uV").samples[0 : len(EEG)], EEG, atol=0.01)
@@ -220,3 +217,22 @@ def test_too_large_a_recording_is_refused_before_it_is_read(tmp_path, monkeypatc
     monkeypatch.setattr(limits, "EXPORT_VALUES", size // 3)
     with pytest.raises(UserError, match="Values to export"):
         export.check_source(path, settings_from({}))
+
+
+@pytest.mark.parametrize("kind", ["fif", "edf", "bids"])
+def test_what_was_written_is_left_out_unless_asked_and_a_calibration_stays(tmp_path, kind):
+    calibration = ["fixation", "attend:A", "select", "light:A,B", "end"]
+    writing = ["light:ZORBLAT", "select", "prior:ZORBLAT=0.9", "light:ZORBLAT,B", "flash:ZORBLAT"]
+    markers = [Marker(RECORDING.times[100 * at], text) for at, text in enumerate(calibration + writing, 1)]
+    path = export.write_file(export.on_a_grid(replace(RECORDING, markers=markers)), tmp_path / "talk_raw.fif")
+    for flags, expected in ([], calibration), (["--with-text"], calibration + writing):
+        (folder := tmp_path / f"out{len(flags)}").mkdir()
+        target = ["--bids", "-o", folder] if kind == "bids" else ["-o", folder / f"a_raw.{kind}"]
+        CliRunner().invoke(app, ["export", *map(str, [path, *target, *flags])], catch_exceptions=False)
+        files = [each for each in folder.rglob("*") if each.is_file()]
+        assert any(b"ZORBLAT" in each.read_bytes() for each in files) == bool(flags)
+        (exported,) = (each for each in files if each.suffix in (".fif", ".edf", ".vhdr"))
+        assert [each.text for each in read_recording(exported).markers] == expected
+    without_priors = replace(RECORDING, markers=markers[:7])
+    assert len(export.without_text(without_priors, private=True).markers) == len(calibration)
+    assert export.without_text(without_priors, private=False) is without_priors

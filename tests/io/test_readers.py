@@ -112,7 +112,7 @@ def test_csv_as_people_save_it(tmp_path, form):
 
 def test_a_row_of_units_under_the_header_is_applied(tmp_path):
     recording = read_text(tmp_path, CLEAN.replace("\n", "\n[s],[mV],[µV],-\n", 1))
-    assert_allclose(map_channels(recording.source, ["C3", "C4"], 250).apply(recording.samples), VALUES * [1000, 1])
+    assert_allclose(map_channels(recording.source, ["C3", "C4"], 250).apply(recording.samples[:]), VALUES * [1000, 1])
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -127,7 +127,7 @@ def test_openbci_gui_files(tmp_path, header):
     (tmp_path / "OpenBCI-RAW.txt").write_text("\n".join(lines))
     recording = read_recording(tmp_path / "OpenBCI-RAW.txt")
     assert eeg_names(recording.source) == [f"EXG Channel {index}" for index in range(4)]
-    assert_allclose(map_channels(recording.source, ["EXG Channel 0"], 200).apply(recording.samples), VALUES[:, :1])
+    assert_allclose(map_channels(recording.source, ["EXG Channel 0"], 200).apply(recording.samples[:]), VALUES[:, :1])
     assert [marker.text for marker in recording.markers] == ["2"] * header
 
 

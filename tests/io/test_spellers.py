@@ -1,5 +1,7 @@
 """Other programs' spellers, read as our own markers."""
 
+import re
+
 import mne
 import numpy as np
 import pandas as pd
@@ -67,12 +69,32 @@ def test_bci2000s_states_give_the_flashes_and_the_attended_items(tmp_path, kind,
     assert eeg_names(recording.source) == list(EEG)
 
 
-def test_without_current_target_or_phases_the_truth_and_the_selections_are_still_found(caplog):
-    states, marks = run([*GRID, *GRID.T], "HBB")
-    assert texts(recording_from_raw(raw_of(only(states, "StimulusType"))).markers) == marks
-    assert caplog.text.count("rows are taken to come first") == 1
-    free = texts(recording_from_raw(raw_of(only(states, "StimulusBegin"))).markers)
-    assert free == ["select" if text.startswith("attend:") else text for text in marks]
+@pytest.mark.parametrize("columns_first", [False, True])
+def test_without_current_target_no_letter_is_guessed_unless_the_order_is_set(caplog, columns_first):
+    states, marks = run([*GRID.T, *GRID] if columns_first else [*GRID, *GRID.T], "HBB")
+    coded = texts(recording_from_raw(raw_of(only(states, "StimulusType"))).markers)
+    b = "attend:2+7" if columns_first else "attend:1+8"
+    assert [text for text in coded if text.startswith("attend:")] == ["attend:2+8", b, b] and len(coded) == len(marks)
+    assert caplog.text.count("set codes.rows and codes.columns") == 1
+    codes = [range(1, 7), range(7, 13)][:: -1 if columns_first else 1]
+    for state, expected in ("StimulusType", marks), ("StimulusBegin", [re.sub("attend.*", "select", e) for e in marks]):
+        given = SpellerTranslator(GRID.tolist(), *codes)
+        assert texts(recording_from_raw(raw_of(only(states, state)), translator=given).markers) == expected
+
+
+def test_a_bci2000_file_has_its_names_gains_and_states(tmp_path):
+    states, marks = run([*GRID, *GRID.T], "BH")
+    header = ["[ State Vector Definition ]", *(f"{name} 8 0 {at} 0" for at, name in enumerate(states))]
+    header += ["[ Parameter Definition ]", f"Source float SamplingRate= {RATE}Hz // in Hz"]
+    header += ["Source list ChannelNames= 2 Cz Pz // names", "Source floatlist SourceChOffset= 2 0 100 0 % %"]
+    header += ["Source floatlist SourceChGain= 2 0.5muV 0.002mV 1 % %", ""]
+    text = "BCI2000V= 1.1 HeaderLen= 600 SourceCh= 2 StatevectorLen= 5 DataFormat= int16\r\n" + "\r\n".join(header)
+    counts = np.column_stack(list(EEG.values())).astype("<i2")
+    body = np.hstack([counts.view("u1"), np.column_stack(list(states.values())).astype("u1")])
+    (path := tmp_path / "S01R01.dat").write_bytes(text.encode().ljust(599) + b"\n" + body.tobytes())
+    recording = read_recording(path)
+    assert texts(recording.markers) == marks and eeg_names(recording.source) == ["Cz", "Pz"]
+    assert np.allclose(recording.samples[:][:, :2], (counts - [0, 100]) * [0.5, 2])
 
 
 def test_a_grid_of_another_shape_is_found_and_its_items_are_numbered():

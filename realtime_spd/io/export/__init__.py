@@ -15,9 +15,19 @@ from ..files.writing import move_into_place, scratch_folder
 from ..readers.size import least_size
 from .bids import write_bids
 from .formats import WRITERS
-from .grid import Grid, on_a_grid, require_exportable
+from .grid import Grid, on_a_grid, require_exportable, require_likely_unit
+from .privacy import without_text
 
-__all__ = ["Grid", "check_source", "check_target", "on_a_grid", "write_file", "write_into_bids"]
+__all__ = [
+    "Grid",
+    "check_source",
+    "check_target",
+    "on_a_grid",
+    "require_likely_unit",
+    "without_text",
+    "write_file",
+    "write_into_bids",
+]
 
 _LIBRARIES = {".vhdr": ("pybv",), ".edf": ("edfio",), "BIDS": ("mne_bids", "pybv")}
 

@@ -28,6 +28,7 @@ _COARSE_MICROVOLTS = 0.5
 def described(raw: mne.io.BaseRaw, grid: Grid) -> mne.io.BaseRaw:
     """Give `raw` the grid's date, participant and annotations."""
     raw.set_meas_date(grid.started and grid.started.astimezone(UTC))
+    raw.info["bads"] = grid.bad_channels
     if grid.participant:
         raw.info["subject_info"] = {"his_id": grid.participant}
     onsets, lengths = np.array([(note.start, note.length) for note in grid.notes]).reshape(-1, 2).T / grid.rate

@@ -12,16 +12,24 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from ... import limits
 from ...errors import UserError, listing
 from ...geometry import Array
-from ...signal.eeg.channels import ChannelMap, canonical, declared_eeg, declared_trigger, microvolts_per_unit, names_of
-from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording
+from ...signal.eeg.channels import (
+    MARKED_BAD,
+    ChannelMap,
+    canonical,
+    declared_trigger,
+    is_electrode,
+    microvolts_per_unit,
+    names_of,
+)
+from ...signal.eeg.recording import BAD_SIGNAL_NOTE, GAP_NOTE, MISSING_NOTE, Recording
 from ...signal.eeg.stream import Channel
 
 log = logging.getLogger(__name__)
 
-BAD_SIGNAL_NOTE = "BAD_signal"
 _JITTER_SECONDS = 3.0
 _LONGEST_GAP_SECONDS = 600.0
-_USUAL_MICROVOLTS = (0.2, 1e5)  # With room for a quiet cap, and for the drift of a DC amplifier.
+_USUAL_MICROVOLTS = (0.03, 1000.0)  # Between samples. Fast, filtered EEG moves least, and EEG with hum most.
+_JUDGED_SAMPLES = 100_000
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 _VOLTAGES = ("eeg", "eog", "ecg", "emg")
 
@@ -46,6 +54,7 @@ class Grid:
     notes: list[Annotation]
     started: datetime | None
     participant: str | None
+    bad_channels: list[str]
 
     @property
     def in_microvolts(self) -> list[bool]:
@@ -83,35 +92,37 @@ def on_a_grid(recording: Recording, bad_spans: Sequence[tuple[float, float]] = (
         *_spans(absent.any(axis=0) & ~absent.all(axis=0), f"{MISSING_NOTE}_channel"),
         *_cues(recording, places),
     ]
-    for start, stop in bad_spans:
+    marked = [(span, BAD_SIGNAL_NOTE) for span in bad_spans] + [(span, "BAD_marked") for span in recording.bad_spans]
+    for (start, stop), text in marked:
         first, last = (_place(recording, places, max(time, recording.times[0])) for time in (start, stop))
-        notes += [Annotation(first, min(last + 1, size) - first, BAD_SIGNAL_NOTE)] if first < size else []
+        last += text == BAD_SIGNAL_NOTE  # A window ends with its last sample.
+        notes += [Annotation(first, min(last, size) - first, text)] if first < size else []
     for row in values:
         _hold_last_value(row)
-    _warn_of_unit([row for row, kind in zip(values, kinds, strict=True) if kind == "eeg"], source.name)
     notes.sort(key=lambda note: note.start)
-    return Grid(names, kinds, source.rate, values, notes, recording.started, recording.participant)
+    bad = [name for name, at in zip(names, picks, strict=True) if source.channels[at].kind == MARKED_BAD]
+    return Grid(names, kinds, source.rate, values, notes, recording.started, recording.participant, bad)
 
 
 def require_exportable(values: int) -> None:
     limits.require_at_most(values, limits.EXPORT_VALUES, "Values to export", "Leave channels out with --names.")
 
 
-def _warn_of_unit(eeg: list[Array], name: str) -> None:
+def require_likely_unit(grid: Grid) -> None:
     """A wrong unit does no harm to decoding, so it may not have been noticed before."""
-    spreads = [spread for row in eeg if (spread := np.subtract(*np.percentile(row[:: 1 + len(row) // 5000], [75, 25])))]
-    if spreads and not _USUAL_MICROVOLTS[0] < (usual := float(np.median(spreads))) < _USUAL_MICROVOLTS[1]:
-        guess = "volts" if usual < 1e-3 else "millivolts" if usual < 1 else "microvolts"
-        log.warning(
-            "The EEG in %s swings by about %.2g µV, so it probably declares the wrong unit, and the export would be "
-            "wrong by as much. Give the true one, as in --unit %s.",
-            *(name, usual, guess),
+    eeg = [np.diff(row[:_JUDGED_SAMPLES]) for row, kind in zip(grid.values, grid.kinds, strict=True) if kind == "eeg"]
+    steps = [np.median(np.abs(row[row != 0])) for row in eeg if row.any()]
+    if steps and not _USUAL_MICROVOLTS[0] < (usual := float(np.median(steps))) < _USUAL_MICROVOLTS[1]:
+        guess = "volts" if usual < 1e-4 else "millivolts" if usual < 1 else "microvolts"
+        raise UserError(
+            f"This EEG moves by about {usual:.2g} µV from one sample to the next, so it seems to declare the wrong "
+            f"unit, and the export would be wrong by as much. Say which unit its numbers are in, as in --unit {guess}."
         )
 
 
 def _kind(channel: Channel) -> str:
-    if declared_eeg(channel) or declared_trigger(channel):
-        return "eeg" if declared_eeg(channel) else "stim"
+    if is_electrode(channel) or declared_trigger(channel):
+        return "eeg" if is_electrode(channel) else "stim"
     described = f"{channel.kind.casefold()} {canonical(channel.name)}".replace("ekg", "ecg")
     return next((kind for kind in _VOLTAGES[1:] if kind in described), "misc")
 

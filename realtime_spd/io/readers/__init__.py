@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING
 from ... import limits
 from ...errors import UserError, listing
 from ...interface.settings import SelectionSettings
-from ...signal.eeg.channels import declared_eeg, names_of, with_names, with_unit
+from ...signal.eeg.channels import declared_eeg, is_electrode, names_of, with_names, with_unit
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.spellers import SpellerTranslator, state_columns
 from ..files.writing import require_file
+from .bci2000 import is_bci2000
 from .cues import NoSuchCues, with_channel_cues, with_likely_cues
-from .side_files import named_side_cues, with_side_files
+from .side_files import EVENT_SUFFIXES, named_side_cues, with_notes, with_side_files
 from .speller_cues import with_speller_markers
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
 
-MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set")
+MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set", ".dat")
+_XDF_SUFFIXES = (".xdf", ".xdf.gz", ".xdfz")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
+_COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".dat": ".vhdr", ".fdt": ".set"}
 _SHORTEST_SECONDS = 1.0
 _PARTICIPANT_CODE = re.compile(r"(subject|participant)[-_ ]?\d+|S\d{3}(?=R\d\d|$)", re.IGNORECASE)
 
@@ -55,7 +57,7 @@ def read_recording(
         if (found := named_side_cues(recording, path, str(markers), encoding)) is None:
             hints = with_side_files(recording, path, encoding, take_cues=True).marker_hints
             raise UserError(" ".join([str(error), *hints])) from None
-        recording = replace(recording, markers=found)
+        recording = with_notes(recording, found)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     recording = with_side_files(recording, path, encoding, take_cues=markers is None)
@@ -79,6 +81,14 @@ def recording_from_raw(
     return _with_cues(_with_channels(recording, names, unit, recording.source.name), markers, names, translator)
 
 
+def looks_like_a_recording(path: Path) -> bool:
+    """For choosing among the files of a folder."""
+    name = path.name.lower()
+    if name.startswith(".") or name.endswith(EVENT_SUFFIXES) or not path.is_file():
+        return False
+    return is_bci2000(path) if name.endswith(".dat") else name.endswith((*MNE_SUFFIXES, *_XDF_SUFFIXES, ".csv"))
+
+
 def _known_encoding(name: str | None) -> str:
     try:
         b"a\0".decode(name or "utf-8", "ignore")
@@ -89,7 +99,7 @@ def _known_encoding(name: str | None) -> str:
 
 def _read(path: Path, stream: str | None, markers: str | None, rate: float | None, encoding: str) -> Recording:
     name = path.name.lower()
-    if name.endswith(".xdf"):
+    if name.endswith(_XDF_SUFFIXES):
         from .xdf_file import read_xdf
 
         return read_xdf(path, stream, markers)
@@ -101,7 +111,7 @@ def _read(path: Path, stream: str | None, markers: str | None, rate: float | Non
         from .mne_file import read_with_mne
 
         return read_with_mne(path, markers, encoding.removesuffix("-sig"))
-    known = listing((*MNE_SUFFIXES, ".xdf", *_TABLE_SUFFIXES))
+    known = listing((*MNE_SUFFIXES, *_XDF_SUFFIXES, *_TABLE_SUFFIXES))
     raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
 
 
@@ -116,7 +126,7 @@ def _with_channels(
     if not any(map(declared_eeg, source.channels)):
         raise UserError(f"{path} holds no usable EEG: its channels are {listing(names_of(source))}.")
     if unit and (as_stored := getattr(recording.samples, "as_stored", None)):
-        eeg = [at for at, channel in enumerate(source.channels) if declared_eeg(channel)]
+        eeg = [at for at, channel in enumerate(source.channels) if is_electrode(channel)]
         recording = replace(recording, samples=as_stored(eeg))
     return replace(recording, source=with_unit(source, unit))
 

@@ -16,8 +16,10 @@ from ...signal.eeg.spellers import state_columns
 from ...signal.eeg.stream import Channel, Marker, Source
 from ...signal.eeg.stream_choice import marker_text
 from ...signal.eeg.triggers import markers_from_levels, markers_from_trigger
+from ..boards.saved_file import COUNTER_NAME
 from .csv_cells import NumberColumn, TextColumn, blocks_of
 from .csv_layout import NUMBER, Layout, find_layout, not_text
+from .csv_packets import by_packet_counter
 from .csv_time import TIME_NAME, TimeColumn, clock
 from .cues import NoSuchCues, hint, merged
 from .rows import RowCollector
@@ -25,6 +27,7 @@ from .rows import RowCollector
 log = logging.getLogger(__name__)
 
 _UNIT = re.compile(r"(.*?)\s*[(\[]\s*([munµμ]?v)\s*[)\]]", re.IGNORECASE)
+_COUNTERS = (COUNTER_NAME, "sample index")  # The second is the OpenBCI GUI's.
 _PLAIN = Device("a plain table")
 
 
@@ -52,12 +55,14 @@ def _read(layout: Layout, marker_column: str | None, rate: float | None, encodin
     numbers = [NumberColumn(layout, at) for at in range(len(keys)) if at != time_at and at not in texts]
     time = None if time_at is None else TimeColumn(layout, time_at)
 
-    collector, is_sample = RowCollector(len(numbers), float), []
+    counter = next((at for at, each in enumerate(numbers) if keys[each.index] in _COUNTERS), None)
+    collector, is_sample, counts = RowCollector(len(numbers), float), [], []
     for block in blocks_of(layout, encoding, list(texts)):
         values = np.array([column.take(block) for column in numbers]).reshape(-1, len(block)).T
         # A vendor may give an event a row of its own, which is no sample.
         is_sample.append(~np.isnan(values).all(axis=1) if device.events and time else np.ones(len(block), dtype=bool))
         collector.add(values[is_sample[-1]])
+        counts += [] if counter is None else [values[:, counter].copy()]
         for each in texts.values():
             each.take(block)
         if time:
@@ -65,8 +70,14 @@ def _read(layout: Layout, marker_column: str | None, rate: float | None, encodin
 
     channels, hints = _channels(layout, numbers, device)
     sampled, stamps = np.concatenate(is_sample), time.seconds() if time else None
-    rate, times = clock(None if stamps is None else stamps[sampled], rate, int(sampled.sum()), layout)
-    row_times = times if sampled.all() else times[np.minimum(np.cumsum(sampled) - sampled, len(times) - 1)]
+    rows, known_rate, placed = collector.rows(list(channels)), rate or layout.declared_rate, None
+    if counts and stamps is not None and known_rate:
+        placed = by_packet_counter(rows, np.concatenate(counts), stamps, known_rate, layout.path)
+    if placed and known_rate:
+        rate, (rows, times, row_times) = known_rate, placed
+    else:
+        rate, times = clock(None if stamps is None else stamps[sampled], rate, int(sampled.sum()), layout)
+        row_times = times if sampled.all() else times[np.minimum(np.cumsum(sampled) - sampled, len(times) - 1)]
     markers: list[Marker] = []
     for at in cue_at:
         if keys[at] == device.events:
@@ -76,7 +87,7 @@ def _read(layout: Layout, marker_column: str | None, rate: float | None, encodin
             found = _held_codes(texts[at], row_times, layout, asked=marker_column is not None)
         markers = merged(markers, found)
     source = Source(layout.path.name, rate, tuple(channels.values()), "double64")
-    return Recording(source, collector.rows(list(channels)), times, markers, marker_hints=tuple(hints))
+    return Recording(source, rows, times, markers, marker_hints=tuple(hints))
 
 
 def _channels(layout: Layout, columns: list[NumberColumn], device: Device) -> tuple[dict[int, Channel], list[str]]:
@@ -86,6 +97,7 @@ def _channels(layout: Layout, columns: list[NumberColumn], device: Device) -> tu
         name = layout.names[column.index]
         unit = _UNIT.fullmatch(name)
         channel = Channel(unit[1], "", unit[2]) if unit else Channel(without_prefix(name) if device.prefix else name)
+        channel = layout.declared.get(column.index, channel)
         if column.has_grouped_digits and declared_eeg(channel):
             column.refuse_stray_text()
         sparse = column.count < fullest / 2
@@ -94,7 +106,7 @@ def _channels(layout: Layout, columns: list[NumberColumn], device: Device) -> tu
         if (sparse or unnamed_last) and (column.texts or column.count) and may_be_cues:
             label = name or f"#{column.index + 1}"
             hints.append(hint(f"Column {label}", label, list(column.texts)))
-        if name and column.count:
+        if name and name != COUNTER_NAME and column.count:
             channels[at] = Channel(channel.name, "sparse", channel.unit) if sparse else channel
             if declared_eeg(channels[at]):
                 column.refuse_stray_text()

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import UserError
 from ...geometry import Array
+from ...signal.eeg.stream import Channel
 from ..boards.saved_file import is_saved_by_brainflow, saved_columns
 
 NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
@@ -21,12 +22,15 @@ _LINES_LOOKED_AT = 200
 
 @dataclass(frozen=True)
 class Layout:
+    """`declared` has the channels of a table that is known by its shape, by column."""
+
     path: Path
     separator: str
     decimal: str
     first_row: int
     names: list[str]
     declared_rate: float | None
+    declared: dict[int, Channel]
 
 
 def not_text(path: Path, encoding: str) -> UserError:
@@ -52,16 +56,23 @@ def find_layout(path: Path, encoding: str, board: str | None = None) -> Layout:
     rows = splits[separator]
     usual = int(np.median([count for row in rows if (count := _numbers(row)) > 1]))
     first = next(index for index, row in enumerate(rows) if _numbers(row) >= max(2, usual / 2))
+    # pandas numbers the columns of an array, and writes the rows' numbers in a column of no name before them.
+    skipped, declared = int(rows[first][0] == ""), {}
+    if [cell.strip() for cell in rows[first][skipped:]] == list(map(str, range(usual - skipped))):
+        rows[first], first = [], first + 1
+    else:
+        skipped = 0
     preamble = "".join(lines[:first])
     above = [row for row in rows[:first] if _filled(row) > 1 and not row[0].startswith("%")]
-    declared = _DECLARED_RATE.search(preamble)
-    rate = float(declared[1]) if declared else None
+    rate = float(found[1]) if (found := _DECLARED_RATE.search(preamble)) else None
     if above:
         names = _header(above, usual)
     elif preamble.startswith("%OpenBCI"):
         names = _old_openbci_names(rows[first])
-    elif is_saved_by_brainflow(numbers := _whole_rows(rows[first:], usual)):
-        names, rate = saved_columns(path, numbers, board)
+    elif is_saved_by_brainflow(numbers := _whole_rows(rows[first:], usual)[:, skipped:]):
+        columns, rate = saved_columns(path, numbers, board)
+        declared = {at + skipped: channel for at, channel in columns.items()}
+        names = [declared.get(at, Channel()).name for at in range(usual)]
     else:
         raise UserError(f"{path} has no header row. Add one that names each column, such as time,C3,Cz,C4,marker.")
     if above and len(names) < min(usual, _numbers(rows[first])):  # A last column that starts later needs no name.
@@ -71,7 +82,7 @@ def find_layout(path: Path, encoding: str, board: str | None = None) -> Layout:
         )
     comma = separator != "," and any("," in cell and NUMBER.fullmatch(cell) for row in rows[first:] for cell in row)
     names += [""] * (max(map(len, rows[first:])) - len(names))
-    return Layout(path, separator, "," if comma else ".", first, names, rate)
+    return Layout(path, separator, "," if comma else ".", first, names, rate, declared)
 
 
 def _numbers(row: list[str]) -> int:

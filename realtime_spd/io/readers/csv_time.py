@@ -55,13 +55,13 @@ class TimeColumn:
         if self._first_date:
             return stamps
         # No EEG is sampled so slowly, so a longer period is in milli-, micro- or nanoseconds.
-        return stamps / next((unit for unit in (1, 1e3, 1e6) if _period(stamps) * _SLOWEST_EEG_HZ <= unit), 1e9)
+        return stamps / next((unit for unit in (1, 1e3, 1e6) if period_of(stamps) * _SLOWEST_EEG_HZ <= unit), 1e9)
 
 
 def clock(stamps: Array | None, rate: float | None, rows: int, layout: Layout) -> tuple[float, Array]:
     """The rate, and each row's time in seconds."""
     path, rate, measured = layout.path, rate or layout.declared_rate, None
-    if stamps is not None and (period := _period(stamps)) > 0:
+    if stamps is not None and (period := period_of(stamps)) > 0:
         measured = 1 / period
         if measured < _SLOWEST_EEG_HZ and not rate:
             raise UserError(
@@ -81,7 +81,7 @@ def clock(stamps: Array | None, rate: float | None, rows: int, layout: Layout) -
     return rate, np.arange(rows) / rate
 
 
-def _period(stamps: Array) -> float:
+def period_of(stamps: Array) -> float:
     """Over long strides jitter averages out, and the median passes over gaps."""
     stride = max(1, min(len(stamps) // 4, 1000))
     return float(np.median(stamps[stride:] - stamps[:-stride])) / stride if len(stamps) > 1 else 0.0

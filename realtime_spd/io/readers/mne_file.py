@@ -1,4 +1,4 @@
-"""EDF, BDF, GDF, FIF, BrainVision and EEGLAB, through MNE."""
+"""EDF, BDF, GDF, FIF, BrainVision, EEGLAB and BCI2000, through MNE."""
 
 import re
 from dataclasses import replace
@@ -14,9 +14,11 @@ from ...signal.eeg.channels import declared_eeg, declared_trigger, with_kinds
 from ...signal.eeg.positions import positions_of
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.stream import Channel
+from .bci2000 import read_bci2000
 from .cues import merged, with_channel_cues
 from .edf_header import read_edf_header
-from .mne_raw import from_raw
+from .graz import with_true_labels
+from .mne_raw import from_mne, from_raw
 
 _SLOWEST_EEG_HZ = 50
 _BRAINVISION_PART = re.compile(rb"^(DataFile|MarkerFile)=(.+?)\s*$", re.MULTILINE | re.IGNORECASE)
@@ -26,7 +28,10 @@ def read_with_mne(path: Path, trigger: str | None, encoding: str) -> Recording:
     try:
         if path.suffix.lower() in (".edf", ".bdf"):
             return _read_edf(path, trigger, encoding)
-        return with_channel_cues(from_raw(_opened(path), path.name), trigger)
+        if path.suffix.lower() == ".dat":
+            return with_channel_cues(read_bci2000(path), trigger)
+        recording = from_mne(_raw_or_epochs(path), trigger, path.name)
+        return with_true_labels(recording, path) if path.suffix.lower() == ".gdf" else recording
     except UserError:
         raise
     except Exception as error:  # MNE's readers raise all sorts on a damaged file.
@@ -35,6 +40,34 @@ def read_with_mne(path: Path, trigger: str | None, encoding: str) -> Recording:
                 f"The notes in {path} are not {encoding} text. Give their encoding, as in --encoding latin-1."
             ) from None
         raise UserError(f"Cannot read {path}: {str(error) or type(error).__name__}") from None
+
+
+def _raw_or_epochs(path: Path) -> mne.io.BaseRaw | mne.BaseEpochs:
+    """MNE has no way to ask which of the two a file holds, other than its refusal to read it as the first."""
+    try:
+        return _opened(path)
+    except (TypeError, ValueError) as error:
+        if "number of trials" in str(error):
+            return _eeglab_epochs(path)
+        if "No raw data" in str(error):
+            return mne.read_epochs(path, proj=False, verbose="error")
+        raise
+
+
+def _eeglab_epochs(path: Path) -> mne.BaseEpochs:
+    """MNE would name a trial by all of its events together. Its class is the one that it was cut around."""
+    from pymatreader import read_mat
+
+    epochs = mne.read_epochs_eeglab(path, verbose="error")
+    stored = read_mat(path, variable_names=["EEG", "event"], ignore_fields=["data"])
+    if not (events := stored.get("EEG", stored).get("event")):
+        return epochs
+    zeros = np.arange(len(epochs)) * len(epochs.times) + 1 - epochs.tmin * epochs.info["sfreq"]
+    latencies = np.array(events["latency"], dtype=float)
+    types = [str(events["type"][np.abs(latencies - zero).argmin()]) for zero in zeros]
+    names, codes = np.unique(types, return_inverse=True)
+    epochs.events[:, 2], epochs.event_id = codes, {str(name): code for code, name in enumerate(names)}
+    return epochs
 
 
 def _opened(path: Path, **options: Any) -> mne.io.BaseRaw:

@@ -12,10 +12,11 @@ import numpy as np
 from ...errors import UserError
 from ...geometry import Array
 from ...signal.eeg.channels import MARKED_BAD
-from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, is_cue
+from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, bad_spans_of, is_cue
 from ...signal.eeg.stream import Channel, Marker, Source
 from .arrays import from_trials
 from .cues import with_channel_cues
+from .graz import with_gdf_notes
 
 _STORED_PER_VOLT = {"mV": 1e3, "µV": 1e6, "uV": 1e6, "nV": 1e9}
 _NOBODY = re.compile(r"[\W_x0]*|anonym\w*|unknown|none|n/a|subject|patient|test", re.IGNORECASE)
@@ -77,6 +78,8 @@ def from_raw(
     rate = source.rate
     times = np.arange(raw.n_times) / rate if times is None else times
     markers = _annotations(raw) if notes is None else notes
+    if Path(raw.filenames[0] or "").suffix.lower() == ".gdf":
+        markers = with_gdf_notes(markers)
     filled, missing = (_covered(markers, text, times, rate) for text in (GAP_NOTE, MISSING_NOTE))
     kept = np.flatnonzero(~filled) if filled.any() else range(len(times))
     person = _text((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
@@ -87,6 +90,7 @@ def from_raw(
         sorted(filter(is_cue, markers), key=lambda marker: marker.time),
         None if _NOBODY.fullmatch(person) else person,
         started=raw.info["meas_date"] and raw.info["meas_date"] + timedelta(seconds=raw.first_time),
+        bad_spans=bad_spans_of(markers),
     )
 
 

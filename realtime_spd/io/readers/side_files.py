@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import UserError, listing
-from ...signal.eeg.channels import with_kinds
-from ...signal.eeg.recording import Recording, is_cue
+from ...signal.eeg.channels import MARKED_BAD, with_kinds
+from ...signal.eeg.recording import Recording, bad_spans_of, is_cue
 from ...signal.eeg.stream import Marker
 from ...signal.eeg.stream_choice import marker_text
 from .csv_layout import MISSING, NUMBER, not_text
@@ -31,23 +31,35 @@ def with_side_files(recording: Recording, path: Path, encoding: str, take_cues: 
     if subject := _SUBJECT.match(path.name):
         recording = replace(recording, participant=recording.participant or subject[1])
     if (channels := path.with_name(f"{_stem(path)}_channels.tsv")).is_file():
-        kinds = {row["name"]: row.get("type", "") for _, row in _table(channels, "name", encoding)}
-        named = {at: kinds.get(each.name, "") for at, each in enumerate(recording.source.channels)}
-        others = {at: kind for at, kind in named.items() if kind.upper() not in ("EEG", "N/A", "")}
+        kinds = {row["name"]: _kind(row) for _, row in _table(channels, "name", encoding)}
+        others = {at: kind for at, each in enumerate(recording.source.channels) if (kind := kinds.get(each.name))}
         recording = replace(recording, source=with_kinds(recording.source, others))
     if not take_cues:
         return recording
     markers, hints = recording.markers, list(recording.marker_hints)
     if events := _events_file(path):
         columns = _read_events(events, recording, path, encoding)
-        found = next((columns.pop(name) for name in _CUE_COLUMNS if columns.get(name)), [])
+        found = next((columns.pop(name) for name in _CUE_COLUMNS if any(map(is_cue, columns.get(name, ())))), [])
         texts = {marker.text for marker in found}
         markers = merged(found, [marker for marker in markers if marker.text not in texts])
         hints += [hint(f"Column {name} of {events.name}", name, each) for name, each in columns.items() if each]
     elif not markers:
         beside = sorted(each for each in path.parent.iterdir() if each.name.lower().endswith(EVENT_SUFFIXES))
         hints += [hint(f"The file {each.name}", str(each)) for each in beside[:3]]
-    return replace(recording, markers=markers, marker_hints=tuple(hints))
+    return with_notes(replace(recording, marker_hints=tuple(hints)), markers)
+
+
+def with_notes(recording: Recording, notes: list[Marker]) -> Recording:
+    """With these as its markers, but for those that mark bad spans."""
+    bad_spans = tuple(dict.fromkeys((*recording.bad_spans, *bad_spans_of(notes))))
+    return replace(recording, markers=list(filter(is_cue, notes)), bad_spans=bad_spans)
+
+
+def _kind(channel: dict[str, str]) -> str | None:
+    """None for good EEG."""
+    if (kind := channel.get("type", "")).upper() not in ("EEG", "N/A", ""):
+        return kind
+    return MARKED_BAD if channel.get("status", "").casefold() == "bad" else None
 
 
 def named_side_cues(recording: Recording, path: Path, wanted: str, encoding: str) -> list[Marker] | None:
@@ -94,7 +106,7 @@ def _read_events(events: Path, recording: Recording, path: Path, encoding: str) 
             if onset is not None and text not in MISSING and name not in ("sample", "response_time", ""):
                 text = marker_text(float(text.replace(",", "."))) if re.fullmatch(r"\d+[.,]0+", text) else text
                 marker = Marker(float(recording.times[0]) + onset, text, max(0.0, duration or 0.0))
-                columns.setdefault(name, []).extend(filter(is_cue, [marker]))
+                columns.setdefault(name, []).append(marker)
     return columns
 
 

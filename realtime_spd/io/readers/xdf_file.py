@@ -1,8 +1,12 @@
 """XDF files, from LabRecorder or from the service."""
 
+import gzip
 import logging
+import shutil
+import zlib
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
@@ -24,7 +28,20 @@ _OTHER_CLOCK_SECONDS = 60
 
 
 def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
-    file = XdfFile(path)
+    if path.suffix.lower() == ".xdf":
+        return _read(XdfFile(path), stream, markers)
+    with TemporaryDirectory(prefix="realtime-spd-") as folder:  # Reading an XDF file jumps about in it.
+        with gzip.open(path) as packed, (plain := Path(folder, path.name)).open("wb") as unpacked:
+            try:
+                shutil.copyfileobj(packed, unpacked)
+            except gzip.BadGzipFile as error:
+                raise UserError(f"Cannot unpack {path}: {error}.") from None
+            except (EOFError, zlib.error):
+                log.warning("%s is damaged or cut short, so only its beginning is read.", path)
+        return _read(XdfFile(plain), stream, markers)
+
+
+def _read(file: XdfFile, stream: str | None, markers: str | None) -> Recording:
     try:
         recording, signals = _own(file, stream) if journal.is_own_recording(file) else _foreign(file, stream, markers)
     except EmptyRecording:

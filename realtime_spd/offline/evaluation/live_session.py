@@ -42,6 +42,7 @@ class _Learning(Struct):
 class _State(Struct):
     sample: int
     state: str = ""
+    private: bool = False
     calibration: _Calibration | None = None
 
 
@@ -58,7 +59,7 @@ class LiveSession:
     """`calibrations` are (first, last) sample counts, and `trainings` those at which one's trials were over.
 
     `scores` are the feedback trials' results, with their times. `courses` are those of the adaptation, by the
-    id of the model that was loaded.
+    id of the model that was loaded. It is `private` if the communicator was used.
     """
 
     participant: str | None
@@ -70,6 +71,7 @@ class LiveSession:
     calibrations: list[tuple[float, float]]
     trainings: list[int]
     courses: dict[str, list[Moment]]
+    private: bool
 
     def calibration_at(self, sample: int) -> int | None:
         return next((at for at, (first, last) in enumerate(self.calibrations) if first <= sample <= last), None)
@@ -117,13 +119,13 @@ def read_live_session(path: Path) -> LiveSession | None:
         _calibrations(statuses),
         [each.sample for each in statuses if each.calibration and each.calibration.state == "training"],
         _courses(file),
+        any(each.private for each in statuses),
     )
 
 
-def bad_spans(path: Path) -> list[tuple[float, float]]:
+def bad_spans(session: LiveSession | None) -> list[tuple[float, float]]:
     """The times covered by windows that the service called `bad_signal`."""
     spans: list[tuple[float, float]] = []
-    session = read_live_session(path)
     for stretch in session.stretches if session else []:
         for decision in stretch.decisions:
             if decision.state == "bad_signal":

@@ -1,5 +1,6 @@
 """Dividing a dataset so that no sample is on both sides."""
 
+from dataclasses import replace
 from itertools import combinations, groupby, pairwise
 
 import numpy as np
@@ -54,4 +55,7 @@ def _blocks(run: Span, count: int) -> list[Span]:
     blocks = [tuple(trial for index in share for trial in units[index]) for share in shares]
     ends = [min(before[-1].end, after[0].group or np.inf) for before, after in pairwise(blocks)]
     cuts = [run.start, *map(run.recording.index_at, ends), run.stop]
-    return [Span(run.recording, start, stop, own) for (start, stop), own in zip(pairwise(cuts), blocks, strict=True)]
+    return [
+        replace(run, start=start, stop=stop, trials=own)
+        for (start, stop), own in zip(pairwise(cuts), blocks, strict=True)
+    ]

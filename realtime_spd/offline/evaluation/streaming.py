@@ -74,7 +74,8 @@ def _table(model: Model, span: Span, steps: Iterator[Step]) -> Table:
         if step.observation.sample >= window:
             decisions.append(Decided(step.observation.time, step.observation.sample, step.probabilities))
             commands += [(step.command.time, step.command.label)] if step.command else []
-    return replace(held_table(model.info, span.trials, decisions, commands), spectra=_spectra(model, paradigm, span))
+    table = held_table(model.info, span.trials, decisions, commands, span.dropped)
+    return replace(table, spectra=_spectra(model, paradigm, span))
 
 
 def _spectra(model: Model, paradigm: Sustained, span: Span) -> list[tuple[str, Array]]:
@@ -107,4 +108,5 @@ def _starting_at(span: Span, time: float) -> Span:
     recording, shift = span.recording, time - float(span.recording.times[span.start])
     markers = [msgspec.structs.replace(marker, time=marker.time + shift) for marker in recording.markers]
     moved = replace(recording, times=recording.times + shift, markers=markers)
-    return replace(span, recording=moved, trials=tuple(trial.moved(shift) for trial in span.trials))
+    trials, dropped = (tuple(trial.moved(shift) for trial in own) for own in (span.trials, span.dropped))
+    return replace(span, recording=moved, trials=trials, dropped=dropped)

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ... import limits
 from ...engine.paradigm import Paradigm
 from ...engine.registry import paradigm_of
 from ...errors import UserError, listing
 from ...geometry import Array
 from ...interface.settings import DecodingSettings, Settings, override
 from ...signal.eeg.channels import (
+    MARKED_BAD,
     Sites,
     canonical,
     declared_eeg,
@@ -21,9 +23,18 @@ from ...signal.eeg.channels import (
     select_channels,
     steps_like_a_counter,
 )
-from ...signal.eeg.flashes import is_grid_marker
+from ...signal.eeg.flashes import ATTEND, FLASH, LIGHT, SELECT, is_grid_marker
 from ...signal.eeg.recording import Recording
-from ...signal.eeg.trials import PHASE_MARKERS, Trial, describe_markers, labels_by_marker, marker_key, shortest_trial
+from ...signal.eeg.stream import Marker
+from ...signal.eeg.trials import (
+    PHASE_MARKERS,
+    VOID,
+    Trial,
+    describe_markers,
+    labels_by_marker,
+    marker_key,
+    shortest_trial,
+)
 from ...signal.framing import Framing
 from ...signal.setup import Setup
 
@@ -36,12 +47,13 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True, eq=False)
 class Span:
-    """Consecutive samples of one recording, with the trials that lie in them."""
+    """Consecutive samples of one recording, with the trials that lie in them. `dropped` are unusable, or partly so."""
 
     recording: Recording
     start: int
     stop: int
     trials: tuple[Trial, ...]
+    dropped: tuple[Trial, ...] = ()
 
     @property
     def seconds(self) -> float:
@@ -109,8 +121,7 @@ def build_dataset(
         runs, notes = find_runs(recordings, classes, decoding)
         _require_trials(runs, classes, counts, decoding)
     except UserError as error:
-        hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
-        raise UserError(" ".join([str(error), *hints])) from None
+        raise UserError(" ".join([str(error), *_hints(recordings)])) from None
     channels, left_out = _select_channels(recordings, settings.channels, paradigm.sites)
     if paradigm.bank_is_optional and settings.signal.bank is None and len(channels) > _MOST_CHANNELS_FOR_A_BANK:
         decoding = override(decoding, {"signal": {"bank": []}})
@@ -128,16 +139,21 @@ def find_runs(
 ) -> tuple[list[Span], list[str]]:
     """Each recording with its whole trials, and sentences on the markers that did not become one."""
     labels = labels_by_marker({name: markers for name, markers in classes.items() if markers})
-    runs, lost, repeats, stretched = [], 0, 0, 0
+    runs, lost, spoiled, repeats, stretched = [], 0, 0, 0, 0
     for recording in recordings:
+        _require_few_items(recording)
         framing = Framing.of(settings.signal, recording.source.rate)
         trials = paradigm_of(settings).find_trials(recording.markers, labels, settings)
         needed = framing.window + framing.hop - 1
-        whole = [t for t in trials if recording.index_at(t.stop) - recording.index_at(t.start) >= needed]
-        runs.append(Span(recording, 0, len(recording.times), tuple(whole)))
+        good = {trial: _before_bad_span(trial, recording) for trial in trials}
+        kept = {old: t for old, t in good.items() if recording.index_at(t.stop) - recording.index_at(t.start) >= needed}
+        bad = {trial for trial in trials if good[trial] != trial}
+        dropped = tuple(trial for trial in trials if trial in bad or trial not in kept)
+        runs.append(Span(_voided(recording, bad), 0, len(recording.times), tuple(kept.values()), dropped))
         onsets = {trial.onset for trial in trials}
         cues = [marker for marker in recording.markers if marker_key(marker.text) in labels]
-        lost, repeats = lost + len(trials) - len(whole), repeats + sum(cue.time not in onsets for cue in cues)
+        lost, spoiled = lost + len(dropped) - len(bad), spoiled + len(bad - kept.keys())
+        repeats += sum(cue.time not in onsets for cue in cues)
         stretched += sum(0.5 < cue.duration < shortest_trial(settings) - 1e-6 for cue in cues)
     known = {*labels, *PHASE_MARKERS}
     other = {
@@ -149,6 +165,7 @@ def find_runs(
     notes = {
         f"Recordings with no trials: {listing(uncued)}.": len(uncued),
         f"Cues left out, as they have no EEG for a whole window: {lost}.": lost,
+        f"Cues left out, as their file marks them as bad or was cut during them: {spoiled}.": spoiled,
         f"Cues that began no trial, as they repeat the one under way or were not shown as planned: {repeats}.": repeats,
         f"{stretched} cues are too short for a window, so their task is taken to go on after them.": stretched,
         f"Markers that are not classes: {describe_markers(other)}.": len(other),
@@ -156,13 +173,47 @@ def find_runs(
     return runs, [note for note, count in notes.items() if count]
 
 
+def _before_bad_span(trial: Trial, recording: Recording) -> Trial:
+    """Nothing is left of a trial that is part of a selection, since that is learned from as a whole."""
+    if (stop := recording.good_until(trial.onset, trial.stop)) == trial.stop:
+        return trial
+    return replace(trial, stop=stop if trial.group is None else trial.start, end=stop)
+
+
+def _voided(recording: Recording, trials: set[Trial]) -> Recording:
+    """With markers that keep these trials from teaching under `supervised`."""
+    voids = [Marker(trial.onset + 0.001, VOID) for trial in trials if trial.group is None]
+    markers = sorted([*recording.markers, *voids], key=lambda marker: marker.time)
+    return replace(recording, markers=markers) if voids else recording
+
+
+def _require_few_items(recording: Recording) -> None:
+    """The decoder passes over items beyond its limit, so a cued selection with more would be scored wrongly."""
+    items: set[str] | None = None
+    for key, text in ((marker_key(each.text[:20]), each.text) for each in recording.markers):
+        if key == SELECT or key.startswith(ATTEND):
+            items = None if key == SELECT and items else set()
+        elif items is not None and key.startswith((FLASH, LIGHT)):
+            items.update(filter(None, map(str.strip, text.partition(":")[2].split(","))))
+            limits.require_at_most(len(items), limits.ITEMS, "Items in a selection", "Use a smaller grid.")
+
+
 def describe_missing(recordings: Sequence[Recording], classes: dict[str, tuple[str, ...]]) -> str:
     wanted = listing(repr(marker) for markers in classes.values() for marker in markers)
-    hints = dict.fromkeys(hint for each in recordings for hint in each.marker_hints)
     found = f"Markers found: {describe_markers(marker_counts(recordings))}."
     return " ".join(
-        [f"No trial has one of the markers {wanted}. Give the classes' markers with --class.", found, *hints]
+        [
+            f"No trial has one of the markers {wanted}. Give the classes' markers with --class.",
+            found,
+            *_hints(recordings),
+        ]
     )
+
+
+def _hints(recordings: Sequence[Recording]) -> list[str]:
+    hints = [hint for each in recordings for hint in each.marker_hints]
+    hints += ["Trials in spans that a file marks as bad do not count." for each in recordings if each.bad_spans]
+    return list(dict.fromkeys(hints))
 
 
 def _require_trials(
@@ -196,7 +247,9 @@ def _not_eeg(recording: Recording) -> dict[str, str]:
     stepping = np.all([steps_like_a_counter(recording.samples[start : start + size]) for start in starts], axis=0)
     reasons = {}
     for name, channel, steps in zip(names_of(recording.source), recording.source.channels, stepping, strict=True):
-        if not declared_eeg(channel):
+        if channel.kind == MARKED_BAD:
+            reasons[name] = MARKED_BAD
+        elif not declared_eeg(channel):
             reasons[name] = "not EEG by its name or type"
         elif steps:
             reasons[name] = "flat, or a trigger or counter"
@@ -212,6 +265,7 @@ def _select_channels(
     reasons = [{canonical(name): why for name, why in _not_eeg(recording).items()} for recording in recordings]
     # A channel that is dead in only some files is for training to judge, fold by fold.
     left_out = {by_key[key]: why for key, why in reasons[0].items() if all(other.get(key) for other in reasons[1:])}
+    left_out |= {by_key[key]: why for own in reasons for key, why in own.items() if why == MARKED_BAD and key in by_key}
     for recording in recordings[1:]:
         present = set(map(canonical, names_of(recording.source)))
         left_out |= {name: f"not in {recording.source.name}" for key, name in by_key.items() if key not in present}

@@ -10,15 +10,12 @@ from typing import Any
 
 from ...errors import UserError, listing
 from ...interface.settings import Settings
-from ...io.readers import MNE_SUFFIXES
-from ...io.readers.side_files import EVENT_SUFFIXES
+from ...io.readers import looks_like_a_recording
 from ...signal.eeg.recording import Recording
 from .dataset import Dataset, Span, build_dataset
 from .reading import read_all, recorded_settings
 
 log = logging.getLogger(__name__)
-
-_RECORDINGS = (*MNE_SUFFIXES, ".xdf", ".csv")
 
 
 def pooled_dataset(folders: Sequence[Path], settings: Settings) -> tuple[Dataset, list[list[Span]]]:
@@ -48,9 +45,7 @@ def recordings_in(folder: Path, paradigm: str) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give one folder of recordings for each person.")
     paths = sorted(folder.rglob("*"), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()))
-    names = {path: path.name.lower() for path in paths if not path.name.startswith(".")}
-    found = [path for path, name in names.items() if name.endswith(_RECORDINGS) and not name.endswith(EVENT_SUFFIXES)]
-    if not (found := [path for path in found if _may_hold(path, paradigm)]):
+    if not (found := [path for path in paths if looks_like_a_recording(path) and _may_hold(path, paradigm)]):
         raise UserError(f"{folder} holds no recordings for {paradigm}.")
     return found
 

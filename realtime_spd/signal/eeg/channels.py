@@ -75,23 +75,26 @@ def names_of(source: Source) -> list[str]:
 
 
 def with_names(source: Source, names: str | Sequence[str] | None) -> Source:
-    """Apply the `names` setting: a name for each channel in order, or `-` to leave it out.
+    """Apply the `names` setting: a name for each channel, or for each of EEG, in order, or `-` to leave it out.
 
     With None, only what is known about the device is applied.
     """
     if names is None:
         return _recognised(source)
     given = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
-    if len(given) != len(source.channels):
+    recognised = _recognised(source)
+    electrodes = [at for at, channel in enumerate(recognised.channels) if is_electrode(channel)]
+    if len(given) not in (len(source.channels), len(electrodes)):
         raise UserError(
             f"--names gives {len(given)} names, but {source.name} has {len(source.channels)} channels. "
             "Give one for each, in order, with - for a channel to leave out."
         )
-    channels = tuple(
-        Channel(channel.name, "left out", channel.unit) if name == "-" else Channel(name, "", channel.unit)
-        for name, channel in zip(given, source.channels, strict=True)
-    )
-    return Source(source.name, source.rate, channels, source.sample_format)
+    channels = list(recognised.channels)
+    for at, name in zip(electrodes if len(given) < len(channels) else range(len(given)), given, strict=True):
+        old = channels[at]
+        kind = "left out" if name == "-" else MARKED_BAD if old.kind == MARKED_BAD else ""
+        channels[at] = Channel(old.name if name == "-" else name, kind, old.unit)
+    return Source(source.name, source.rate, tuple(channels), source.sample_format)
 
 
 def with_unit(source: Source, unit: str | None) -> Source:
@@ -101,7 +104,7 @@ def with_unit(source: Source, unit: str | None) -> Source:
     if (key := unit.strip().casefold()) not in (*_MICROVOLTS_PER_UNIT, *_MICROVOLTS):
         raise UserError(f"Unknown unit {unit!r}. Give --unit as volts, millivolts, microvolts or nanovolts.")
     unit = "microvolts" if key in _MICROVOLTS else key
-    channels = (Channel(each.name, each.kind, unit) if declared_eeg(each) else each for each in source.channels)
+    channels = (Channel(each.name, each.kind, unit) if is_electrode(each) else each for each in source.channels)
     return Source(source.name, source.rate, tuple(channels), source.sample_format)
 
 
@@ -129,6 +132,10 @@ def declared_eeg(channel: Channel) -> bool:
     """False if the type or the name says that this is a trigger, counter or other sensor."""
     kind, key = channel.kind.strip().casefold(), canonical(channel.name)
     return kind == _SCALP or (kind in _EEG_KINDS and not _NOT_EEG_NAME.search(key) and not _TRIGGER_NAME.search(key))
+
+
+def is_electrode(channel: Channel) -> bool:
+    return channel.kind == MARKED_BAD or declared_eeg(channel)
 
 
 def declared_trigger(channel: Channel) -> bool:
@@ -223,7 +230,9 @@ def map_channels(source: Source, wanted: Sequence[str], rate: float, may_lack: i
         notice = f"{source.name} has no channel names, so channels are matched by position."
     if doubled := [name for name, key in zip(wanted, wanted_keys, strict=True) if keys.count(key) > 1]:
         raise UserError(f"{source.name} has more than one channel named {listing(doubled)}.")
+    keys = ["" if channel.kind == MARKED_BAD else key for key, channel in zip(keys, source.channels, strict=True)]
     absent = [name for name, key in zip(wanted, wanted_keys, strict=True) if key not in keys]
+    names = [name if key else f"{name} ({MARKED_BAD})" for name, key in zip(names, keys, strict=True)]
     if len(absent) > may_lack:
         raise UserError(
             f"{source.name} has {len(wanted) - len(absent)} of the model's {len(wanted)} channels. "

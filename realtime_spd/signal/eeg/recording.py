@@ -1,5 +1,6 @@
 """Recorded EEG with its markers, whatever file it came from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +16,10 @@ from .stream import CLOCK_RESET_SECONDS, Chunk, Marker, Source
 
 GAP_NOTE = "BAD_ACQ_SKIP"  # MNE's name for samples that only fill a gap.
 MISSING_NOTE = "BAD_missing"  # Samples that came without values.
-_NOT_A_CUE = ("BAD_", "BAD boundary", "EDGE boundary", "New Segment/")
+BAD_SIGNAL_NOTE = "BAD_signal"  # What the service called so. It will do so again.
+_SEEN_LIVE = (GAP_NOTE, MISSING_NOTE, BAD_SIGNAL_NOTE)
+_BAD = re.compile(r"BAD($|[_ /-])|bad_|Bad Interval")  # The last is BrainVision's.
+_JOINS = ("boundary", "bad boundary", "edge boundary", "new segment")  # From EEGLAB, MNE and BrainVision.
 _VALUES_PER_BLOCK = 2**19
 _GAP_AT_CLOCK_RESET = 60.0
 
@@ -52,6 +56,10 @@ class Recording:
         """The first sample at or after `time`."""
         return int(np.searchsorted(self._steady_times, time - 1e-6))
 
+    def good_until(self, start: float, stop: float) -> float:
+        """`stop`, or else the beginning of the first bad span that reaches into these times."""
+        return min([stop, *(first for first, last in self.bad_spans if first < stop - 1e-6 and last > start + 1e-6)])
+
     def chunks(self, channels: ChannelMap, start: int = 0, stop: int | None = None) -> Iterator[Chunk]:
         """The mapped channels in µV, in blocks, so that memory does not follow the file's length."""
         stop = len(self.times) if stop is None else stop
@@ -81,4 +89,14 @@ def on_one_timeline(times: Array, arrivals: Sequence[tuple[int, Marker]]) -> tup
 
 def is_cue(marker: Marker) -> bool:
     """False for a note on the signal's quality."""
-    return not marker.text.startswith(_NOT_A_CUE)
+    return not (_is_join(marker) or _BAD.match(marker.text))
+
+
+def bad_spans_of(notes: Sequence[Marker]) -> tuple[tuple[float, float], ...]:
+    """Gaps, missing values and the service's own verdicts are left to the pipeline, which sees them as it did live."""
+    marked = [each for each in notes if not is_cue(each) and not each.text.startswith(_SEEN_LIVE)]
+    return tuple((each.time, each.time + (0.0 if _is_join(each) else each.duration)) for each in marked)
+
+
+def _is_join(marker: Marker) -> bool:
+    return marker.text.casefold().partition("/")[0] in _JOINS

@@ -44,8 +44,9 @@ class Trial:
 
 
 def marker_key(text: str) -> str:
-    """One spelling for markers that differ in letter case or spacing."""
-    return " ".join(text.split()).casefold().removeprefix("comment/")  # As MNE names BrainVision's free text.
+    """One spelling for markers that differ in letter case or spacing, or as 1.0 does from 1."""
+    key = " ".join(text.split()).casefold().removeprefix("comment/")  # As MNE names BrainVision's free text.
+    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 
 def class_markers(classes: MarkerTable) -> dict[str, tuple[str, ...]]:

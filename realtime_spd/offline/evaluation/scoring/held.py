@@ -23,12 +23,17 @@ def sustained(info: ModelInfo) -> Sustained | None:
 
 
 def held_table(
-    info: ModelInfo, trials: Sequence[Trial], decisions: Sequence[Decided], commands: Iterable[tuple[float, str]]
+    info: ModelInfo,
+    trials: Sequence[Trial],
+    decisions: Sequence[Decided],
+    commands: Iterable[tuple[float, str]],
+    dropped: Sequence[Trial] = (),
 ) -> Table:
-    """Each command is its time and its label."""
+    """Each command is its time and its label. The `dropped` trials are neither scored nor taken for rest."""
     framing, classes = info.setup().framing, list(info.class_markers)
     trial_of = paradigm_of(info.settings).trial_finder(trials, framing)
-    resting = _resting(info, trials, np.array([each.time for each in decisions])).tolist()
+    cued = sorted([*trials, *dropped], key=lambda trial: trial.onset)
+    resting = _resting(info, cued, np.array([each.time for each in decisions])).tolist()
     placed = []
     for decision, rests in zip(decisions, resting, strict=True):
         index = trial_of(Observation(decision.time, decision.sample, None, {}))

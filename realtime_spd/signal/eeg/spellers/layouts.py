@@ -19,6 +19,11 @@ class Layout:
     def lit_by_all(self, codes: Iterable[int]) -> list[str]:
         return [item for item in self.items if all(item in self.groups.get(code, ()) for code in codes)]
 
+    def named_by_codes(self) -> "Layout":
+        """Each item goes by the codes that light it, such as 3+9. That is right whichever of them is the row."""
+        names = {item: "+".join(str(code) for code, lit in self.groups.items() if item in lit) for item in self.items}
+        return Layout(tuple(names.values()), {code: tuple(names[i] for i in lit) for code, lit in self.groups.items()})
+
 
 @dataclass(frozen=True)
 class Truth:

@@ -16,8 +16,8 @@ from .states import StateFlash, StateReader
 log = logging.getLogger(__name__)
 
 _ORDER_UNKNOWN = (
-    "Without CurrentTarget, BCI2000's states do not say which codes are rows, so the rows are taken to come first. "
-    "If this speller numbers its columns first, the items will be wrong: set codes.rows and codes.columns."
+    "This speller's states do not say which codes are rows, so each item is named by its two codes, such as 3+9. "
+    "To get letters, set codes.rows and codes.columns. BCI2000's own speller numbers its rows first."
 )
 # BCI-Essentials sends p300,<s or m>,<how many items>,<the attended item or -1>,<the lit items>.
 _ESSENTIALS = re.compile(r"p300,[sm],(\d{1,9}),(-?\d{1,9})((?:,\d{1,9})+),?")
@@ -109,6 +109,8 @@ class _CodedFlashes:
         self._truths: set[Truth] = set()
         self._highest_code, self._round_seen, self._is_speller = 0, False, bool(items or given)
         self._layout, self._warned = given, False
+        self._known: object = None
+        self._order_unknown = False
         self.rewind()
 
     def rewind(self) -> None:
@@ -130,7 +132,7 @@ class _CodedFlashes:
             return []
         if not self._items and self._layout is None:
             return [Marker(flash.time, TARGET if flash.is_target else NONTARGET)]
-        if self._round_seen and not (self._warned or flash.target or any(each.target for each in self._truths)):
+        if self._round_seen and self._order_unknown and not self._warned:
             self._warned = True
             log.warning(_ORDER_UNKNOWN)
         if self._begun and self._layout != before:  # The flashes so far were misread, so the selection begins again.
@@ -154,16 +156,19 @@ class _CodedFlashes:
         return markers
 
     def _learn_layout(self, flash: StateFlash) -> None:
-        known = len(self._truths), self._highest_code, self._round_seen
         self._counts[flash.code] += 1
         self._target_codes |= {flash.code} if flash.is_target else set()
         whole = len(self._counts) > 1 and min(self._counts.values()) > 1
         self._highest_code, self._round_seen = max(self._highest_code, flash.code), self._round_seen or whole
         if self._target_codes and len(self._truths) < _MOST_TRUTHS:
             self._truths.add(Truth(flash.target, frozenset(self._target_codes), whole))
-        if known != (len(self._truths), self._highest_code, self._round_seen):
+        if self._known != (known := (len(self._truths), self._highest_code, self._round_seen, flash.target > 0)):
             layouts = likely_layouts(self._grid, self._highest_code, self._round_seen, bool(self._truths))
-            self._layout = next((each for each in layouts if all(truth.fits(each) for truth in self._truths)), None)
+            fitting = (each for each in layouts if all(truth.fits(each) for truth in self._truths))
+            self._known, first, second = known, next(fitting, None), next(fitting, None)
+            # While CurrentTarget names the item, a wrong order shows itself and is mended.
+            self._order_unknown = bool(first and second and first.items == second.items and not flash.target)
+            self._layout = first.named_by_codes() if first and self._order_unknown else first
 
 
 def _beginning(time: float, attended: str | None) -> Marker:
