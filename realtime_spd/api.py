@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .engine.model import Model
-from .engine.portable import untrained_model
 from .engine.registry import settings_from, with_overrides
 from .errors import UserError
 from .interface.feed import AdaptMode
 from .interface.settings import MarkerTable, Settings, merged, normalized
+from .io.files.starter import without_calibration
 from .io.files.toml_file import read_changes
 from .io.files.writing import check_output, checked_name, write_atomically
 
@@ -65,7 +65,8 @@ def train(
 
     Each recording is a path, an `mne.io.Raw`, `mne.Epochs`, or arrays as `(trials, labels)` or `(eeg, cues)`.
     Other keywords are settings, such as `paradigm`, `targets`, `decoder` or `signal={"window": 1}`.
-    `classifier` is a scikit-learn or pyRiemann classifier of your own. `say` gets each line of the result.
+    `classifier` is a scikit-learn or pyRiemann classifier of your own, and `takes` says whether it wants "windows" or
+    "covariances". `start_from` is a model, "starter" or "nothing". `say` gets each line of the result.
 
     >>> model = train(["run1_raw.fif"], classes={"left": "left", "right": "right"}, channels="C3,Cz,C4")
     >>> model.classes, model.channels
@@ -73,15 +74,16 @@ def train(
     """
     from .offline.evaluation.workflow import start_of, train_and_tell
     from .offline.training.dataset import build_dataset
-    from .offline.training.fingerprints import require_distinct
+    from .offline.training.fingerprints import check_samples
     from .offline.training.reading import listed, read_all, with_recorded_task
 
     path, page, (given, classes) = _output(output, ".npz"), _output(report, ".html"), listed(recordings, classes)
-    chosen = settings_from(with_recorded_task(given, _changes(config, settings, classes, classifier)))
+    own = {} if classifier is None else {"decoder": "custom"}
+    chosen = settings_from(with_recorded_task(given, _changes(config, settings | own, classes)), classifier)
     if (participant := chosen.service.participant if participant is None else participant) is not None:
         participant = checked_name(participant, "participant")
     dataset = build_dataset(read_all(given, chosen), chosen, classifier, start_of(start_from, classifier))
-    require_distinct(dataset)
+    check_samples(dataset)
     return train_and_tell(dataset, path, say, participant=participant, report=page, jobs=jobs, progress=progress)
 
 
@@ -130,7 +132,8 @@ def evaluate(
     """Cross-validate through the live pipeline or, given a `model`, score that as it is. The rest is as in `train`.
 
     With `in_order`, all that the model learns from one recording is carried to the next. Then, or if you do not
-    `calibrate`, SSVEP needs only its `targets`. Several decoders or `adapt` modes are compared with the first.
+    `calibrate`, SSVEP needs only its `targets`, and imagery has the starter.
+    Several decoders or `adapt` modes are compared with the first.
 
     >>> scores = evaluate(["run1_raw.fif"], model="model.npz")
     >>> scores["accuracy"] > 0.5, scores["by_trial"][0]["file"]
@@ -148,13 +151,13 @@ def evaluate(
         if changes.get("targets", fixed.settings.targets) != fixed.settings.targets:
             raise UserError("The model was not trained on these targets. Give a model or targets, not both.")
         task = {"paradigm": fixed.paradigm, "targets": fixed.settings.targets, "decoder": fixed.settings.decoder}
-        chosen, fixed = settings_from(changes | task), with_overrides(fixed, changes)
+        chosen, fixed = settings_from(changes | task, classifier), with_overrides(fixed, changes)
     else:
-        chosen = settings_from(with_recorded_task(given, changes))
-    if not fixed and (in_order or not calibrate) and not (fixed := untrained_model(chosen)):
+        chosen = settings_from(with_recorded_task(given, changes), classifier)
+    if not fixed and (in_order or not calibrate) and not (fixed := without_calibration(chosen)):
         raise UserError(
-            "Scoring with no calibration, or in order, needs a model to start from. Give one with --model, "
-            "or SSVEP's targets with --target."
+            "Scoring with no calibration, or in order, needs a model to start from. Give one with --model. "
+            "Only SSVEP and imagery of left against right work without."
         )
     if fixed and (decoder or (start_from and (model or str(start_from) != "starter"))):
         raise UserError("--decoder and --start-from are for training, and this scores a model as it is.")
@@ -257,10 +260,10 @@ def serve(
 
 
 def _changes(
-    config: PathLike | None, settings: Mapping[str, Any], classes: MarkerTable | None = None, classifier: Any = None
+    config: PathLike | None, settings: Mapping[str, Any], classes: MarkerTable | None = None
 ) -> dict[str, Any]:
     """What the user set, in the file or by keywords."""
-    given = {"classes": classes} | dict(settings) | ({} if classifier is None else {"decoder": "custom"})
+    given = {"classes": classes} | dict(settings)
     return merged(read_changes(Path(config), Settings()) if config else {}, normalized(Settings(), given))
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..errors import UserError
 from . import options as o
-from .recordings import Report
+from .recordings import Report, Takes
 from .terminal import progress, say, say_json, say_table
 
 
@@ -24,6 +24,7 @@ def benchmark(
     classifier: Annotated[
         list[str] | None, Option(metavar="MODULE:NAME", help="An estimator of your own; repeat to compare.")
     ] = None,
+    takes: Takes = None,
     adapt: Annotated[
         list[str] | None, Option(metavar="MODE", help="off, recenter, supervised or self; repeat to compare.")
     ] = None,
@@ -76,7 +77,9 @@ def benchmark(
             train_on=int(train_on) if train_on and train_on.isdecimal() else train_on,
             start_from=start_from,
             warm_up=warm_up,
-            **o.changes(config, channels=channels, **o.task_flags(classes, paradigm, targets, None), **reading),
+            **o.changes(
+                config, channels=channels, takes=takes, **o.task_flags(classes, paradigm, targets, None), **reading
+            ),
         )
     if as_json:
         say_json([table.to_json(orient="records", double_precision=15).encode()])

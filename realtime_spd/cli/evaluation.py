@@ -7,7 +7,7 @@ import msgspec
 from typer import Option
 
 from . import options as o
-from .recordings import Report
+from .recordings import Report, Takes
 from .terminal import log, progress, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ def evaluate(
     classes: o.Classes = None,
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
-    untrained: Annotated[bool, Option("--no-calibration", help="Score SSVEP as it is served with no model.")] = False,
+    untrained: Annotated[
+        bool, Option("--no-calibration", help="Score SSVEP, or the starter, as served with no model.")
+    ] = False,
     in_order: Annotated[
         bool, Option("--in-order", help="Stream the files in the order given, and carry all adaptation along.")
     ] = False,
@@ -33,6 +35,7 @@ def evaluate(
     adapt: Annotated[
         list[str] | None, Option(metavar="MODE", help="off, recenter, supervised or self; repeat to compare.")
     ] = None,
+    takes: Takes = None,
     start_from: o.StartFrom = None,
     channels: o.Channels = None,
     config: o.Config = None,
@@ -65,7 +68,7 @@ def evaluate(
             jobs=jobs,
             config=config,
             progress=advance,
-            **o.changes(None, channels=channels, **task, **reading),
+            **o.changes(None, channels=channels, takes=takes, **task, **reading),
         ).evaluation
     for note in result.notes:
         log.warning("%s", note)

@@ -11,6 +11,7 @@ from . import options as o
 from .terminal import progress, say, say_json
 
 ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+Takes = Annotated[str | None, Option(metavar="windows|covariances", help="What your classifier is given.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a report.")]
 
 
@@ -22,6 +23,7 @@ def train(
     targets: o.Targets = None,
     decoder: o.Decoder = None,
     classifier: o.Classifier = None,
+    takes: Takes = None,
     start_from: o.StartFrom = None,
     channels: o.Channels = None,
     config: o.Config = None,
@@ -50,7 +52,7 @@ def train(
             jobs=None,
             progress=advance,
             say=say,
-            **o.changes(config, channels=channels, **task, **reading),
+            **o.changes(config, channels=channels, takes=takes, **task, **reading),
         )
 
 

@@ -15,11 +15,13 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
+from pyriemann.classification import MDM
+from pyriemann.estimation import Covariances
 from signals import cli, saved
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from realtime_spd import UserError, evaluate, train
-from realtime_spd.api import benchmark
+from realtime_spd import UserError, benchmark, evaluate, train
 from realtime_spd.offline.benchmark.moabb import MoabbPerson
 from realtime_spd.offline.benchmark.statistics import Estimate, differences
 from realtime_spd.offline.training.dataset import build_dataset
@@ -265,3 +267,12 @@ def test_moabb_s_codes_come_from_its_trigger_channels(moabb, data):
     dataset._get_single_subject_data = lambda subject: {"0": {"0": run(slice(1, 8)), "1": run(slice(8, 16))}}
     (row,) = benchmark(dataset, subjects=[1], cache=False).itertuples()
     assert (row.trials, row.wrong_rate) == (8, 0) and row.hit_rate > 0.8
+
+
+def test_an_estimator_of_windows_is_compared_on_the_same_trials(people):
+    methods = {"ours": "mdrm", "mine": make_pipeline(Covariances("oas"), MDM())}
+    table = benchmark({"a": people["a"]}, methods, adapt="recenter", **QUICK)
+    assert table.trials.tolist() == [8, 8] and table.accuracy[1] == pytest.approx(table.accuracy[0], abs=0.15)
+    both = evaluate(people["a"], decoder="mdrm", classifier=methods["mine"], **QUICK).results
+    assert [each["decoder"] for each in both] == ["mdrm", "custom"]
+    assert both[0]["accuracy"] == evaluate(people["a"], decoder="mdrm", adapt=both[0]["adapt"], **QUICK).accuracy

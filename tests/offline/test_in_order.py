@@ -84,7 +84,7 @@ def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model
     assert "afresh" in scores.notes[0] and len(scores.results) == 1
     assert "tslda, off" in (tmp_path / "r.html").read_text("utf-8")
     with pytest.raises(UserError, match="needs a model"):
-        realtime_spd.evaluate(files, in_order=True)
+        realtime_spd.evaluate(files, in_order=True, paradigm="p300")
 
 
 @pytest.mark.parametrize(("trials", "gain", "loss"), [(10, 0.2, 0.0), (40, 0.15, 0.05), (200, 0.1, 0.1)])

@@ -40,7 +40,7 @@ def dataset_named(name: str) -> Any:
 class MoabbPerson(Person):
     dataset: Any
 
-    def read(self, changes: Mapping[str, Any]) -> Runs:
+    def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
         """The first session calibrates, or else the first half of the runs."""
         paradigm, changes = self.dataset.paradigm, dict(changes)
         sessions = []
@@ -60,7 +60,7 @@ class MoabbPerson(Person):
         if paradigm == "ssvep" and not changes.get("targets"):
             own["targets"] = {name: _hertz(markers[0]) for name, markers in classes.items() if not is_rest(name)}
         calibration = len(sessions[0]) if len(sessions) > 1 else first_half(recordings)
-        return Runs(recordings, settings_from(merged(own, changes)), calibration)
+        return Runs(recordings, settings_from(merged(own, changes), classifier), calibration)
 
     @property
     def _cue_delay(self) -> float:

@@ -29,7 +29,7 @@ class Person(ABC):
     name: Any
 
     @abstractmethod
-    def read(self, changes: Mapping[str, Any]) -> Runs:
+    def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
         """`changes` are the user's settings."""
 
 
@@ -37,8 +37,8 @@ class Person(ABC):
 class _WithRuns(Person):
     runs: Any
 
-    def read(self, changes: Mapping[str, Any]) -> Runs:
-        settings = settings_from(changes)
+    def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
+        settings = settings_from(changes, classifier)
         is_folder = isinstance(self.runs, Path) and self.runs.is_dir()
         given = recordings_in(self.runs, settings.paradigm) if is_folder else listed(self.runs)[0]
         recordings = read_all(given, settings)

@@ -16,6 +16,7 @@ from ...engine.registry import with_overrides
 from ...errors import UserError
 from ...interface.feed import AdaptMode
 from ...interface.settings import Settings
+from ...io.files.starter import without_calibration
 from ...io.readers.cues import blocks_of
 from ...paradigms.sustained.paradigm import Sustained
 from ..evaluation.cross_validation import model_dataset
@@ -24,7 +25,7 @@ from ..evaluation.scoring.held import sustained
 from ..evaluation.streaming import stream
 from ..evaluation.workflow import fitted, start_of, train_and_score, why
 from ..training.dataset import Dataset, Span, build_dataset
-from ..training.fingerprints import require_unseen
+from ..training.fingerprints import check_samples, require_unseen
 from ..training.pooling import pooled
 from .methods import OTHERS, Method
 from .people import Person, Runs
@@ -64,7 +65,7 @@ class Job:
 
 def digest_of(person: Person, method: Method) -> str:
     """Of all that was read, so that a changed side file counts as much as a changed recording."""
-    runs = person.read(method.changes)
+    runs = person.read(method.changes, method.classifier)
     digest = hashlib.sha256(msgspec.json.encode([runs.settings, runs.calibration]))
     for each in runs.recordings:
         digest.update(repr((each.source, each.markers, each.bad_spans)).encode() + each.times.tobytes())
@@ -75,7 +76,7 @@ def digest_of(person: Person, method: Method) -> str:
 
 def rows_of(job: Job) -> dict[AdaptMode | None, Row]:
     with threadpool_limits(1):
-        runs, began = job.person.read(job.method.changes), time.thread_time()
+        runs, began = job.person.read(job.method.changes, job.method.classifier), time.thread_time()
         model, calibration = _model(job, runs)
         training = time.thread_time() - began
         model, dataset = model_dataset(model, runs.recordings[calibration:], {}, runs.settings.channels)
@@ -105,14 +106,17 @@ def _model(job: Job, runs: Runs) -> tuple[Model, int]:
         raise UserError(
             f"Of {len(runs.recordings)} runs, none is left to score after the first {count + method.warm_up}."
         )
+    if OTHERS in (method.train_on, str(method.start_from)) and not job.others:
+        raise UserError("Training on the others needs two or more people.")
     if job.others and not count:
         return _trained(*_pool(job, settings)), 0
     start = fitted(_pool(job, settings)[0])[0] if job.others else start_of(method.start_from, method.classifier)
     if count:
-        return _trained(build_dataset(runs.recordings[:count], settings, method.classifier, start)), count
-    model = with_overrides(start, method.changes) if isinstance(start, Model) else untrained_model(settings)
-    if model is None:
-        raise UserError("With no run to train on, this needs start_from, two or more people, or SSVEP's targets.")
+        check_samples(dataset := build_dataset(runs.recordings[:count], settings, method.classifier, start))
+        return _trained(dataset), count
+    untrained = untrained_model if start == "nothing" else without_calibration
+    if (model := with_overrides(start, method.changes) if isinstance(start, Model) else untrained(settings)) is None:
+        raise UserError("With no run to train on, this method needs a model to start from.")
     return model_dataset(model, runs.recordings, settings.classes, settings.channels)[0], 0
 
 
@@ -120,7 +124,7 @@ def _pool(job: Job, settings: Settings) -> tuple[Dataset, list[list[Span]]]:
     people = {}
     for other in job.others:
         try:
-            people[other.name] = other.read(job.method.changes).recordings
+            people[other.name] = other.read(job.method.changes, job.method.classifier).recordings
         except Exception:  # That person's own rows give the reason.
             continue
     if not people:

@@ -14,7 +14,7 @@ from ...interface.feed import AdaptMode
 from ...interface.settings import DecoderName, Settings
 from ...io.files.writing import write_atomically
 from ..training.dataset import Progress, build_dataset
-from ..training.fingerprints import require_distinct, require_unseen
+from ..training.fingerprints import check_samples, require_unseen
 from ..training.fitting import train
 from ..training.reading import name_among, paths_among, read_all
 from .comparison import Comparison, compare
@@ -85,7 +85,7 @@ def assess(
     else:
         try:
             dataset = build_dataset(recordings, settings, estimator, start_from)
-            require_distinct(dataset)
+            check_samples(dataset)
             results = evaluate(dataset, decoders, modes, jobs, progress)
         except UserError as error:
             if not live:

@@ -8,13 +8,13 @@ import msgspec
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from ...classifiers import CLASSIFIERS
+from ...classifiers import can_learn
 from ...engine.model import Model
 from ...engine.portable import fitted_to
 from ...engine.registry import paradigm_of, settings_from
 from ...errors import UserError
 from ...interface.feed import AdaptMode
-from ...interface.settings import DecoderName, MarkerTable
+from ...interface.settings import DecoderName, MarkerTable, is_rest
 from ...paradigms.selection.paradigm import Selecting
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.trials import class_markers
@@ -95,7 +95,7 @@ def model_dataset(
 ) -> tuple[Model, Dataset]:
     """The model with these recordings' markers for its classes, and their trials."""
     given = {name: tuple(map(str, own)) if isinstance(own, list) else (str(own),) for name, own in classes.items()}
-    if unknown := [name for name in given if name not in model.classes]:
+    if unknown := [name for name in given if name not in model.classes and not is_rest(name)]:
         raise UserError(f"The model has no class {', '.join(unknown)}. It has {', '.join(model.classes)}.")
     markers = {
         name: given.get(name, own if not given else (name,)) or (name,)
@@ -128,21 +128,21 @@ def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence
     """With no `modes`, each decoder has the settings' mode, or only recenters if it cannot move its classes."""
     for decoder in decoders:
         dataset.paradigm.check(msgspec.structs.replace(dataset.settings, decoder=decoder))
+
+    def can(decoder: DecoderName, mode: AdaptMode) -> bool:
+        return mode in ("off", "recenter") or can_learn(decoder, dataset.estimator)
+
     usual = dataset.settings.adaptation.mode
     if not modes:
-        return [(each, usual if _can(each, usual) else "recenter") for each in dict.fromkeys(decoders)]
+        return [(each, usual if can(each, usual) else "recenter") for each in dict.fromkeys(decoders)]
     pairs = [(decoder, mode) for decoder in dict.fromkeys(decoders) for mode in dict.fromkeys(modes)]
-    possible = [pair for pair in pairs if _can(*pair)]
+    possible = [pair for pair in pairs if can(*pair)]
     for decoder, mode in (pair for pair in pairs if pair not in possible):
         problem = f"The {decoder} decoder cannot adapt its classes, so it has no {mode} mode."
         if not possible:
             raise UserError(problem)
         log.warning(problem)
     return possible
-
-
-def _can(decoder: DecoderName, mode: AdaptMode) -> bool:
-    return CLASSIFIERS[decoder].adapts or mode in ("off", "recenter")
 
 
 def _run_fold(

@@ -4,6 +4,7 @@ A fingerprint is a hash of the intervals between eleven steep slopes in a row, o
 same in another format or unit, under rounding, and in any part of the file that holds them. No value is kept.
 """
 
+import logging
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -14,8 +15,11 @@ from scipy.ndimage import maximum_filter1d
 from ...engine.model import Model
 from ...errors import UserError
 from ...geometry import Array
+from ...io.files.starter import load_starter
 from ...signal.eeg.channels import canonical, map_channels
 from .dataset import Dataset, Span
+
+log = logging.getLogger(__name__)
 
 _SLOPE_SECONDS = 0.03  # A slope is taken between two means of this length, which rounding hardly moves.
 _NEIGHBOURHOOD_SECONDS = 0.1
@@ -26,6 +30,7 @@ _MOST_CHANNELS = 8
 _KEPT_PER_SECOND = 2
 _MOST_KEPT = 3000
 _ENOUGH_MATCHES = 2
+_IN_STARTER = "The starter was made from %s among others, so scores with it are too high. Try --start-from nothing."
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,16 +42,27 @@ def fingerprints(runs: Sequence[Span], channels: Sequence[str]) -> tuple[str, ..
 
 
 def require_unseen(model: Model, runs: Sequence[Span]) -> None:
+    """A person is so small a part of the starter that its score is given, with a warning."""
+    if (name := _first_seen(model, runs)) and not model.info.people:
+        log.warning(_IN_STARTER, name)
+    elif name:
+        raise UserError(
+            f"This model was trained on the EEG in {name}, so its score there would be too high. "
+            "Score it on other recordings, or leave out --model (in Python, model=) to cross-validate."
+        )
+
+
+def _first_seen(model: Model, runs: Sequence[Span]) -> str | None:
     known = np.array([int(each, 16) for each in model.info.fingerprints], dtype=np.uint64)
-    for run in runs if len(known) else ():
-        if _overlap(_hashes(run, model.channels), known):
-            raise UserError(
-                f"This model was trained on the EEG in {run.recording.source.name}, so its score there would be too "
-                "high. Score it on other recordings, or leave out --model (in Python, model=) to cross-validate."
-            )
+    seen = (run for run in runs if len(known) and _overlap(_hashes(run, model.channels), known))
+    return next((run.recording.source.name for run in seen), None)
 
 
-def require_distinct(dataset: Dataset) -> None:
+def check_samples(dataset: Dataset) -> None:
+    """Before cross-validation: no run may share samples with another, or should with the starter."""
+    sides = {name.casefold().partition("_")[0] for name in dataset.classes} >= {"left", "right"}
+    if sides and dataset.paradigm.starts_from_others and dataset.start_from in (None, "starter"):
+        require_unseen(load_starter(), dataset.runs)
     hashes = {run: _hashes(run, dataset.channels) for run in dataset.runs if len(dataset.runs) > 1}
     for first, second in combinations(hashes, 2):
         if _overlap(hashes[first], hashes[second], _ENOUGH_MATCHES * _MOST_CHANNELS):

@@ -14,7 +14,7 @@ from ....errors import UserError
 from ....geometry import Array
 from ....interface.settings import is_rest
 from .scores import CommandScores, FileRow, Scores, TrialRow
-from .table import Outcome, Table
+from .table import Outcome, Table, shares_of
 
 _CALIBRATION_BINS = 10
 _LONGEST_PAUSE_SECONDS = 10.0  # Between selections. A longer one is a break, and not part of the pace.
@@ -66,7 +66,7 @@ def classified(tables: Sequence[Table]) -> tuple[Array, Array]:
         outcomes = [each for table in tables for each in table.outcomes]
         pairs = [(0, np.eye(count)[1 - each.right].tolist() if each.decoded else None) for each in outcomes]
     rows = [row or [np.nan] * count for _, row in pairs]
-    return np.array([truth for truth, _ in pairs], dtype=int), np.reshape(rows, (-1, count))
+    return np.array([truth for truth, _ in pairs], dtype=int), shares_of(rows).reshape(-1, count)
 
 
 def area_under_curve(tables: Sequence[Table]) -> tuple[float, float]:

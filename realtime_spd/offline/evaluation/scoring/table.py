@@ -1,6 +1,7 @@
 """The one table that is scored: the trials, decisions and commands of a stretch of EEG."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Cue:
 class Decided(NamedTuple):
     """One window, epoch or stretch of flicker. It has no `probabilities` if the decoder abstained.
 
+    What they lack of one is the probability of being idle.
     `cue` is the index of its trial, and `truth` that of its class, if it has them. `lit` are the items of its flash.
     """
 
@@ -108,9 +110,14 @@ class Table:
             chosen = command.label if command else None
             return Outcome(cue, decisions, chosen, 1, int(chosen == cue.label), command)
         usable = [each.probabilities for each in decisions if each.probabilities]
-        decoded = self.classes[int(np.sum(usable, axis=0).argmax())] if usable else None
+        decoded = self.classes[int(shares_of(usable).sum(axis=0).argmax())] if usable else None
         right = sum(each.predicted == each.truth for each in decisions)
         return Outcome(cue, decisions, decoded, len(decisions), right, command)
+
+
+def shares_of(probabilities: Sequence[Sequence[float]]) -> Array:
+    """Among the classes alone, as a decision publishes them."""
+    return np.asarray(probabilities) / np.maximum(np.sum(probabilities, axis=-1, keepdims=True), 1e-300)
 
 
 def first_answers(commands: list[Fired]) -> dict[int, Fired]:
