@@ -1,6 +1,7 @@
 """Commands that stand in for an amplifier."""
 
 import math
+from contextlib import closing
 from typing import Annotated
 
 from typer import Option
@@ -27,9 +28,7 @@ def simulate(
     pattern_drift: Annotated[
         float, Option(min=0, max=2, metavar="N", help="How far other days' responses differ from session 0. 1 is far.")
     ] = 0.3,
-    skill: Annotated[
-        float, Option(min=0, max=1, metavar="0..1", help="How strong the simulated person's response is.")
-    ] = 0.5,
+    skill: o.Skill = 0.5,
     classes: Annotated[
         str | None, Option(metavar="A,B", help="Cues to give: movements, targets, or items to spell; and rest.")
     ] = None,
@@ -54,6 +53,7 @@ def simulate(
     from ..simulation import amplifier
     from ..simulation.actor import Actor
     from ..simulation.faults import Fault
+    from ..simulation.listener import CueListener
     from ..simulation.participant import SimulatedParticipant
     from ..simulation.settings import simulated_settings
 
@@ -69,7 +69,10 @@ def simulate(
     faults = [Fault.parse(spec, names_of(participant.source)) for spec in fault or ()]
     labels = {marker: label for label, own in (o.class_table(meanings) or {}).items() for marker in own}
     actor = Actor(participant, None if no_cues else response.trials(cues, session), cues, labels)
-    amplifier.simulate(actor, name, stop_on_signal(), lambda: faults, speed, math.inf if seconds is None else seconds)
+    output = amplifier.Amplifier(participant.source, name, stop_on_signal(), speed)
+    log.info("Sending simulated EEG as %s, at %g Hz.", name, rate)
+    with closing(CueListener(name)) as listener:
+        amplifier.simulate(actor, output, listener.heard, lambda: faults, math.inf if seconds is None else seconds)
 
 
 def play(

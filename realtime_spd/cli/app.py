@@ -1,13 +1,39 @@
 """The table of commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..version import __version__
-from . import amplifiers, bridge, checking, clients, demo, evaluation, recordings, sandbox, serving, start, study
+from . import amplifiers, benchmark, bridge, checking, clients, evaluation, recordings, sandbox, serving, start, study
+from .flags import Command
+
+_SECTIONS: dict[str, tuple[Any, ...]] = {
+    "Main commands": (start.start, checking.check, serving.calibrate, serving.serve, evaluation.evaluate),
+    "With recordings": (
+        recordings.train,
+        recordings.pool,
+        benchmark.benchmark,
+        recordings.replay,
+        study.study,
+        study.export,
+    ),
+    "With no headset": (sandbox.demo, sandbox.sandbox, amplifiers.simulate, amplifiers.play),
+    "With a running service": (clients.console, clients.listen, clients.send, bridge.bridge),
+    "Setting up": (checking.streams, clients.keys, clients.schema),
+}
+
+
+class _InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(each.__name__, each.__doc__.partition("\n")[0]) for each in commands])
+
 
 app = typer.Typer(
+    cls=_InSections,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -32,27 +58,5 @@ def _program(
     """
 
 
-for _command in (
-    start.start,
-    demo.demo,
-    sandbox.sandbox,
-    checking.streams,
-    checking.check,
-    serving.calibrate,
-    recordings.train,
-    recordings.pool,
-    evaluation.evaluate,
-    serving.serve,
-    recordings.replay,
-    study.study,
-    study.export,
-    clients.listen,
-    clients.send,
-    clients.console,
-    bridge.bridge,
-    amplifiers.simulate,
-    amplifiers.play,
-    clients.keys,
-    clients.schema,
-):
-    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)  # Else it is cut off.
+for _command in (each for section in _SECTIONS.values() for each in section):
+    app.command(cls=Command)(_command)

@@ -7,8 +7,8 @@ from typer import Exit, Option
 
 from ..errors import listing
 from ..interface.feed import Electrode
-from . import options as o
-from .running import Board
+from ..interface.notices import worst_first
+from .flags import SourceFlags, with_flags
 from .terminal import progress, say, say_table
 
 
@@ -42,17 +42,9 @@ def _state(electrode: Electrode) -> str:
     return electrode.fault or ("hum" if electrode.hums else "ok")
 
 
+@with_flags
 def check(
-    board: o.Board = None,
-    board_option: o.BoardOptions = None,
-    stream: o.Stream = None,
-    unit: o.Unit = None,
-    markers: o.Markers = None,
-    names: o.Names = None,
-    channels: Annotated[
-        str | None, Option(metavar="C3,Cz,C4", help="Check only these channels. Default: all EEG channels.")
-    ] = None,
-    config: o.Config = None,
+    flags: SourceFlags,
     seconds: Annotated[float, Option(min=2, max=600, metavar="N", help="How long to listen.")] = 5.0,
 ) -> None:
     """Check electrodes, rate and markers. Exits with 1 if something needs fixing."""
@@ -61,27 +53,24 @@ def check(
     from ..service.checkup import run_checkup
     from ..service.launch import searching
 
-    changes = o.changes(config, stream=stream, markers=markers, names=names, channels=channels, unit=unit)
+    settings = override(Settings(), flags.changes())
     use_config()
-    with Board(board, board_option).connected(changes) as (changes, _):
-        settings = override(Settings(), changes)
-        with progress("Listening"), searching(settings) as supervisor:
-            checkup = run_checkup(supervisor, clock, time.sleep, settings, seconds)
+    with progress("Listening"), searching(settings, flags.connection()) as supervisor:
+        checkup = run_checkup(supervisor, clock, time.sleep, settings, seconds)
     signal = checkup.signal
     say_table(
         ["Channel", "1-40 Hz (µV)", "Mains (µV)", "State"],
         ([each.name, f"{each.amplitude:g}", f"{each.mains:g}", _state(each)] for each in signal.electrodes),
     )
     say()
-    for line in (*checkup.facts, *signal.warnings, *signal.problems):
+    for line in (*checkup.facts, *reversed(worst_first(signal.notices))):
         say(line)
+    severities = {notice.severity for notice in signal.notices}
     only = f" for {listing(checkup.serves)} only" if checkup.serves else ""
-    if signal.problems:
+    if "error" in severities:
         say("Verdict: not ready.")
+    elif "warning" in severities:
+        say(f"Verdict: usable{only}, but see to the points above first.")
     else:
-        say(
-            f"Verdict: usable{only}, but see to the points above first."
-            if signal.warnings
-            else f"Verdict: ready{only}."
-        )
-    raise Exit(1 if signal.problems or signal.warnings else 0)
+        say(f"Verdict: ready{only}.")
+    raise Exit(1 if severities - {"info"} else 0)

@@ -19,14 +19,6 @@ from .terminal import log, probability_bars, say, say_json
 _SILENCE_SECONDS = 3.0
 _MOST_BARS = 4
 
-AllowOrigin = Annotated[
-    list[str] | None,
-    Option(
-        metavar="ORIGIN",
-        help="Let pages from here, such as http://localhost:8000, read the feed. Give one for each origin.",
-    ),
-]
-
 
 def listen(
     address: Annotated[str | None, Argument(metavar="[ADDRESS]", help=f"Default: {DEFAULT_FEED}.")] = None,
@@ -115,12 +107,12 @@ def send(
 
 
 def console(
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The port on 127.0.0.1.")] = 8765,
+    port: o.Port = 8765,
     pub: o.Pub = None,
     control: o.Control = None,
     keys: o.Keys = None,
     plain_feed: o.PlainFeed = False,
-    allow_origin: AllowOrigin = None,
+    allow_origin: o.AllowOrigin = None,
 ) -> None:
     """Serve the browser console: an operator's view and a participant's."""
     from ..apps.console.server import run_console

@@ -38,8 +38,21 @@ Unit = Annotated[
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The encoding of a file's text, such as latin-1, if it is not UTF-8.")
 ]
-StartFrom = Annotated[Path | None, Option(metavar="MODEL", help="Begin with a pool's model, or this person's last.")]
+StartFrom = Annotated[
+    Path | None, Option(metavar="MODEL", help="Begin with this model, or with `starter` or `nothing`.")
+]
 Classifier = Annotated[str | None, Option(metavar="MODULE:NAME", help="Your own scikit-learn or pyRiemann classifier.")]
+Takes = Annotated[
+    str | None, Option(metavar="windows|covariances", help="What your classifier is given. Default: by its first step.")
+]
+Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="The pages' port on 127.0.0.1.")]
+Skill = Annotated[float, Option(min=0, max=1, metavar="0..1", help="How strong the simulated person's response is.")]
+AllowOrigin = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ORIGIN", help="Let pages from here, such as http://localhost:8000, read the feed; repeat for more."
+    ),
+]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="A settings file. Flags override what it sets.")]
 Adapt = Annotated[
     str | None,
@@ -70,18 +83,6 @@ Player = Annotated[
         help="For games with several players: put this name in each command, and use the next free ports.",
     ),
 ]
-Board = Annotated[str | None, Option(metavar="NAME", help="Read a BrainFlow board, such as cyton or synthetic.")]
-BoardOptions = Annotated[
-    list[str] | None,
-    Option(metavar="KEY=VALUE", help="How to reach the board, such as serial_port=COM3. Can be given several times."),
-]
-DataDir = Annotated[
-    Path | None, Option(metavar="FOLDER", help="The folder of protocols and participants' files. Default: calibration.")
-]
-Record = Annotated[
-    Path | None, Option(metavar="FILE.xdf", help="Where to record. Default: a new file in the participant's folder.")
-]
-NoRecord = Annotated[bool, Option("--no-record", help="Record nothing.")]
 Keys = Annotated[Path | None, Option(metavar="FOLDER", help="Encrypt with CURVE, using keys made by `keys`.")]
 PlainFeed = Annotated[bool, Option("--plain-feed", help="With --keys, only the control socket is encrypted.")]
 Seconds = Annotated[float | None, Option(min=0, metavar="N", help="Stop after this long.")]

@@ -1,90 +1,94 @@
-"""A simulated player, a service and a web page in one command."""
+"""Commands that need no headset and leave no files: a calibrated simulated person at a real service."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from typing import Annotated
+import math
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from ..interface.feed import Command
+from ..interface.settings import merged
+from ..service.config import Config
 from . import options as o
-from .clients import AllowOrigin
-from .terminal import log, say, stop_on_signal
+from .running import Running, run
+from .terminal import log, say
 
-_CALIBRATION_SKILL = 0.8
-_RHYTHM_SIZE = 3.0  # Large enough that a perfect player is possible.
-_CHANNELS = 9
-_THRESHOLD = 0.85  # In place of one from cross-validation, which would take longer than all the rest.
+if TYPE_CHECKING:
+    from ..simulation.stand_in import StandIn
+
+_ANY_PORT = "tcp://127.0.0.1:*"
+_DEMO_SECONDS = 30.0
+_DEMO_SKILL = 0.9
 
 
 def sandbox(
     paradigm: o.ParadigmOption = None,
     targets: o.Targets = None,
-    skill: Annotated[
-        float, Option(min=0, max=1, metavar="0..1", help="How strong the simulated person's response is.")
-    ] = 0.8,
-    allow_origin: AllowOrigin = None,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The pages' port.")] = 8765,
+    skill: o.Skill = 0.8,
+    allow_origin: o.AllowOrigin = None,
+    port: o.Port = 8765,
     pub: o.Pub = None,
     control: o.Control = None,
     config: o.Config = None,
 ) -> None:
     """Develop a game with no headset: steer a simulated player, and get real commands."""
-    from ..apps.console.server import run_console
-    from ..engine.registry import settings_from
-    from ..interface.settings import merged
-    from ..service.launch import launch
-    from ..simulation.actor import Actor
-    from ..simulation.participant import SimulatedParticipant
-    from ..simulation.player import SimulatedPlayer
-    from ..simulation.settings import simulated_changes
-    from .demo_setup import amplifier, private_folder
-    from .simulated_model import simulated_model
-
     sockets = {"pub": pub, "control": control}
-    changes = simulated_changes(o.changes(config, paradigm=paradigm, targets=o.target_table(targets), service=sockets))
-    settings = settings_from(changes)
-    earlier, today = (
-        SimulatedParticipant(channels=_CHANNELS, session=day, drift=0, settings=settings) for day in (0, 1)
-    )
-    earlier.response.skill = _CALIBRATION_SKILL
-    earlier.response.rhythm_size = today.response.rhythm_size = _RHYTHM_SIZE
-    player = SimulatedPlayer(actor := Actor(today, None), skill)
-    with ExitStack() as stack:
-        folder = stack.enter_context(private_folder())
-        stack.enter_context(amplifier(actor, "realtime-spd-sandbox", faults=player.catch_up))
-        model = simulated_model(settings, earlier, earlier.response.calibration_labels(), "sandbox")
-        model = model.with_info(usual_threshold=max(_THRESHOLD, model.info.usual_threshold))
-        place = {"service": {"data_dir": str(folder), "record": False, "participant": "sandbox"}}
-        launched = stack.enter_context(launch(merged(changes, place), model, player=player))
-        feed, control = launched.feed_address, launched.control_address
-        stop = stop_on_signal()
-        threads = stack.enter_context(ThreadPoolExecutor(2))
-        stack.callback(stop.set)
+    changes = o.changes(config, paradigm=paradigm, targets=o.target_table(targets), service=sockets)
+    with _rehearsal(changes, "sandbox", skill, steered=True) as (running, _):
 
         def announce(url: str) -> None:
-            say(f"Feed on {feed} and control on {control}")
+            running.greet()
             say(f"Steer the simulated player on {url}sandbox or with `realtime-spd send intend label=NAME`.")
             log.info("Stop with Ctrl-C.")
 
-        helpers: list[Future[None]] = [
-            threads.submit(
-                run_console, port, feed, control, None, False, announce, stop=stop, origins=allow_origin or ()
-            ),
-            threads.submit(_pass_on_commands, feed, player.answered, stop),
-        ]
-        launched.loop.run(lambda: stop.is_set() or any(each.done() for each in helpers))
-        stop.set()
-        for each in helpers:
-            each.result()
+        running.with_pages(port, announce, allow_origin)
 
 
-def _pass_on_commands(address: str, answered: Callable[[], None], stop: threading.Event) -> None:
-    """The player's simulated screen, like a real one, moves on once something is chosen."""
-    from ..io.zmq.feed import Subscription
+def demo(
+    paradigm: o.ParadigmOption = None,
+    seconds: Annotated[float | None, Option(min=1, metavar="N", help="How long to decode. Default: 30.")] = None,
+    console: Annotated[bool, Option("--console", help="Also serve the browser console, until Ctrl-C.")] = False,
+    port: o.Port = 8765,
+) -> None:
+    """Train and decode live on a simulated person."""
+    log.info("Setting up a simulated participant...")
+    changes = o.changes(None, paradigm=paradigm, service={"pub": _ANY_PORT, "control": _ANY_PORT})
+    with _rehearsal(changes, "demo", _DEMO_SKILL, steered=False) as (running, person):
+        deadline = time.monotonic() + (seconds or (math.inf if console else _DEMO_SECONDS))
+        output, meant = running.service.output, "rest"
+        heard: list[tuple[Command, str]] = []
 
-    with closing(Subscription(address, ["command"])) as feed:
-        while not stop.is_set():
-            if feed.receive(0.1):
-                answered()
+        def finished() -> bool:
+            nonlocal meant
+            if output.commands and not (heard and heard[-1][0] is output.commands[-1]):
+                heard.append((command := output.commands[-1], meant))
+                say(f"Command {command.label} ({command.confidence:.2f}); the simulated person meant {meant}.")
+            meant = person.player.status().intent if person.player else meant
+            return time.monotonic() > deadline
+
+        if console:
+            running.with_pages(port, lambda url: say(f"Console on {url}"), finished=finished)
+        else:
+            running.until(finished)
+        right = sum(command.label == intent for command, intent in heard)
+        say(f"On simulated EEG, {right} of {len(heard)} commands were right.")
+        if latency := output.latency:
+            say(f"Latency from newest sample to publishing: median {latency.p50_ms} ms, p99 {latency.p99_ms} ms.")
+
+
+@contextmanager
+def _rehearsal(changes: dict[str, Any], name: str, skill: float, steered: bool) -> Iterator[tuple[Running, "StandIn"]]:
+    from ..simulation.settings import simulated_changes
+    from ..simulation.stand_in import StandIn
+
+    with tempfile.TemporaryDirectory(prefix="realtime-spd-", ignore_cleanup_errors=True) as folder:
+        place = {"service": {"data_dir": folder, "record": False, "participant": name}}
+        config = Config(merged(simulated_changes(changes), place))
+        with closing(StandIn(config.settings, skill, steered)) as person:
+            model = person.calibrated_model()
+            person.switch_on()
+            with run(config, model, stand_in=person) as running:
+                yield running, person

@@ -8,9 +8,10 @@ from typer import Argument, Exit, Option
 
 from ..errors import UserError
 from . import options as o
+from .flags import ServiceFlags, given, with_flags
 from .narration import show_message
-from .running import Board, run, service_flags
-from .terminal import log, say
+from .running import run
+from .terminal import log
 
 if TYPE_CHECKING:
     from ..engine.model import Model
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 _STREAM_WAIT_SECONDS = 10.0
 
 
+@with_flags
 def serve(
+    flags: ServiceFlags,
     model: Annotated[
         Path | None,
         Argument(
@@ -27,40 +30,24 @@ def serve(
         ),
     ] = None,
     target: o.Targets = None,
-    board: o.Board = None,
-    board_option: o.BoardOptions = None,
-    stream: o.Stream = None,
-    unit: o.Unit = None,
-    markers: o.Markers = None,
-    names: o.Names = None,
-    channels: o.Channels = None,
     adapt: o.Adapt = None,
-    classifier: o.Classifier = None,
-    config: o.Config = None,
-    pub: o.Pub = None,
-    control: o.Control = None,
-    participant: o.Participant = None,
     player: o.Player = None,
-    data_dir: o.DataDir = None,
-    record: o.Record = None,
-    no_record: o.NoRecord = False,
     keys: o.Keys = None,
     plain_feed: o.PlainFeed = False,
-    lsl_out: Annotated[bool, Option("--lsl-out", help="Also publish probabilities and commands on LSL.")] = False,
 ) -> None:
-    """Decode an LSL stream and publish the decisions."""
+    """Decode an amplifier's EEG and publish the decisions."""
     if model and target:
         raise UserError("A model knows its own targets. Give a model or --target, not both.")
-    sockets = {"pub": pub, "control": control, "keys": keys, "plain_feed": plain_feed, "lsl_out": lsl_out}
-    flags = service_flags(record, no_record, participant=participant, player=player, data_dir=data_dir, **sockets)
-    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels, "unit": unit}
-    changes = o.changes(config, **signal, targets=o.target_table(target), adaptation={"mode": adapt}, service=flags)
-    with run(changes, model, Board(board, board_option), classifier=o.classifier_from(classifier)) as running:
-        say(running.greeting)
+    service = given(player=player, keys=keys, plain_feed=plain_feed)
+    config = flags.service_config(targets=o.target_table(target), adaptation={"mode": adapt}, service=service)
+    with run(config, model, board=flags.connection()) as running:
+        running.greet()
         running.until()
 
 
+@with_flags
 def calibrate(
+    flags: ServiceFlags,
     protocol: Annotated[
         Path | None, Argument(metavar="[PROTOCOL]", help="A .toml file, or a name such as four-classes or feedback.")
     ] = None,
@@ -70,7 +57,6 @@ def calibrate(
             "--output", "-o", metavar="MODEL", help="The model file to write. Default: one in the participant's folder."
         ),
     ] = None,
-    participant: o.Participant = None,
     paradigm: o.ParadigmOption = None,
     target: o.Targets = None,
     start_from: o.StartFrom = None,
@@ -83,53 +69,42 @@ def calibrate(
     then_serve: Annotated[bool, Option("--serve", help="Afterwards, go on decoding with the new model.")] = False,
     recover: Annotated[bool, Option("--recover", help="Train on the calibration that was last cut short.")] = False,
     decoder: o.Decoder = None,
-    channels: o.Channels = None,
-    names: o.Names = None,
-    config: o.Config = None,
-    board: o.Board = None,
-    board_option: o.BoardOptions = None,
-    stream: o.Stream = None,
-    unit: o.Unit = None,
-    markers: o.Markers = None,
-    pub: o.Pub = None,
-    control: o.Control = None,
-    data_dir: o.DataDir = None,
-    record: o.Record = None,
-    no_record: o.NoRecord = False,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
     from ..interface.settings import merged, override
-    from ..io.files.model_file import load_model
     from ..io.files.writing import check_output, require_writable
     from ..io.lsl.library import clock
     from ..service.calibration.plan import Options, make_plan, stimulus_changes
-    from ..service.models import StoredModel
+    from ..service.stored import read_stored
 
     if recover and (protocol or output or trials or classes or start_from):
         raise UserError("--recover keeps the protocol and the model's name of the calibration that was cut short.")
-    no_record |= recover and not (then_serve or record)
+    if decoder and flags.classifier:
+        raise UserError("Give --decoder or --classifier, not both.")
     if output:
         check_output(output, ".npz")
-    flags = service_flags(record, no_record, pub=pub, control=control, participant=participant, data_dir=data_dir)
-    signal = {"stream": stream, "markers": markers, "names": names, "channels": channels, "unit": unit}
-    changes = o.changes(config, **signal, decoder=decoder, service=flags)
-    table, given = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
-    start = StoredModel(load_model(start_from), start_from) if start_from else None
-    chosen = _protocol(protocol, merged(changes, given), start.model if start else None).with_trials(trials)
-    chosen = override(chosen, {**given, "classes": table and list(table), "markers": table})
-    plan = make_plan(chosen, changes, Path(), Options(follow, force), start)
+    if recover and not then_serve and flags.record is None:
+        flags = replace(flags, no_record=True)
+    config = replace(flags.service_config(decoder=decoder), resume=False)
+    table, task = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
+    start = read_stored(start_from, config) if start_from else None
+    chosen = _protocol(protocol, merged(config.changes, task), start.model if start else None).with_trials(trials)
+    chosen = override(chosen, {**task, "classes": table and list(table), "markers": table})
+    plan = make_plan(chosen, config.training_changes, Path(), Options(follow, force), start)  # To refuse early.
 
-    changes = merged(changes, stimulus_changes(plan.settings))
-    with run(changes, None, Board(board, board_option), on_message=show_message, resume=False) as running:
+    config = replace(config, changes=merged(config.changes, stimulus_changes(plan.settings)))
+    with run(config, None, board=flags.connection(), on_message=show_message) as running:
         service, deadline = running.service, clock() + _STREAM_WAIT_SECONDS
         if recover:
             progress = service.recover()
         else:
+            running.until(lambda: not service.signal_problem or clock() > deadline)
+            if running.stop.is_set():
+                raise Exit(130)
+            if problem := service.signal_problem:
+                raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
             require_writable((path := output or service.visit.workspace.new_model(None)).parent)
             progress = service.calibrations.start(replace(plan, model_path=path))
-            running.until(lambda: not service.signal_problem or clock() > deadline)
-            if not running.stop.is_set() and (problem := service.signal_problem):
-                raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
         running.until(lambda: not progress.active)
         if then_serve and progress.status.state == "done":
             log.info("Decoding on %s. Stop with Ctrl-C.", running.launched.feed_address)
@@ -138,7 +113,7 @@ def calibrate(
         raise Exit(130 if running.stop.is_set() else 1)
 
 
-def _protocol(given: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
+def _protocol(name: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
     """A bare name that is no file here is looked up as the service would."""
     from ..interface.settings import ServiceSettings
     from ..io.files.toml_file import read_toml
@@ -146,9 +121,9 @@ def _protocol(given: Path | None, changes: dict[str, Any], start: "Model | None"
     from ..service.calibration.protocols import DEFAULT, named_protocol
     from ..service.workspace import DEFAULT_PARTICIPANT, Workspace
 
-    if given and given.suffix.lower() == ".npz":
-        raise UserError(f"{given} is not a protocol. To name the new model, give -o {given}.")
-    if given and (given.is_file() or len(given.parts) > 1):
-        return read_toml(given, Protocol())
+    if name and name.suffix.lower() == ".npz":
+        raise UserError(f"{name} is not a protocol. To name the new model, give -o {name}.")
+    if name and (name.is_file() or len(name.parts) > 1):
+        return read_toml(name, Protocol())
     folder = Path(changes.get("service", {}).get("data_dir", ServiceSettings().data_dir))
-    return named_protocol(Workspace(folder, DEFAULT_PARTICIPANT), str(given or DEFAULT), changes, start)
+    return named_protocol(Workspace(folder, DEFAULT_PARTICIPANT), str(name or DEFAULT), changes, start)

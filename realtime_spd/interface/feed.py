@@ -85,7 +85,7 @@ class Score(Message, kw_only=True):
 
 
 class AdaptationStatus(Struct):
-    """Shifts are Riemannian distances from the loaded model.
+    """Shifts are Riemannian distances from the loaded model. The service counts `trials_learned` over all visits.
 
     `lag_ms` is how much later than in the calibration the EEG follows a stimulus marker. `score` and `frozen_score`
     run from 0 to 1, for the learning model and for the model as it was loaded, on the same recent signal.
@@ -104,12 +104,12 @@ class AdaptationStatus(Struct):
 
 
 class LearningPoint(Struct):
-    """The state of learning at one `time`. `centroids` are points in the same plane as the monitor's."""
+    """The state of learning at one `time`, on the clock of the service that noted it. `centroids` is always empty."""
 
     time: float
     model: str
     adaptation: AdaptationStatus
-    centroids: dict[str, tuple[float, float]]
+    centroids: dict[str, tuple[float, float]] = {}
 
 
 class SignalStatus(Struct):
@@ -189,13 +189,17 @@ class Unfinished(Struct):
 
 
 class PlayerStatus(Struct):
-    """The sandbox's simulated player: what it intends among `labels`, and which of `known_faults` are on."""
+    """The simulated player: what it intends among `labels`, and which of `known_faults` are on.
+
+    Until it is steered, it tries the labels of its `plan` in turn.
+    """
 
     intent: str
     labels: list[str]
     skill: float
     faults: list[str]
     known_faults: list[str]
+    plan: list[str] = []
 
 
 class Block(Struct):
@@ -285,11 +289,11 @@ class Electrode(Struct):
 
 
 class Monitor(Message, kw_only=True):
-    """What a display needs. `window` and `centroids` are points in a fixed plane of the tangent space."""
+    """What a display needs. `window` and `centroids` are always empty."""
 
     electrodes: list[Electrode]
-    window: tuple[float, float] | None
-    centroids: dict[str, tuple[float, float]]
+    window: tuple[float, float] | None = None
+    centroids: dict[str, tuple[float, float]] = {}
 
 
 TOPICS: dict[str, type[Message]] = {

@@ -42,7 +42,10 @@ class Channels(_Request):
 
 
 class Samples(_Request):
-    """Reply with one channel's raw `values` and their `times`: those after `since`, and of the last 5 s at most."""
+    """Reply with one channel's raw `values` and their `times`: those after `since`, and of the last 5 s at most.
+
+    The reply also has the stimulus `markers` of that time. All times are on the EEG's clock.
+    """
 
     channel: str
     since: float | None = None
@@ -61,7 +64,11 @@ class Markers(_Request):
 
 
 class Learning(_Request):
-    """Reply with the `points` of the path that learning has taken since the model was loaded."""
+    """Reply with the `points` of the path that learning has taken since the calibration."""
+
+
+class Commands(_Request):
+    """Reply with this visit's last `commands`, the oldest first, and the `time` on the service's clock."""
 
 
 class Mark(_Request):
@@ -237,7 +244,7 @@ class Player(_Request):
 
 
 Request = (
-    (Status | List | Paradigms | Traces | Channels | Samples | Learning | Clock)
+    (Status | List | Paradigms | Traces | Channels | Samples | Learning | Commands | Clock)
     | (Display | Mark | Marks | Markers | Participant | Person | Revert | Amplifier | Rename | Simulate)
     | (Calibrate | Start | Finish | Cancel | Recover | Keep)
     | (Load | Flicker | Save | Adapt | Reset | Pause | Resume | Intend | Player)

@@ -4,15 +4,21 @@ import logging
 import math
 from collections.abc import Collection
 
+from ..errors import listing
 from ..geometry import Array
+from ..interface.notices import Notice
+from ..interface.notices import service as say
+from ..interface.settings import Settings
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
+from ..signal.eeg.channels import eeg_names
 from ..signal.eeg.stream import CLOCK_RESET_SECONDS
 from ..signal.eeg.stream_choice import StreamListing
-from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS, SignalCheck, check_signal, loss_warning
+from ..signal.inspection import SignalCheck, check_signal, clock_notice, loss_notice
 from .dependencies import Clock
 from .marker_streams import MarkerStreams
+from .montages import Montages
 from .recent import LossMeter, RecentSignal, SignalClock
 
 log = logging.getLogger(__name__)
@@ -25,10 +31,6 @@ _JUDGED_AFTER_SECONDS = 3.0
 _WARY_SECONDS = 5.0
 _SLOW_TURN_SECONDS = 0.5
 _SLOW_TURNS_OF_OVERLOAD = 2
-_OVERLOADED = (
-    "This machine is overloaded: the service cannot keep up with the EEG, so commands are held back. "
-    "Close other programs, plug in a laptop, or use fewer channels or a longer signal.hop."
-)
 
 
 class Acquisition:
@@ -38,9 +40,10 @@ class Acquisition:
     times that the signal stopped, jumped in time, or came from a new connection.
     """
 
-    def __init__(self, supervisor: StreamSupervisor, clock: Clock, marker_name: str | None) -> None:
+    def __init__(self, supervisor: StreamSupervisor, clock: Clock, settings: Settings) -> None:
         self.eeg: Inlet | None = None
-        self.markers = MarkerStreams(supervisor, clock, marker_name)
+        self.markers = MarkerStreams(supervisor, clock)
+        self.montages = Montages(settings)
         self.recent = RecentSignal(1.0)
         self.signal_clock = SignalClock()
         self.flowing = False
@@ -82,9 +85,6 @@ class Acquisition:
         """Whether this process, and not the amplifier, is why samples are read too slowly."""
         return self._clock() < self._overloaded_until
 
-    def take_other(self) -> StreamListing:
-        return self._supervisor.take_other()
-
     def prefer_rate(self, rate: float | None) -> None:
         self._supervisor.rate = rate
 
@@ -97,6 +97,8 @@ class Acquisition:
             return None
         self._supervisor.needs_eeg = False
         self.eeg = inlet = self._supervisor.new_eeg.get()
+        self.montages.apply(inlet)
+        self.markers.amplifier = inlet.listing
         self._fall_silent()
         self.signal_clock, self._silent_seconds, self._caught_up = SignalClock(), 0.0, False
         self.connected_at = self._clock()
@@ -144,30 +146,29 @@ class Acquisition:
         age = self.signal_clock.usual_age
         arrival_rate = self.eeg.source.rate if self.is_overloaded else self.recent.arrival_rate
         check = check_signal(self.eeg.source, *self.recent.arrays(), arrival_rate, age, used)
-        if self.is_overloaded:
-            check.problems.append(_OVERLOADED)
+        check.notices.extend(filter(None, [say.OVERLOADED() if self.is_overloaded else None, *self._source_notices()]))
         return check
 
-    def notices(self) -> list[str | None]:
-        notices = self.markers.notices()
+    def notices(self) -> list[Notice | None]:
+        notices = [*self.markers.notices(), *self._source_notices()]
         if self.eeg is None or self.recent.seconds <= _JUDGED_AFTER_SECONDS:
             return notices
         if self.is_overloaded:
-            notices.append(_OVERLOADED)
+            notices.append(say.OVERLOADED())
         elif self.is_slow:
-            notices.append(
-                f"Far fewer samples arrive than the declared {self.eeg.source.rate:g} Hz: "
-                f"about {float(f'{self.recent.arrival_rate:.1g}'):g} a second. Commands are held back."
-            )
+            measured = float(f"{self.recent.arrival_rate:.1g}")
+            notices.append(say.TOO_FEW_SAMPLES(declared=self.eeg.source.rate, measured=measured))
         else:
-            notices.append(loss_warning(self._loss.share))
-        if abs(self.signal_clock.usual_age) > CLOCK_TOLERANCE_SECONDS:
-            notices.append(
-                f"The EEG's timestamps are not on this machine's LSL clock, so latency is unknown. {CLOCK_REMEDY}"
-            )
-        if self.markers.clock_problem():
-            notices.append("The markers and the EEG are on different clocks, so cues cannot be placed.")
-        return notices
+            notices.append(loss_notice(self._loss.share))
+        return [*notices, clock_notice(self.signal_clock.usual_age)]
+
+    def _source_notices(self) -> list[Notice | None]:
+        if (eeg := self.eeg) is None:
+            return []
+        return [
+            *eeg.notices(),
+            say.NAMES_ASSUMED(names=listing(eeg_names(eeg.source), 16)) if eeg.assumes_names else None,
+        ]
 
     def _note_turn(self) -> None:
         """One slow turn is a stall, which passes. Several in a row mean that the backlog is not shrinking fast."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..engine.registry import montage_advice, paradigms
 from ..errors import UserError, listing
+from ..interface.notices.service import MARKERS_NOT_TAKEN, NO_PARADIGM
 from ..interface.settings import Settings
 from ..io.lsl.supervisor import StreamSupervisor
 from ..signal.eeg.channels import eeg_names, select_channels
@@ -30,10 +31,10 @@ def run_checkup(
     streams: StreamSupervisor, clock: Clock, sleep: Callable[[float], None], settings: Settings, seconds: float
 ) -> Checkup:
     """Markers are counted for `seconds`; the signal is judged on the last five of them."""
-    acquisition = Acquisition(streams, clock, settings.markers)
+    acquisition = Acquisition(streams, clock, settings)
     _listen(acquisition, clock, sleep, seconds)
     if acquisition.eeg is None or not acquisition.flowing:
-        remedy = "" if "--" in str(acquisition.problem) else " Check that the amplifier's LSL program is streaming."
+        remedy = "" if streams.sees_eeg else " Check that the amplifier's LSL program is streaming."
         raise UserError(f"{acquisition.problem}{remedy}")
     source = acquisition.eeg.source
     used = eeg_names(source)
@@ -43,17 +44,15 @@ def run_checkup(
     facts = [f"Rate of {source.name}: {signal.measured_rate:.1f} Hz measured, {source.rate:g} Hz declared."]
     if signal.not_eeg:
         facts.append(f"Not EEG, so left out: {listing(signal.not_eeg, 30)}.")
-    facts += signal.notes
     markers = acquisition.markers
-    signal.warnings.extend(filter(None, markers.notices()))
-    signal.problems.extend(filter(None, [markers.clock_problem()]))
+    signal.notices.extend(each for each in markers.notices() if each and each.code != MARKERS_NOT_TAKEN.code)
     facts += [_marker_fact(stream, seconds) for stream in markers.in_use]
     if not markers.in_use and not settings.markers:
         facts.append("Markers: no stream. `calibrate` needs none, as it gives its own cues.")
     facts += advice_on(used)
     serves = [each.title for each in paradigms().values() if not each.montage_warning(used)]
     if not serves:
-        signal.warnings.append("These electrodes are fit for no paradigm.")
+        signal.notices.append(NO_PARADIGM())
     return Checkup(signal, facts, None if len(serves) == len(paradigms()) else serves)
 
 
@@ -71,10 +70,9 @@ def _marker_fact(stream: MarkerStream, seconds: float) -> str:
 def _listen(acquisition: Acquisition, clock: Clock, sleep: Callable[[float], None], seconds: float) -> None:
     deadline, started = clock() + _PATIENCE_SECONDS, False
     while clock() < deadline:
-        acquisition.markers.take_new()
         acquisition.take_new_eeg()
         if acquisition.eeg is None:
             sleep(PULL_SECONDS)
         elif acquisition.pull(max(1, round(acquisition.eeg.source.rate * PULL_SECONDS / 2))) and not started:
             deadline, started = clock() + seconds, True
-        acquisition.markers.pull(acquisition.signal_clock.usual_age)
+        acquisition.markers.pull(acquisition.signal_clock.usual_age, lambda text: False, knows_cues=False)

@@ -3,29 +3,31 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ..engine.model import Model
-from ..errors import UserError
+from ..errors import UserError, listing
 from ..interface import requests
 from ..interface.feed import DisplayStatus, Status
 from ..interface.settings import override
 from ..io.files.model_file import save_model
 from ..io.files.writing import require_writable, write_atomically
 from ..io.xdf import journal
+from ..simulation.player import SimulatedPlayer
+from .acquisition import Acquisition
 from .calibration.plan import Options
 from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
-from .dependencies import Dependencies, Envelope, PlayerControls
-from .memory import earlier_uncalibrated, with_earlier_learning
-from .models import StoredModel
+from .dependencies import Dependencies
+from .endpoints import Envelope
+from .memory import signed
 from .offers import Targets, paradigm_offers
 from .service import Service
+from .stored import Resumed, StoredModel, earlier_uncalibrated, read_stored, with_earlier_learning
 from .workspace import Workspace, report_of
 
 _MOST_REQUESTS_PER_TURN = 16
@@ -36,6 +38,9 @@ _ONLY_ASK = (
     requests.List,
     requests.Paradigms,
     requests.Traces,
+    requests.Channels,
+    requests.Samples,
+    requests.Commands,
     requests.Learning,
     requests.Clock,
     requests.Display,
@@ -54,9 +59,10 @@ class _Later:
 
 class Controller:
     def __init__(
-        self, world: Dependencies, service: Service, status: Callable[[], Status], read_model: Callable[[Path], Model]
+        self, world: Dependencies, acquisition: Acquisition, service: Service, status: Callable[[], Status]
     ) -> None:
-        self._world, self._service, self._status, self._read_model = world, service, status, read_model
+        self._world, self._service, self._status, self._config = world, service, status, service.config
+        self._acquisition = acquisition
         self._visit, self._models, self._calibrations = service.visit, service.models, service.calibrations
         self._waiting: list[tuple[Envelope, requests.Request, Future[Any], _Later]] = []
 
@@ -94,7 +100,8 @@ class Controller:
             reply = {"ok": False, "error": str(error)}
         self._world.control.reply(envelope, reply)
         # The recording has the markers that were taken already, in its journal and among its cues.
-        if not isinstance(request, _ONLY_ASK) and not (isinstance(request, requests.Marks) and reply["ok"]):
+        is_private = isinstance(request, requests.Mark | requests.Marks) and request.private
+        if not (isinstance(request, _ONLY_ASK) or is_private or (isinstance(request, requests.Marks) and reply["ok"])):
             self._visit.recorded.record(journal.CONTROL, self._world.clock(), {"request": request, "reply": reply})
 
     def _handle(self, request: requests.Request) -> Reply | _Later:
@@ -103,33 +110,48 @@ class Controller:
             case requests.Status():
                 return msgspec.to_builtins(self._status())
             case requests.List():
-                return _Later(lambda: _contents(workspace))
+                return _Later(partial(_contents, workspace, self._visit.id))
             case requests.Paradigms(refresh_hz):
                 targets = partial(self._offered_targets, workspace, refresh_hz, service.suited_targets(refresh_hz))
                 return _Later(lambda: {"paradigms": paradigm_offers(service.channels, workspace, targets)})
             case requests.Traces():
                 return _Later(service.traces())
             case requests.Learning():
-                return {"points": service.path.points}
+                return {"points": service.memory.points}
+            case requests.Channels():
+                return service.channel_list()
+            case requests.Samples(channel, since):
+                return service.samples(channel, since)
+            case requests.Commands():
+                return {"commands": list(service.output.commands), "time": self._world.clock()}
             case requests.Clock():
                 return {"time": self._world.clock()}
             case requests.Display():
                 report = DisplayStatus(request.refresh_hz, request.dropped_share, request.stimulating)
                 service.screen.hear(request.page, report)
             case requests.Mark(marker, time):
-                service.mark([(str(marker), time)])
+                service.mark([(str(marker), time)], request.private)
             case requests.Marks(markers):
-                service.mark([(str(each.marker), each.time) for each in markers])
+                service.mark([(str(each.marker), each.time) for each in markers], request.private)
+            case requests.Markers(name):
+                self._acquisition.markers.choose(name)
             case requests.Participant(name, resume):
                 service.change_participant(name)
                 if resume and (self._visit.workspace != workspace or not self._models.in_use):
-                    return self._load_later(lambda own: service.last_model(own, self._read_model), checked=False)
+                    return self._load_later(service.last_model, service.resume)
+            case requests.Person(same):
+                service.identify(same)
+            case requests.Revert(visit):
+                return self._load_later(partial(self._read_visit, visit), lambda stored, _: service.revert(stored))
+            case requests.Rename(names):
+                service.rename(names)
+                return _Later(self._acquisition.montages.save, lambda _: {})
             case requests.Amplifier():
-                return {"stream": service.take_other_amplifier()}
+                return {"stream": str(self._world.streams.take_other())}
             case requests.Simulate():
                 service.simulate()
             case requests.Calibrate():
-                return self._calibrate(request, Workspace(workspace.root, request.participant or workspace.participant))
+                return self._calibrate(request, service.workspace_of(request.participant or workspace.participant))
             case requests.Start(own_stimulus):
                 self._calibrations.let_begin(own_stimulus)
             case requests.Keep():
@@ -142,14 +164,15 @@ class Controller:
                 self._calibrations.discard(request.recording)
             case requests.Recover():
                 service.recover(request.recording)
-            case requests.Load(stored):
-                return self._load_later(lambda own: self._read(own, stored))
-            case requests.Flicker(targets):
-                choose, read = service.suited_targets(), self._read_model
+            case requests.Load(model):
                 return self._load_later(
-                    lambda own: with_earlier_learning(
-                        service.uncalibrated(targets or choose()), own, service.memory.reader(read, own)
-                    )
+                    lambda own: (self._read(own, model), None), lambda stored, _: service.load(stored)
+                )
+            case requests.Flicker(targets):
+                choose = service.suited_targets()
+                return self._load_later(
+                    lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, self._config),
+                    partial(service.resume, checked=True),
                 )
             case requests.Save(name):
                 return self._save(workspace, name)
@@ -161,6 +184,8 @@ class Controller:
                 self._visit.set_paused(isinstance(request, requests.Pause))
             case requests.Intend(label):
                 self._player().intend(label)
+                assert self._world.stand_in
+                self._world.stand_in.steered = True
             case requests.Player(skill, fault, on):
                 player = self._player()
                 if fault is not None:
@@ -169,37 +194,42 @@ class Controller:
                     player.set_skill(skill)
         return {}
 
-    def _player(self) -> PlayerControls:
-        if self._world.player is None:
+    def _player(self) -> SimulatedPlayer:
+        if not (stand_in := self._world.stand_in) or not stand_in.player:
             raise UserError("This service has no simulated player. Start one that has with `realtime-spd sandbox`.")
-        return self._world.player
+        return stand_in.player
 
     def _offered_targets(self, workspace: Workspace, refresh_hz: float, choose: Callable[[], Targets]) -> Targets:
         """The user's own, or those that were learned with before if this screen can draw them, or else new ones."""
-        earlier = earlier_uncalibrated(workspace, self._service.memory.reader(self._read_model, workspace))
+        earlier, _ = earlier_uncalibrated(workspace, self._config)
         known = earlier.model.settings.targets if earlier else {}
         drawable = not refresh_hz or all(2 * hertz < refresh_hz for hertz in known.values())
-        return self._service.changes.get("targets") or (known if drawable else {}) or choose()
+        return self._config.changes.get("targets") or (known if drawable else {}) or choose()
 
     def _read(self, workspace: Workspace, name: str) -> StoredModel:
-        return StoredModel(self._read_model(path := workspace.existing_model(name)), path)
+        return read_stored(workspace.existing_model(name), self._config)
 
-    def _load_later(self, find: Callable[[Workspace], StoredModel | None], checked: bool = True) -> _Later:
+    def _read_visit(self, name: str, workspace: Workspace) -> Resumed:
+        visits = {each.name: each for each in workspace.visits()}
+        if (visit := visits.get(name)) is None:
+            raise UserError(f"{workspace.participant} has no visit {name[:80]}. Visits: {listing(visits, 15)}.")
+        return replace(read_stored(visit.path, self._config), path=workspace.folder / f"{visit.model}.npz"), None
+
+    def _load_later(self, find: Callable[[Workspace], Resumed], use: Callable[[Any, Any], None]) -> _Later:
         workspace = self._visit.workspace
 
-        def load(stored: StoredModel | None) -> Reply:
+        def load(found: Resumed) -> Reply:
             if workspace != self._visit.workspace:
                 raise UserError("The participant changed while the model was being read.")
-            if stored:
-                self._service.load(stored, checked)
-            return {"model": stored and stored.model.id}
+            use(*found)
+            return {"model": found[0] and found[0].model.id}
 
         self._service.memory.save()  # The file that is asked for may be the one that is being learned into.
         return _Later(lambda: find(workspace), load)
 
     def _save(self, workspace: Workspace, name: str | None) -> _Later:
         model, in_use = self._models.pipeline().adapted_model(), self._models.in_use
-        model = self._service.memory.signed(model, workspace)
+        model = signed(model, workspace)
 
         def write() -> Path:
             save_model(model, path := workspace.new_model(name))
@@ -218,7 +248,7 @@ class Controller:
 
     def _calibrate(self, request: requests.Calibrate, workspace: Workspace) -> _Later:
         options = Options(request.follow, request.force, request.wait, request.keep_better, request.needs_screen)
-        current, changes = self._visit.workspace, self._service.changes
+        current, changes = self._visit.workspace, self._config.changes
         in_use = self._models.in_use
 
         def prepare() -> tuple[Protocol, Path, StoredModel | None]:
@@ -244,9 +274,12 @@ class Controller:
         return _Later(prepare, begin)
 
 
-def _contents(workspace: Workspace) -> Reply:
+def _contents(workspace: Workspace, visit: str) -> Reply:
     return {
         "participant": workspace.participant,
+        "named": workspace.is_named,
+        "visit": visit,
+        "visits": [{"name": each.name, "began": each.began, "model": each.model} for each in workspace.visits()],
         "folder": str(workspace.folder.resolve()),
         "participants": workspace.participants(),
         "protocols": protocol_names(workspace),

@@ -3,68 +3,33 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
-
-from ..interface.feed import Command, Decision, Message, PlayerStatus
-from ..interface.numbering import Numbering
-from ..io.lsl.supervisor import StreamSupervisor
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ..io.lsl.supervisor import StreamSupervisor
+    from ..io.zmq.publisher import Publisher
+    from ..simulation.stand_in import StandIn
     from .calibration.trainer import StartTraining
+    from .endpoints import Endpoints
+    from .lsl_output import LslOutput
 
 Clock = Callable[[], float]
-Envelope = list[bytes]
-
-
-class Feed(Protocol):
-    numbering: Numbering
-
-    def send(self, topic: str, message: Message) -> bytes: ...
-    def is_wanted(self, topic: str) -> bool: ...
-
-
-class ControlSocket(Protocol):
-    def wait_for_request(self, seconds: float) -> None: ...
-    def next_request(self) -> tuple[Envelope, bytes] | None: ...
-    def reply(self, envelope: Envelope, content: dict[str, object]) -> None: ...
-
-
-class Outlets(Protocol):
-    def describe(self, name: str, classes: list[str]) -> None: ...
-    def cue(self, text: str, time: float) -> None: ...
-    def decision(self, decision: Decision) -> None: ...
-    def command(self, command: Command) -> None: ...
-
-
-class PlayerControls(Protocol):
-    """A simulated player. Its methods are called from the live loop, and refuse with `UserError`."""
-
-    def intend(self, label: str) -> None: ...
-    def set_skill(self, skill: float) -> None: ...
-    def set_fault(self, kind: str, on: bool) -> None: ...
-    def status(self) -> PlayerStatus | None: ...
 
 
 @dataclass(frozen=True)
 class Dependencies:
     """`disk` runs, in order, the work that must not make the live loop wait. `background` runs long computations.
 
-    `source_problem` says what is wrong with an amplifier that this process reads itself, if anything is.
+    `stand_in` is a simulated person, who may not be switched on yet. `simulated` says that the EEG will be.
     """
 
     clock: Clock
-    streams: StreamSupervisor
-    feed: Feed
-    control: ControlSocket
-    outlets: Outlets
+    streams: "StreamSupervisor"
+    feed: "Publisher"
+    control: "Endpoints"
+    outlets: "LslOutput"
     disk: Executor
     background: Executor
     start_training: "StartTraining"
-    player: PlayerControls | None = None
-    source_problem: Callable[[], str | None] = lambda: None
-    start_simulator: Callable[[], None] | None = None
-
-    @property
-    def simulating(self) -> bool:
-        """Whether the EEG comes from this process's own simulated person."""
-        return bool(self.player and self.player.status())
+    stand_in: "StandIn | None" = None
+    simulated: bool = False

@@ -16,9 +16,10 @@ from ..interface.settings import ServiceSettings
 from ..io.zmq.keys import ALLOWED, read_key
 from ..io.zmq.publisher import Publisher
 from ..io.zmq.sockets import AddressInUse, bind, is_loopback
-from .dependencies import Envelope
 
 log = logging.getLogger(__name__)
+
+Envelope = list[bytes]
 
 _MOST_ENVELOPE_FRAMES = 3  # The peer's id, a correlation id, and the empty delimiter.
 _MOST_QUEUED_REQUESTS = 32

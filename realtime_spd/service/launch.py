@@ -1,22 +1,27 @@
 """Starting the service in its real surroundings."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..errors import UserError
 from ..interface.feed import Cue, Score
 from ..interface.settings import Settings, override
+from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import clock
 from ..io.lsl.network import LslNetwork
 from ..io.lsl.supervisor import StreamSupervisor
-from .dependencies import Dependencies, PlayerControls
+from .config import Config
+from .dependencies import Dependencies
 
 if TYPE_CHECKING:
     from ..engine.model import Model
+    from ..io.boards.connection import Connection
+    from ..simulation.stand_in import StandIn
     from .loop import LiveLoop
 
 
@@ -31,68 +36,59 @@ class Launched:
 
 
 @contextmanager
-def searching(settings: Settings) -> Iterator[StreamSupervisor]:
-    with closing(StreamSupervisor(LslNetwork(), clock, settings)) as supervisor:
+def searching(
+    settings: Settings, board: "Connection | None" = None, local: Sequence[Inlet] = ()
+) -> Iterator[StreamSupervisor]:
+    """For an amplifier on LSL, unless there is a `board` or a `local` one, and for the markers that go with it."""
+    with ExitStack() as stack:
+        if board:
+            from ..io.boards.live import LiveBoard
+
+            if settings.stream:
+                raise UserError("Give --board or --stream, not both.")
+            local = [stack.enter_context(closing(LiveBoard(board, shared=settings.service.lsl_out)))]
+        supervisor = stack.enter_context(closing(StreamSupervisor(LslNetwork(local), clock, settings)))
         supervisor.start()
         yield supervisor
 
 
 @contextmanager
 def launch(
-    changes: Mapping[str, Any],
+    config: Config,
     model: "Model | Path | None",
-    *,
-    player: PlayerControls | None = None,
-    classifier: object = None,
-    model_path: Path | None = None,
+    board: "Connection | None" = None,
+    stand_in: "StandIn | None" = None,
     on_message: Callable[[Cue | Score], None] = lambda message: None,
-    resume: bool = True,
-    source_problem: Callable[[], str | None] = lambda: None,
-    start_simulator: Callable[[], None] | None = None,
 ) -> Iterator[Launched]:
-    """A service that is ready to turn. `classifier` is for the model files that need one."""
+    """A service that is ready to turn."""
     with ExitStack() as stack:
         # The search starts first: the amplifier's samples fill the first window while SciPy is being imported.
-        streams = {name: changes.get(name) for name in ("stream", "markers", "names", "unit")}
-        supervisor = stack.enter_context(searching(override(Settings(), streams)))
+        early = override(Settings(), config.changes)
+        supervisor = stack.enter_context(searching(early, board, stand_in.streams if stand_in else ()))
 
         from threadpoolctl import threadpool_limits
 
-        from ..engine.registry import settings_from
-        from ..io.files.model_file import load_model
         from .calibration.trainer import Trainer
         from .endpoints import Endpoints
         from .loop import LiveLoop
         from .lsl_output import LslOutput
-        from .models import StoredModel
+        from .stored import StoredModel, read_stored
+        from .visit import first_workspace
 
-        def read_model(path: Path) -> "Model":
-            return load_model(path, classifier)
-
-        settings = settings_from(changes)
-        if isinstance(model, Path):
-            stored: StoredModel | None = StoredModel(read_model(model), model)
-        else:
-            stored = StoredModel(model, model_path) if model else None
+        stored = read_stored(model, config) if isinstance(model, Path) else StoredModel(model) if model else None
+        simulated = bool((stand_in and stand_in.player) or (board and board.board.is_simulated))
+        workspace = first_workspace(config, stored.model.info.participant if stored else None, simulated)
+        if workspace.folder.exists():
+            workspace.claim().release()  # A second service should name the participant, and not a port in use.
         stack.enter_context(threadpool_limits(1))
-        endpoints = stack.enter_context(closing(Endpoints(settings.service)))
+        endpoints = stack.enter_context(closing(Endpoints(config.settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
         background = stack.enter_context(ThreadPoolExecutor(1, "background"))
-        outlets = stack.enter_context(closing(LslOutput(settings.service.lsl_out)))
+        outlets = stack.enter_context(closing(LslOutput(config.settings.service.lsl_out)))
         world = Dependencies(
-            clock,
-            supervisor,
-            endpoints.feed,
-            endpoints,
-            outlets,
-            disk,
-            background,
-            Trainer,
-            player,
-            source_problem,
-            start_simulator,
+            clock, supervisor, endpoints.feed, endpoints, outlets, disk, background, Trainer, stand_in, simulated
         )
-        loop = stack.enter_context(closing(LiveLoop(world, changes, stored, on_message, read_model, resume)))
+        loop = stack.enter_context(closing(LiveLoop(world, config, stored, on_message)))
         yield Launched(loop, endpoints.feed.address, endpoints.control_address, endpoints.seat)
 
 
@@ -100,12 +96,11 @@ def run_service(
     changes: Mapping[str, Any],
     model: "Model | Path | None",
     stop: threading.Event,
-    player: PlayerControls | None = None,
     on_ready: Callable[[str, str], None] = lambda feed_address, control_address: None,
-    model_path: Path | None = None,
     classifier: object = None,
 ) -> None:
     """Serve in this thread until `stop` is set. `changes` are nested as in a settings file."""
-    with launch(changes, model, player=player, classifier=classifier, model_path=model_path) as launched:
+    with launch(Config(changes, classifier), model) as launched:
         on_ready(launched.feed_address, launched.control_address)
-        launched.loop.run(stop.is_set)
+        while not stop.is_set():
+            launched.loop.turn()

@@ -1,51 +1,81 @@
-"""The marker streams that are open, and which of them gives the cues."""
+"""The marker streams that are open, and which of them concern this participant."""
 
 import logging
 import math
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ..errors import listing
-from ..io.lsl.inlet import MarkerInlet
+from ..errors import UserError, listing
+from ..interface.notices import Notice
+from ..interface.notices import service as say
+from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import LslError
 from ..io.lsl.supervisor import StreamSupervisor
 from ..signal.eeg.stream_choice import StreamListing, is_amplifiers_own
-from ..signal.inspection import CLOCK_REMEDY, CLOCK_TOLERANCE_SECONDS
+from ..signal.eeg.trials import marker_key
+from ..signal.inspection import CLOCK_TOLERANCE_SECONDS
 from .dependencies import Clock
 
 log = logging.getLogger(__name__)
 
 _MOST_KINDS_COUNTED = 100
+_MOST_HELD = 10_000
+# Markers that are meant for a decoder, though they cue no class: ours, and those of the spellers that we translate.
+_FOR_A_DECODER = re.compile(r"(flash|light|attend|prior|meant|patch):|p300,|(select|trying|trial started)$")
+_CODE = re.compile(r"(stimulus/)?[a-z]? ?\d+")
 
 
 @dataclass(eq=False)
 class MarkerStream:
-    """`skew` is how far its clock is from the EEG's, once a marker has come."""
+    """`skew` is how far its clock is from the EEG's, once a marker has come. Until it is `taken`, they are `held`."""
 
-    inlet: MarkerInlet
+    inlet: Inlet
     skew: float | None = None
     seen: Counter[str] = field(default_factory=Counter)
+    taken: bool = False
+    gives_cues: bool = False
+    held: deque[tuple[float, str]] = field(default_factory=lambda: deque(maxlen=_MOST_HELD))
 
     @property
     def name(self) -> str:
         return self.inlet.listing.name
 
     @property
-    def clock_problem(self) -> str | None:
+    def program(self) -> tuple[str, str]:
+        """A program that froze and was started again has two streams open."""
+        return self.name, self.inlet.listing.host
+
+    @property
+    def clock_problem(self) -> Notice | None:
         """Cues are placed by timestamp, so markers must look as old on arrival as the EEG does."""
         if self.skew is None or self.skew <= CLOCK_TOLERANCE_SECONDS:
             return None
-        return f"The markers and the EEG are on different clocks, {self.skew:,.0f} s apart. {CLOCK_REMEDY}"
+        return say.MARKER_CLOCK(seconds=float(f"{self.skew:.2g}"))
+
+
+class Arrival(NamedTuple):
+    """A marker to record, with its stream's own timestamp. Only one that `counts` is also used."""
+
+    inlet: Inlet
+    stamp: float
+    text: str
+    counts: bool
 
 
 class MarkerStreams:
-    """All are recorded. If several send cues, only the first one's count: two sets would label one signal twice."""
+    """A lab's network carries other programs' markers too, so a stream is taken only once it is known to belong.
 
-    def __init__(self, supervisor: StreamSupervisor, clock: Clock, wanted: str | None) -> None:
+    It belongs if the user names it, if it is the amplifier's own, or once it sends a cue. If several programs send
+    cues, none counts until the user chooses: two sets would label one signal twice.
+    """
+
+    def __init__(self, supervisor: StreamSupervisor, clock: Clock) -> None:
         self.open: list[MarkerStream] = []
-        self._supervisor, self._clock, self._wanted = supervisor, clock, wanted
-        self._cue_givers: list[MarkerStream] = []
+        self.amplifier: StreamListing | None = None
+        self._supervisor, self._clock = supervisor, clock
         self._overflowed = 0
 
     @property
@@ -54,82 +84,98 @@ class MarkerStreams:
 
     @property
     def in_use(self) -> list[MarkerStream]:
-        return [stream for stream in self.open if self._is_wanted(stream)]
+        return [stream for stream in self.open if self._wanted in (None, stream.name, stream.inlet.listing.source_id)]
 
     @property
-    def has_cue_giver(self) -> bool:
-        return bool(self._cue_givers)
+    def cue_givers(self) -> list[MarkerStream]:
+        """An amplifier's own stream gives way to an experiment's."""
+        givers = [stream for stream in self.in_use if stream.gives_cues]
+        return [stream for stream in givers if not self._is_own(stream)] or givers
 
-    def take_new(self) -> list[MarkerInlet]:
-        known = len(self.open)
+    def choose(self, name: str) -> None:
+        if not any(name in (each.name, each.inlet.listing.source_id) for each in self.open):
+            raise UserError(f"No marker stream is named {name}. Open: {listing(each.name for each in self.open)}.")
+        self._supervisor.markers.wanted = name
+
+    def pull(self, eeg_age: float, is_cue: Callable[[str], bool], knows_cues: bool) -> list[Arrival]:
+        """The markers to record. While the service does not know its cues, it has no reason to doubt a lone stream."""
         while not self._supervisor.markers.new.empty():
             self.open.append(stream := MarkerStream(self._supervisor.markers.new.get()))
             log.info("Reading markers from %s.", stream.name)
-        return [stream.inlet for stream in self.open[known:]]
-
-    def pull(self, eeg_age: float) -> list[tuple[MarkerStream, float, str]]:
-        """The markers that wait, each with its stream's own timestamp."""
-        pulled = []
+        arrivals = []
         for stream in list(self.open):
-            try:
-                markers = stream.inlet.pull_markers()
-            except LslError:
-                self._close(stream)
-                continue
-            for stamp, text in markers:
-                # The closest marker counts: on one clock some may be late, but on two clocks none is on time.
-                skew = abs(self._clock() - stamp - stream.inlet.clock_offset - eeg_age)
-                if skew < (math.inf if stream.skew is None else stream.skew):
-                    stream.skew = skew
-                if len(stream.seen) < _MOST_KINDS_COUNTED or text in stream.seen:
-                    stream.seen[text] += 1
-                pulled.append((stream, stamp, text))
-        return pulled
+            wanted = stream in self.in_use
+            stream.taken |= self._is_own(stream) or (wanted and self._wanted is not None)
+            for stamp, text in self._read(stream, eeg_age):
+                stream.gives_cues = stream.gives_cues or (wanted and is_cue(text))
+                stream.taken = stream.taken or stream.gives_cues or (wanted and self._belongs(text, knows_cues))
+                if stream.taken:
+                    arrivals += self._release(stream)
+                    arrivals.append(Arrival(stream.inlet, stamp, text, wanted and self._counts(stream)))
+                else:
+                    stream.held.append((stamp, text))
+            arrivals += self._release(stream) if stream.taken else []
+        return arrivals
 
-    def counts(self, stream: MarkerStream, text: str, is_cue: Callable[[str], bool], eeg: StreamListing | None) -> bool:
-        """Whether this marker is used, and not only recorded."""
-        if not self._is_wanted(stream):
-            return False
-        if stream not in self._cue_givers:
-            if not is_cue(text):
-                return True
-            self._cue_givers.append(stream)
-            # An amplifier's own stream gives way to an experiment's.
-            self._cue_givers.sort(key=lambda each: eeg is not None and is_amplifiers_own(each.inlet.listing, eeg))
-        return _same_program(stream, self._cue_givers[0])
-
-    def clock_problem(self) -> str | None:
-        problems = [stream.clock_problem for stream in self._cue_givers[:1] or self.in_use if stream.seen]
+    def clock_problem(self) -> Notice | None:
+        problems = [stream.clock_problem for stream in self.cue_givers or self.in_use if stream.seen]
         return problems[0] if problems and all(problems) else None
+
+    def rivalry(self) -> Notice | None:
+        programs = dict.fromkeys(stream.program for stream in self.cue_givers)
+        return say.RIVAL_CUES(streams=listing(name for name, _ in programs)) if len(programs) > 1 else None
 
     def forget_clocks(self) -> None:
         for stream in self.open:
             stream.skew = None
 
     def forget_cue_givers(self) -> None:
-        self._cue_givers = []
+        for stream in self.open:
+            stream.gives_cues = False
 
-    def notices(self) -> list[str | None]:
-        notices = [self._supervisor.markers.problem]
-        if rivals := [each.name for each in self._cue_givers if not _same_program(each, self._cue_givers[0])]:
-            notices.append(
-                f"Cues come from {self._cue_givers[0].name} and also from {listing(rivals)}. "
-                "Only those of the first are used. Choose with --markers."
-            )
-        if self._overflowed or any(stream.inlet.overflowed for stream in self.open):
-            notices.append("Markers came faster than they could be taken, and some were lost. Send fewer.")
-        return notices
+    def notices(self) -> list[Notice | None]:
+        problem = self._supervisor.markers.problem
+        passed_over = [] if self.cue_givers else [stream.name for stream in self.in_use if stream.held]
+        overflowed = self._overflowed or any(stream.inlet.overflowed for stream in self.open)
+        return [
+            say.MARKERS_UNAVAILABLE(why=problem) if problem else None,
+            say.MARKERS_NOT_TAKEN(streams=listing(passed_over)) if passed_over else None,
+            say.MARKERS_OVERFLOWED() if overflowed else None,
+            self.rivalry(),
+            self.clock_problem(),
+        ]
 
-    def _is_wanted(self, stream: MarkerStream) -> bool:
-        return self._wanted in (None, stream.name, stream.inlet.listing.source_id)
+    @property
+    def _wanted(self) -> str | None:
+        return self._supervisor.markers.wanted
 
-    def _close(self, stream: MarkerStream) -> None:
-        self._supervisor.lost(stream.inlet.listing)
-        self._overflowed += stream.inlet.overflowed
-        self.open.remove(stream)
-        self._cue_givers = [each for each in self._cue_givers if each is not stream]
+    def _read(self, stream: MarkerStream, eeg_age: float) -> list[tuple[float, str]]:
+        try:
+            markers = stream.inlet.pull_markers()
+        except LslError:
+            self._supervisor.lost(stream.inlet.listing)
+            self._overflowed += stream.inlet.overflowed
+            self.open.remove(stream)
+            return []
+        for stamp, text in markers:
+            # The closest marker counts: on one clock some may be late, but on two clocks none is on time.
+            skew = abs(self._clock() - stamp - stream.inlet.clock_offset - eeg_age)
+            if skew < (math.inf if stream.skew is None else stream.skew):
+                stream.skew = skew
+            if len(stream.seen) < _MOST_KINDS_COUNTED or text in stream.seen:
+                stream.seen[text] += 1
+        return markers
 
+    def _is_own(self, stream: MarkerStream) -> bool:
+        return self.amplifier is not None and is_amplifiers_own(stream.inlet.listing, self.amplifier)
 
-def _same_program(first: MarkerStream, second: MarkerStream) -> bool:
-    """A program that froze and was started again has two streams open."""
-    return (first.name, first.inlet.listing.host) == (second.name, second.inlet.listing.host)
+    def _belongs(self, text: str, knows_cues: bool) -> bool:
+        alone = len({stream.program for stream in self.open if not self._is_own(stream)}) == 1
+        key = marker_key(text)
+        return bool(_FOR_A_DECODER.match(key) or (alone and (not knows_cues or _CODE.fullmatch(key))))
+
+    def _counts(self, stream: MarkerStream) -> bool:
+        return not stream.gives_cues or {each.program for each in self.cue_givers} == {stream.program}
+
+    def _release(self, stream: MarkerStream) -> list[Arrival]:
+        return [Arrival(stream.inlet, *stream.held.popleft(), False) for _ in range(len(stream.held))]

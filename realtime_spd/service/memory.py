@@ -1,211 +1,208 @@
-"""Keeping what the decoder learns in the participant's folder, and finding it again on another day."""
+"""Keeping what the decoder learns in the participant's folder, without ever losing what a visit began with."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
 
 import msgspec
-from msgspec import Struct
 
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline
 from ..errors import UserError
+from ..interface.feed import AdaptationStatus, LearningPoint
+from ..interface.notices import Notice
+from ..interface.notices.service import LEARNING_NOT_SAVED, OTHER_PERSON
 from ..io.files.model_file import model_to_bytes
 from ..io.files.writing import replace_file, write_atomically
+from .course import Course
 from .dependencies import Dependencies
-from .models import StoredModel, prepared
-from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
+from .stored import History, Pointer, StoredModel, history_of, is_at_chance, read_pointer
+from .workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 _SAVE_EVERY_SECONDS = 10.0
-
-ReadModel = Callable[[Path], Model]
-
-
-class LastUsed(Struct, frozen=True):
-    """The note of a participant's last model: the `model` that was loaded, and what has been `learned` from it.
-
-    A file in the participant's folder is given by its name, so that the folder can be moved. `simulated` is
-    true if the service's own simulator gave the EEG.
-    """
-
-    model: str | None
-    learned: str | None = None
-    simulated: bool = False
-    version: Literal[1] = 1
+# The first visit of each day is kept for longer, so that many restarts in one day cannot push the others out.
+_LAST_VISITS, _LAST_DAYS = 5, 10
 
 
 @dataclass
 class _Subject:
-    """The pipeline whose learning is being kept. `owns_file` once the file holds this pipeline's line of learning."""
+    """The pipeline whose learning is being kept, in the file at `path`.
+
+    `owns_file` once that file holds this line of learning. `archived` once what it held before is among the visits.
+    """
 
     pipeline: LivePipeline
     stored: StoredModel
     workspace: Workspace
     path: Path
+    course: Course
     owns_file: bool
+    archived: bool = False
     changed: bool = False
-    writing: Future[None] | None = field(default=None, repr=False)
+    vouched_for: bool = False
+    writing: Future[None] | None = None
 
 
 class Memory:
-    """The live loop only copies the model; the disk thread writes it. Nothing is kept for an unnamed participant."""
+    """The live loop only copies the model; the disk thread writes it. Nothing is kept for an unnamed participant.
+
+    `is_real` says that the EEG is known to come from a person.
+    """
 
     def __init__(self, world: Dependencies) -> None:
-        self.problem: str | None = None
+        self.is_real = False
         self._world = world
         self._subject: _Subject | None = None
-        self._next_save, self._began = 0.0, time.time()
+        self._problem: Notice | None = None
+        self._next_save = 0.0
+
+    @property
+    def points(self) -> list[LearningPoint]:
+        return self._subject.course.points if self._subject else []
+
+    @property
+    def doubts_person(self) -> bool:
+        subject = self._subject
+        return bool(
+            subject and subject.workspace.is_named and subject.course.fits_far_worse and not subject.vouched_for
+        )
+
+    def notices(self) -> list[Notice | None]:
+        doubted = self._subject if self.doubts_person else None
+        return [self._problem, OTHER_PERSON(participant=doubted.workspace.participant) if doubted else None]
+
+    def adaptation(self) -> AdaptationStatus | None:
+        return self._subject.course.in_all(self._subject.pipeline.adaptation()) if self._subject else None
 
     def follow(self, pipeline: LivePipeline | None, stored: StoredModel | None, workspace: Workspace) -> None:
         """Called on every turn with what is in use. A model that goes out of use is saved one last time."""
         subject, now = self._subject, self._world.clock()
         if subject and subject.pipeline is not pipeline:
             self.save()
-            subject = self._subject = self.problem = None
-        if subject is None and pipeline and stored and workspace.participant != DEFAULT_PARTICIPANT:
+            subject = self._subject = self._problem = None
+        if subject is None and pipeline and stored:
             path = workspace.learned_model(stored.path)
             # An uncalibrated model starts afresh on an amplifier with other channels, and must not replace the old.
             resumed = _same_file(stored.path, path) and stored.model.id == pipeline.model.id
-            self._subject = _Subject(pipeline, stored, workspace, path, resumed)
+            course = Course(stored.model, stored.history if resumed else ())
+            self._subject = subject = _Subject(pipeline, stored, workspace, path, course, resumed)
             self._next_save = now + _SAVE_EVERY_SECONDS
-            if stored.path:
-                self._world.disk.submit(self._write, self._subject, None)
+            if stored.path and workspace.is_named:
+                self._world.disk.submit(self._write, subject, None, [])
         elif subject and now >= self._next_save and (subject.writing is None or subject.writing.done()):
             self._next_save = now + _SAVE_EVERY_SECONDS
             self.save()
 
-    def note_change(self) -> None:
-        if self._subject:
-            self._subject.changed = True
+    def carry_on(self, pipeline: LivePipeline | None) -> None:
+        """This pipeline goes on where the last one was, in a new recording."""
+        if (subject := self._subject) and pipeline:
+            subject.course = Course(subject.stored.model, self._history(subject))
+            subject.pipeline = pipeline
+
+    def hear_decisions(self) -> LearningPoint | None:
+        """Called when a window has been decoded. Gives a point of the course of learning, if one is due."""
+        if (subject := self._subject) is None:
+            return None
+        subject.changed |= subject.pipeline.mode != "off"
+        if not subject.course.is_due(self._world.clock()):
+            return None
+        subject.course.add(point := self._point(subject))
+        return point
+
+    def note_choice(self, stored: StoredModel, workspace: Workspace) -> None:
+        """The operator has chosen this very file, so the next visit begins with it, even if nothing is learned."""
+        if workspace.is_named and stored.path:
+            learned = stored.path.name if _same_file(stored.path, workspace.learned_model(stored.path)) else None
+            self._world.disk.submit(self._point_to, stored, workspace, learned)
 
     def note_reset(self) -> None:
         """What has been forgotten must not come back on the next day."""
+        if subject := self._subject:
+            subject.course = Course(subject.stored.model, subject.stored.history)
+            subject.changed = subject.owns_file or subject.writing is not None
+
+    def vouch(self) -> None:
         if self._subject:
-            self._subject.changed = self._subject.owns_file or self._subject.writing is not None
+            self._subject.vouched_for = True
+
+    def restore(self) -> None:
+        """Put the model as it was loaded in its file. What the file holds now joins the earlier visits."""
+        if (subject := self._subject) and subject.workspace.is_named and (subject.owns_file or subject.writing):
+            model = subject.stored.model.with_settings(subject.stored.own_settings)
+            subject.changed = False
+            self._world.disk.submit(self._write, subject, model, list(subject.stored.history), True)
 
     def save(self) -> None:
-        if (subject := self._subject) and subject.changed:
+        if (subject := self._subject) and subject.changed and subject.workspace.is_named and not self.doubts_person:
             # Today's flags, such as --adapt, are not part of what was learned.
-            model = subject.pipeline.adapted_model().with_settings(subject.stored.own_settings)
-            model = self.signed(model, subject.workspace)
-            subject.changed, subject.writing = False, self._world.disk.submit(self._write, subject, model)
+            model = signed(
+                subject.pipeline.adapted_model().with_settings(subject.stored.own_settings), subject.workspace
+            )
+            subject.changed = False
+            subject.writing = self._world.disk.submit(self._write, subject, model, self._history(subject))
 
-    def signed(self, model: Model, workspace: Workspace) -> Model:
-        """The model as this participant's, and marked if the simulator has taught it."""
-        return model.with_info(
-            participant=workspace.participant, simulated=model.info.simulated or self._world.simulating
-        )
+    def _point(self, subject: _Subject) -> LearningPoint:
+        adaptation = subject.course.in_all(subject.pipeline.adaptation())
+        return LearningPoint(self._world.clock(), subject.pipeline.model.id, adaptation)
 
-    def reader(self, read: ReadModel, workspace: Workspace) -> ReadModel:
-        """For models that are resumed by themselves: a real person never goes on with the simulator's."""
+    def _history(self, subject: _Subject) -> list[LearningPoint]:
+        return [*subject.course.points, self._point(subject)]
 
-        def read_own(path: Path) -> Model:
-            model = read(path)
-            if model.info.simulated and not (self._world.simulating or workspace.participant == SIMULATED_PARTICIPANT):
-                raise UserError(f"{path} was learned from simulated EEG.")
-            return model
-
-        return read_own
-
-    def _write(self, subject: _Subject, model: Model | None) -> None:
-        """In the disk thread. Learning that began anew keeps the file of the earlier learning under another name."""
-        workspace, loaded = subject.workspace, subject.stored.path
-        before, simulated = _read_note(workspace), self._world.simulating
-        if simulated and self._has_real_models(workspace, before):
-            self.problem = f"The EEG is simulated, so nothing that is learned is saved for {workspace.participant}."
-            return
+    def _write(self, subject: _Subject, model: Model | None, points: list[LearningPoint], anew: bool = False) -> None:
+        """In the disk thread. With `anew`, the file is archived even if it has been before."""
         try:
             if model:
+                if (anew or not subject.archived) and (
+                    began := subject.path if subject.owns_file else subject.stored.path
+                ):
+                    _archive(began, subject.workspace)
+                subject.archived = True
                 if subject.owns_file:
                     replace_file(subject.path, model_to_bytes(model))
                 elif kept := write_atomically(subject.path, model_to_bytes(model)):
                     log.info("Learning has begun anew. What was learned earlier is kept as %s.", kept)
                 subject.owns_file = True
-            origin = workspace.origin_of(loaded) if loaded else None
-            name = _noted(origin, workspace) if origin else None
-            # Until something new has been learned from a model, the note goes on naming what was learned earlier.
-            earlier = before.learned if before and before.model == name else None
-            note = LastUsed(name, subject.path.name if subject.owns_file else earlier, simulated)
-            if note != before and not _at_chance(subject.stored.model):
-                replace_file(workspace.last_used, msgspec.json.encode(note))
-            self.problem = None
-        except UserError as error:
-            self.problem, subject.changed = f"What the decoder learns is not being saved. {error}", True
+                replace_file(history_of(subject.path), msgspec.json.encode(History(points)))
+            # Until something new has been learned from a model, the pointer goes on naming what was learned earlier.
+            before = read_pointer(subject.workspace)
+            earlier = before.learned if before.model == _origin(subject.stored, subject.workspace) else None
+            self._point_to(subject.stored, subject.workspace, subject.path.name if subject.owns_file else earlier)
+            self._problem = None
+        except (UserError, OSError) as error:
+            self._problem, subject.changed = LEARNING_NOT_SAVED(why=str(error)), True
 
-    def _has_real_models(self, workspace: Workspace, note: LastUsed | None) -> bool:
-        if note:
-            return not note.simulated
-        return any(_written(path) < self._began for path in workspace.folder.glob("*.npz"))
+    def _point_to(self, stored: StoredModel, workspace: Workspace, learned: str | None) -> None:
+        if not is_at_chance(stored.model):
+            simulated = read_pointer(workspace).simulated and not self.is_real
+            pointer = Pointer(_origin(stored, workspace), learned, simulated, time.time())
+            replace_file(workspace.last_used, msgspec.json.encode(pointer))
 
 
-def last_model(workspace: Workspace, changes: Mapping[str, Any], read: ReadModel) -> StoredModel | None:
-    """The model that this participant goes on with. If what was learned cannot be read, it is the model before it."""
-    if workspace.participant == DEFAULT_PARTICIPANT:
+def signed(model: Model, workspace: Workspace) -> Model:
+    """The model as this participant's, and marked if the simulator has taught it."""
+    return model.with_info(participant=workspace.participant, simulated=model.info.simulated or workspace.simulated)
+
+
+def _archive(model: Path, workspace: Workspace) -> None:
+    copy = workspace.new_visit(model)
+    for source, target in ((model, copy), (history_of(model), history_of(copy))):
+        if source.is_file():
+            replace_file(target, source.read_bytes())
+    visits = workspace.visits()
+    first_of_day = list({each.timestamp[:8]: each for each in visits}.values())
+    for old in (each for each in visits[_LAST_VISITS:] if each not in first_of_day[:_LAST_DAYS]):
+        old.path.unlink()
+        history_of(old.path).unlink(missing_ok=True)
+
+
+def _origin(stored: StoredModel, workspace: Workspace) -> str | None:
+    if not (origin := workspace.origin_of(stored.path) if stored.path else None):
         return None
-
-    def usable(paths: list[Path]) -> Iterator[StoredModel]:
-        for path in paths:
-            try:
-                prepared(model := read(path), changes)
-            except (UserError, OSError) as error:
-                log.warning("%s cannot go on with this model. %s", workspace.participant, error)
-                continue
-            if not _at_chance(model) and changes.get("paradigm", model.paradigm) == model.paradigm:
-                yield StoredModel(model, path)
-
-    newest_first = sorted(workspace.folder.glob("*.npz"), key=_written, reverse=True)
-    note = _read_note(workspace) or LastUsed(None)
-    if (last := next(usable([workspace.folder / name for name in (note.learned, note.model) if name]), None)) is None:
-        return next(usable(newest_first), None)
-    # A model may have been trained since, outside the service. A copied file looks new too, but its model is not.
-    used = max(_written(workspace.last_used), _written(workspace.folder / note.learned) if note.learned else 0.0)
-    created = last.model.info.created or ""
-    later = usable([path for path in newest_first if _written(path) > used])
-    return next((each for each in later if (each.model.info.created or "") > created), last)
-
-
-def earlier_uncalibrated(workspace: Workspace, read: ReadModel) -> StoredModel | None:
-    """What this participant has taught an uncalibrated model, if anything."""
-    path = workspace.learned_model(None)
-    if workspace.participant != DEFAULT_PARTICIPANT and path.exists():
-        try:
-            if not (model := read(path)).info.people:
-                return StoredModel(model, path)
-        except UserError as error:
-            log.warning("What was learned earlier cannot be used. %s", error)
-    return None
-
-
-def with_earlier_learning(untrained: Model, workspace: Workspace, read: ReadModel) -> StoredModel:
-    """An uncalibrated model goes on from the earlier one, if that had the same targets."""
-    earlier = earlier_uncalibrated(workspace, read)
-    same = earlier and earlier.model.settings.targets == untrained.settings.targets
-    return earlier if earlier and same else StoredModel(untrained)
-
-
-def _at_chance(model: Model) -> bool:
-    return model.info.verdict is not None and not model.info.verdict.above_chance
-
-
-def _written(path: Path) -> float:
-    return path.stat().st_mtime if path.exists() else 0.0
-
-
-def _read_note(workspace: Workspace) -> LastUsed | None:
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(workspace.last_used.read_bytes(), type=LastUsed)
-    return None
-
-
-def _noted(path: Path, workspace: Workspace) -> str:
-    return path.name if _same_file(path, workspace.folder / path.name) else str(path.resolve())
+    return origin.name if _same_file(origin, workspace.folder / origin.name) else str(origin.resolve())
 
 
 def _same_file(first: Path | None, second: Path) -> bool:

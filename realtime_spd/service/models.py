@@ -1,44 +1,26 @@
 """The model in use: where it came from, fitting it to the amplifier, and how it adapts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, check_mode
 from ..engine.portable import fitted_to
-from ..engine.registry import paradigm_of, with_overrides
+from ..engine.registry import paradigm_of
 from ..engine.session import Adapting, Reset, map_to_model
 from ..errors import UserError
 from ..interface.feed import AdaptMode, ModelStatus, Stimulus
-from ..interface.settings import DecodingSettings, Settings
+from ..interface.notices import Notice
+from ..interface.notices import service as say
 from .acquisition import Acquisition
-from .dependencies import Outlets
+from .config import Config
+from .lsl_output import LslOutput
+from .stored import StoredModel, prepared
 from .visit import Visit
 from .workspace import DEFAULT_PARTICIPANT
 
 NO_MODEL = "No model is loaded. Calibrate, or load one."
-
-
-@dataclass(frozen=True)
-class StoredModel:
-    """A model with the file that holds it, if one does. `stored_settings` are its own, if the user's replaced them."""
-
-    model: Model
-    path: Path | None = None
-    stored_settings: DecodingSettings | None = None
-
-    @property
-    def own_settings(self) -> DecodingSettings:
-        return self.stored_settings or self.model.settings
-
-
-def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
-    """With those of the user's settings that may change after training."""
-    model = with_overrides(model, changes)
-    check_mode(model, model.settings.adaptation.mode)
-    return model
 
 
 class Models:
@@ -47,12 +29,10 @@ class Models:
     That is the one which was `loaded`, but under the name that it was last saved as.
     """
 
-    def __init__(
-        self, changes: Mapping[str, Any], settings: Settings, visit: Visit, acquisition: Acquisition, outlets: Outlets
-    ) -> None:
+    def __init__(self, config: Config, visit: Visit, acquisition: Acquisition, outlets: LslOutput) -> None:
         self.in_use: StoredModel | None = None
         self.status: ModelStatus | None = None
-        self._changes, self._channels = changes, settings.channels
+        self._changes, self._channels = config.changes, config.settings.channels
         self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
         self.has_stimulus = self.needs_flicker = False
         self.loaded: StoredModel | None = None
@@ -97,7 +77,7 @@ class Models:
             self._montage_warning = paradigm_of(model.settings).montage_warning(model.channels)
             self._apply_mode()
         if eeg:
-            self._outlets.describe(eeg.listing.name, _labels(model) if model else [])
+            self._outlets.describe(eeg, _labels(model) if model else [])
 
     def saved_as(self, path: Path) -> None:
         """Until a reset, the model in use goes by this name."""
@@ -133,21 +113,21 @@ class Models:
             self._teaching = False
             self._apply_mode()
 
-    def notices(self) -> list[str | None]:
+    def notices(self) -> list[Notice | None]:
         if self.in_use is None:
             return []
         info, session, participant = self.in_use.model.info, self._visit.session, self._visit.participant
-        notices = [session.channel_map.notice if session.channel_map else None]
-        if session.pipeline:
-            notices += [*map(str, session.pipeline.notices), self._montage_warning]
-        if info.participant not in (None, DEFAULT_PARTICIPANT, participant):
-            notices.append(f"This model was trained on {info.participant}, not on {participant}.")
-        if info.verdict and not info.verdict.above_chance:
-            notices.append("The model in use was no better than chance. Load another, or calibrate again.")
-        elif info.verdict and not info.verdict.trusted:
-            notices.append("The score of the model in use cannot be trusted. Its report says why.")
-        if session.pipeline and self._mode not in (None, session.pipeline.mode) and not self._teaching:
-            notices.append(f"This model cannot adapt in the mode {self._mode}, so it uses {session.pipeline.mode}.")
+        notices: list[Notice | None] = []
+        if session.channel_map and session.channel_map.notice:
+            notices.append(say.CHANNELS_MATCHED(how=str(session.channel_map.notice)))
+        if pipeline := session.pipeline:
+            notices += [*pipeline.notices, say.UNFIT_MONTAGE(why=why) if (why := self._montage_warning) else None]
+            if self._mode and self._mode != pipeline.mode and not self._teaching:
+                notices.append(say.MODE_UNAVAILABLE(wanted=self._mode, mode=pipeline.mode))
+        if info.participant and info.participant.casefold() not in (DEFAULT_PARTICIPANT, participant.casefold()):
+            notices.append(say.FOREIGN_MODEL(owner=info.participant, participant=participant))
+        if info.verdict and not (info.verdict.above_chance and info.verdict.trusted):
+            notices.append(say.MODEL_UNTRUSTED() if info.verdict.above_chance else say.MODEL_AT_CHANCE())
         return notices
 
     def _apply_mode(self) -> None:

@@ -10,11 +10,12 @@ from ..engine.portable import untrained_model
 from ..engine.registry import paradigm_of, paradigms, settings_from
 from ..errors import UserError
 from ..geometry import Array
+from ..interface.settings import override
 from ..signal.eeg.channels import eeg_names, select_channels
 from ..signal.eeg.stream import Source
 from ..signal.inspection import centred_electrodes
 from .calibration.plan import Options, make_plan
-from .calibration.protocols import named_protocol, protocol_of
+from .calibration.protocols import named_protocol
 from .recent import RecentSignal
 from .workspace import Workspace
 
@@ -62,17 +63,18 @@ def paradigm_offers(
 ) -> list[dict[str, Any]]:
     """`seconds` is the longest that the usual calibration takes, and the quickest comes first."""
     offers = []
-    for name, paradigm in paradigms().items():
-        offer: dict[str, Any] = {"name": name, "title": paradigm.title, "protocol": protocol_of(name)}
+    for name, paradigm in (each for each in paradigms().items() if each[1].task.protocol):
+        offer: dict[str, Any] = {"name": name, "title": paradigm.title, "protocol": paradigm.task.protocol}
         try:
             protocol = named_protocol(workspace, offer["protocol"], {}, None)
+            protocol = override(protocol, {"targets": targets() if protocol.targets else None})
             plan = make_plan(protocol, {}, workspace.root, Options(), None)
             offer |= {
                 "warning": paradigm.montage_warning(channels),
                 "stimulus": plan.stimulus.kind if plan.stimulus else None,
                 "needs_calibration": untrained_model(plan.settings) is None,
                 "seconds": round(sum(phase.duration for phase in plan.protocol.phases())),
-                "targets": targets() if plan.settings.targets else {},
+                "targets": plan.settings.targets,
             }
         except UserError as error:  # A mistake in the data folder's protocol of that name, or too slow a screen.
             offer["warning"] = str(error)

@@ -1,5 +1,6 @@
 """All that the service says, each thing to the feed, to LSL and to the recording alike."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 
@@ -11,14 +12,20 @@ from .dependencies import Dependencies
 from .visit import Visit
 
 _LATENCY_DECISIONS = 200
+_REMEMBERED_COMMANDS = 20
+_PRIVATE_SECONDS = 60.0  # Far longer than a command can come after its last marker.
 
 
 class Output:
+    """`commands` are this visit's last ones."""
+
     def __init__(self, world: Dependencies, visit: Visit, on_message: Callable[[Cue | Score], None]) -> None:
         self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
         self._visit, self._on_message = visit, on_message
         self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
-        self.commands = 0
+        self.commands: deque[Command] = deque(maxlen=_REMEMBERED_COMMANDS)
+        self._stand_in = world.stand_in
+        self._private_until = -math.inf
         self._timed: LivePipeline | None = None
 
     @property
@@ -32,15 +39,17 @@ class Output:
         bodies = [self._feed.send("decision", decision) for decision in decisions]
         now, recorded = self._clock(), self._visit.recorded
         for command in commands:
-            self.commands += 1
+            self.commands.append(command)
             command.player = self._visit.player
             recorded.record(journal.COMMANDS, command.time, self._feed.send("command", command))
-            self._outlets.command(command)
+            if now > self._private_until:
+                self._outlets.command(command)
         if self._timed is not self._visit.session.pipeline:
             self._timed = self._visit.session.pipeline
             self._latencies.clear()
         for decision, body in zip(decisions, bodies, strict=True):
-            self._outlets.decision(decision)
+            if now > self._private_until:
+                self._outlets.decision(decision)
             recorded.record(journal.DECISIONS, decision.time, body)
             if on_our_clock:
                 self._latencies.append(now - decision.time)
@@ -56,7 +65,15 @@ class Output:
         self._visit.recorded.record(journal.SCORES, ended, self._feed.send("score", score))
         self._on_message(score)
 
-    def marker(self, marker: Marker, shown: float) -> None:
-        """A marker of our own: on the EEG's clock for decoding, and as `shown` on LSL's for other programs."""
-        self._outlets.cue(marker.text, shown)
+    def marker(self, marker: Marker, shown: float, calibrating: bool, private: bool = False) -> None:
+        """A marker of our own: on the EEG's clock for decoding, and as `shown` on LSL's for other programs.
+
+        The decisions that follow a `private` one would tell as much as it does, so they stay off LSL too.
+        """
+        if private:
+            self._private_until = self._clock() + _PRIVATE_SECONDS
+        else:
+            self._outlets.cue(marker.text, shown, calibrating)
+        if self._stand_in:
+            self._stand_in.hear(marker.text, shown)
         self._visit.recorded.mark(marker)

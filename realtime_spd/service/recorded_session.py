@@ -1,5 +1,6 @@
 """The session together with its recording: nothing reaches one without reaching the other."""
 
+from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from ..signal.eeg.stream import Marker
 from ..signal.eeg.stream_choice import StreamListing
 from .dependencies import Clock
 
+_RECENT_MARKERS = 2500  # Five seconds of the fastest screen's frames.
+
 
 class RecordedSession:
     """One participant's one file. `samples` is the count so far, and `entries` the length of the journal."""
@@ -22,6 +25,7 @@ class RecordedSession:
         self.recorder = Recorder(path)
         self.session = Session(samples)
         self.entries = 0
+        self.recent_markers: deque[Marker] = deque(maxlen=_RECENT_MARKERS)
         self._clock = clock
         self._eeg_stream = 0
         self._marker_streams: dict[StreamListing, int] = {}
@@ -42,12 +46,8 @@ class RecordedSession:
         self._journal(event, self._eeg_stream)
         self.note_clock_offsets(inlet, [])
 
-    def connect_markers(self, inlet: Inlet) -> None:
-        self._marker_streams[inlet.listing] = self.recorder.add_text_stream(inlet.listing.name, inlet.listing.kind)
-        self.note_clock_offsets(None, [inlet])
-
     def note_clock_offsets(self, eeg: Inlet | None, markers: Iterable[Inlet]) -> None:
-        for inlet in markers:
+        for inlet in (each for each in markers if each.listing in self._marker_streams):
             self.recorder.clock_offset(self._marker_streams[inlet.listing], self._clock(), inlet.clock_offset)
         if eeg:
             self.recorder.clock_offset(self._eeg_stream, self._clock(), eeg.clock_offset)
@@ -56,12 +56,16 @@ class RecordedSession:
 
     def mark(self, marker: Marker) -> None:
         self.apply(Marked(marker))
+        self.recent_markers.append(marker)
         self.record(journal.CUES, marker.time, marker.text)
 
     def record_samples(self, samples: Array, stamps: Array) -> None:
         self.recorder.samples(self._eeg_stream, samples, stamps)
 
     def record_outside_marker(self, inlet: Inlet, stamp: float, text: str) -> None:
+        if inlet.listing not in self._marker_streams:
+            self._marker_streams[inlet.listing] = self.recorder.add_text_stream(inlet.listing.name, inlet.listing.kind)
+            self.note_clock_offsets(None, [inlet])
         self.recorder.text(self._marker_streams[inlet.listing], stamp, text)
 
     def record(self, stream: str, time: float, content: object) -> None:

@@ -5,6 +5,9 @@ import math
 
 from ..engine.registry import paradigm_of
 from ..interface.feed import Monitor, ServiceState, Status
+from ..interface.notices import worst_first
+from ..interface.notices.decoding import TARGET_NOT_DRAWN
+from ..interface.notices.service import CUT_SHORT, SCREEN_THROTTLED
 from ..io.xdf import journal
 from .acquisition import Acquisition
 from .dependencies import Dependencies
@@ -26,7 +29,7 @@ class Reporter:
         self._next_status = self._next_monitor = -math.inf
         self._published: tuple[object, ...] = ()
         self._recorded: tuple[object, ...] = ()
-        self._logged: set[str] = set()
+        self._logged: Status | None = None
 
     def report(self) -> None:
         """The status goes out on every change and on a beat; the monitor only while someone subscribes."""
@@ -34,20 +37,15 @@ class Reporter:
         if now >= self._next_monitor:
             self._next_monitor = now + _MONITOR_SECONDS
             if feed.is_wanted("monitor"):
-                electrodes, pipeline = self._service.signal.electrodes(), self._visit.session.pipeline
-                window, centroids = self._service.plane.place(pipeline if electrodes else None)
-                feed.send("monitor", Monitor(time=now, electrodes=electrodes, window=window, centroids=centroids))
+                feed.send("monitor", Monitor(time=now, electrodes=self._service.signal.electrodes()))
         if (essence := self._essence()) == self._published and now < self._next_status:
             return
         self._published, self._next_status = essence, now + _STATUS_SECONDS
         body = feed.send("status", status := self.status())
-        if (essence, status.notices) != self._recorded:
-            self._recorded = (essence, status.notices)
+        if (essence, status.alerts) != self._recorded:
+            self._recorded = (essence, status.alerts)
             self._visit.recorded.record(journal.STATUS, now, body)
-            lines = [f"State: {status.state}. {status.reason or ''}".strip(), *status.notices]
-            for line in (line for line in lines if line not in self._logged):
-                log.info("%s", line)
-            self._logged = set(lines)
+            self._log_news(status)
 
     def status(self) -> Status:
         service, acquisition, visit = self._service, self._acquisition, self._visit
@@ -56,17 +54,24 @@ class Reporter:
         shown = service.shown_settings
         stimulus = paradigm_of(shown).task.stimulus(shown) if shown else None
         unfinished = self._calibrations.offers.newest
+        used = pipeline.model.channels if pipeline and not self._calibrations.plan else ()
         notices = [
             *self._models.notices(),
             *acquisition.notices(),
             *visit.notices(),
-            service.memory.problem,
-            self._world.source_problem(),
+            *service.memory.notices(),
             *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
-            unfinished
-            and f"A calibration of {unfinished.participant} was cut short at trial {unfinished.trials} "
-            f"of {unfinished.total}. To train on its trials: realtime-spd send recover",
+            service.signal.problem(used) if acquisition.flowing else None,
+            service.unreadable,
+            CUT_SHORT(participant=unfinished.participant, trials=unfinished.trials, total=unfinished.total)
+            if unfinished
+            else None,
         ]
+        # The decoder and the service may notice the same thing.
+        by_code = {each.code: each for each in worst_first(notices)}
+        if SCREEN_THROTTLED.code in by_code:
+            by_code.pop(TARGET_NOT_DRAWN.code, None)  # It would advise another screen.
+        alerts = list(by_code.values())
         return Status(
             time=self._world.clock(),
             state=state,
@@ -77,11 +82,12 @@ class Reporter:
             model=pipeline.model.id if pipeline else None,
             classes=model.classes if model else [],
             sample=visit.session.samples,
-            adaptation=pipeline.adaptation() if pipeline else None,
+            adaptation=service.memory.adaptation(),
             recording=visit.recording,
             latency=service.output.latency if state == "running" else None,
             calibration=progress.status if progress else None,
-            notices=[notice for notice in notices if notice],
+            notices=list(map(str, alerts)),
+            alerts=alerts,
             paused=visit.paused,
             paradigm=shown.paradigm if shown else None,
             stimulus=stimulus,
@@ -89,12 +95,21 @@ class Reporter:
             display=service.screen.status,
             unfinished=unfinished,
             other_amplifier=str(acquisition.other) if acquisition.other else None,
-            player=self._world.player.status() if self._world.player else None,
+            player=self._world.stand_in.status() if self._world.stand_in else None,
             player_name=visit.player,
             visit=visit.id,
-            named=visit.named,
-            signal=service.signal.status(pipeline.model.channels if pipeline and not self._calibrations.plan else ()),
+            named=visit.workspace.is_named,
+            asks_same_person=service.memory.doubts_person,
+            private=visit.private,
+            signal=service.signal.status(used),
         )
+
+    def _log_news(self, status: Status) -> None:
+        before, self._logged = self._logged, status
+        if not before or (before.state, before.reason) != (status.state, status.reason):
+            log.info("%s", f"State: {status.state}. {status.reason or ''}".strip())
+        for alert in (each for each in status.alerts if not before or each not in before.alerts):
+            log.info("%s", alert)
 
     def _condition(self) -> tuple[ServiceState, str | None]:
         if problem := self._acquisition.problem:
@@ -114,8 +129,8 @@ class Reporter:
             self._condition(),
             pipeline and (pipeline.model.id, pipeline.mode, pipeline.notices),
             self._models.status,
-            (visit.recording, visit.participant, visit.paused),
+            (visit.recording, visit.id, visit.paused, visit.private, self._service.memory.doubts_person),
             progress and progress.status,
             (len(self._acquisition.markers.open), self._calibrations.offers.newest, self._service.screen.is_awaited),
-            self._world.player and self._world.player.status(),
+            self._world.stand_in and self._world.stand_in.status(),
         )

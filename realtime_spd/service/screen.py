@@ -4,6 +4,8 @@ import math
 
 from ..errors import listing
 from ..interface.feed import DisplayStatus, Stimulus
+from ..interface.notices import Notice
+from ..interface.notices import service as say
 from .dependencies import Clock
 
 _LAPSE_SECONDS = 5.0
@@ -49,39 +51,24 @@ class Screen:
         """Say whether a page must show the stimulus. If not, pages that have gone are no longer waited for."""
         self._required, self._left_stopped = page, self.is_stopped
 
-    def notices(self, stimulus: Stimulus | None, calibrating: bool) -> list[str]:
+    def notices(self, stimulus: Stimulus | None, calibrating: bool) -> list[Notice]:
         if stimulus is None:
             return []
         report, notices = self.status, []
         if calibrating and self.is_awaited:
-            notices.append(
-                "The participant's screen is not stimulating, so the calibration waits for it. "
-                "Open the participant's page, keep it in view, and accept its warning."
-            )
+            notices.append(say.SCREEN_AWAITED())
         elif not calibrating and self.is_stopped and stimulus.kind == "flicker":
-            notices.append(
-                "A page says that nothing flickers, so no command is sent. Start the flicker on that page. "
-                "If another program shows the targets, close the page."
-            )
+            notices.append(say.FLICKER_STOPPED())
         elif calibrating and report is None and self._reports:
-            notices.append("The participant's screen has stopped reporting. Check that its page is open.")
+            notices.append(say.SCREEN_SILENT())
         if report is None:
             return notices
         if report.stimulating and self._clock() < self._dropping_until:
-            notices.append(
-                "The participant's screen is dropping frames. Keep its page in view in a window of its own, "
-                "and close other programs."
-            )
-        if throttled := _THROTTLED_HZ[0] <= report.refresh_hz <= _THROTTLED_HZ[1]:
-            notices.append(
-                "The participant's screen draws only about 30 frames a second, as a laptop does on battery. "
-                "Plug it in, and switch off the energy saver of the browser and of the system."
-            )
+            notices.append(say.FRAMES_DROPPED())
+        if _THROTTLED_HZ[0] <= report.refresh_hz <= _THROTTLED_HZ[1]:
+            notices.append(say.SCREEN_THROTTLED())
         if too_fast := [name for name, hertz in stimulus.targets.items() if 0 < report.refresh_hz <= 2 * hertz]:
-            remedy = "" if throttled else " Use a faster screen, or let `send flicker` choose lower frequencies."
-            notices.append(
-                f"The screen cannot show {listing(too_fast)}: a target must be under half its refresh rate.{remedy}"
-            )
+            notices.append(say.TARGETS_TOO_FAST(targets=listing(too_fast)))
         return notices
 
     def _live(self) -> dict[str, tuple[DisplayStatus, float]]:

@@ -11,13 +11,15 @@ from typing import Any
 from ..engine.model import Model
 from ..engine.portable import untrained_model
 from ..engine.registry import paradigm_of, settings_from
-from ..engine.session import Held, Interrupted, Shown
+from ..engine.session import Held, Shown
 from ..errors import UserError
 from ..geometry import Array
 from ..interface.feed import Cue, Score
-from ..interface.settings import DecodingSettings, Settings
+from ..interface.notices import Notice
+from ..interface.settings import DecodingSettings
 from ..io.lsl.inlet import Inlet
-from ..signal.eeg.channels import eeg_names
+from ..io.xdf import journal
+from ..signal.eeg.channels import declared_eeg, eeg_names, names_of
 from ..signal.eeg.spellers import SpellerTranslator
 from ..signal.eeg.stream import Marker
 from ..signal.eeg.trials import labels_by_marker, marker_key
@@ -28,18 +30,18 @@ from .calibration.plan import Options, make_plan
 from .calibration.progress import CalibrationProgress
 from .calibration.protocol import Protocol
 from .checkup import advice_on
+from .config import Config
 from .dependencies import Dependencies
-from .learning_path import LearningPath
-from .memory import Memory, ReadModel, last_model, with_earlier_learning
-from .models import Models, StoredModel, prepared
+from .memory import Memory
+from .models import Models
 from .offers import RestingSignal, Targets
 from .output import Output
-from .plane import TangentPlane
 from .screen import Screen, differs
 from .signal_watch import SignalWatch
-from .traces import traces
-from .visit import Visit
-from .workspace import SIMULATED_PARTICIPANT, Workspace
+from .stored import Resumed, StoredModel, last_model, prepared, read_pointer, with_earlier_learning
+from .traces import raw_channel, traces
+from .visit import Visit, first_workspace, new_visit_id
+from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -47,57 +49,59 @@ _OLDEST_MARK_SECONDS, _EARLIEST_MARK_SECONDS = 60.0, 5.0
 
 
 class Service:
-    """Joins the parts, and holds every action that needs more than one of them.
-
-    `changes` are the settings that the user gave, and `settings` what they come to. With no `model`, the
-    participant's last one is read with `read_last_model`, if that is given.
-    """
+    """Joins the parts, and holds every action that needs more than one of them."""
 
     def __init__(
         self,
         world: Dependencies,
         acquisition: Acquisition,
-        changes: Mapping[str, Any],
-        settings: Settings,
+        config: Config,
         model: StoredModel | None,
         on_message: Callable[[Cue | Score], None],
-        read_last_model: ReadModel | None,
     ) -> None:
-        self._world, self._acquisition, self.changes = world, acquisition, changes
-        self._read_last_model = read_last_model
-        self._untrained = StoredModel(untrained) if not model and (untrained := untrained_model(settings)) else None
-        if first := model or self._untrained:
-            prepared(first.model, changes)  # A refusal must leave no recording behind.
-        self.visit = Visit(world, settings.service, model.model.info.participant if model else None)
-        self.models = Models(changes, settings, self.visit, acquisition, world.outlets)
+        self._world, self._acquisition, self.config, settings = world, acquisition, config, config.settings
+        self._simulating = world.simulated
+        self._untrained = None if model else untrained_model(settings)
+        if first := model.model if model else self._untrained:
+            prepared(first, config.changes)  # A refusal must leave no recording behind.
+        owner = model.model.info.participant if model else None
+        self.visit = Visit(world, config, first_workspace(config, owner, world.simulated))
+        self.models = Models(config, self.visit, acquisition, world.outlets)
         self.output = Output(world, self.visit, on_message)
-        self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
-        self.screen = Screen(world.clock)
-        self.channels: list[str] = []
-        self._resting = RestingSignal()
-        self.plane = TangentPlane()
-        self.signal = SignalWatch(acquisition, world.clock)
+        self.screen, self.signal = Screen(world.clock), SignalWatch(acquisition, world.clock)
+        self.memory = Memory(world)
         self.calibrations = CalibrationManager(
-            world, acquisition, self.visit, self.models, self.output, self.screen, self.signal
+            world, acquisition, self.visit, self.models, self.output, self.screen, self.signal, config.classifier
         )
-        self.memory, self.path = Memory(world), LearningPath(world.clock, self.visit, self.plane)
-        if model is None and read_last_model:
-            first = self.last_model(self.visit.workspace, read_last_model)
-            if first and first.path:
-                log.info("%s goes on with %s.", self.visit.participant, first.path)
-        self.models.use(first)
+        self.channels: list[str] = []
+        self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
+        self._resting = RestingSignal()
+        self._answered = False
+        self._unreadable: tuple[Notice | None, StoredModel | None] = (None, None)
+        self.resume(*((model, None) if model else self._model_to_begin_with(self.visit.workspace)))
 
     def close(self) -> None:
         self.calibrations.close()
         self.memory.save()
         self.visit.close()
 
-    def last_model(self, workspace: Workspace, read: ReadModel) -> StoredModel | None:
+    def last_model(self, workspace: Workspace) -> Resumed:
         """What this participant goes on with. It reads files and changes nothing, so any thread may ask."""
-        read = self.memory.reader(read, workspace)
         if self._untrained:
-            return with_earlier_learning(self._untrained.model, workspace, read)
-        return last_model(workspace, self.changes, read)
+            return with_earlier_learning(self._untrained, workspace, self.config)
+        return last_model(workspace, self.config)
+
+    def workspace_of(self, participant: str) -> Workspace:
+        """A simulator on LSL stands in for an amplifier in rehearsals, but never in a folder that has had real EEG."""
+        workspace, eeg = Workspace(self.visit.workspace.root, participant), self._acquisition.eeg
+        apart = self._simulating or bool(eeg and eeg.listing.is_simulated and not read_pointer(workspace).simulated)
+        return replace(workspace, simulated=apart)
+
+    @property
+    def unreadable(self) -> Notice | None:
+        """Why the participant's last model could not be resumed, for as long as its substitute is in use."""
+        notice, substitute = self._unreadable
+        return notice if self.models.loaded is substitute else None
 
     @property
     def amplifier_fits(self) -> bool:
@@ -123,25 +127,25 @@ class Service:
             session.pipeline.samples_needed if session.pipeline and session.channel_map and not session.paused else None
         )
 
-    def connect_markers(self, inlet: Inlet) -> None:
-        self.visit.recorded.connect_markers(inlet)
-
-    def record_marker(self, inlet: Inlet, stamp: float, text: str) -> None:
-        self.visit.recorded.record_outside_marker(inlet, stamp, text)
-
-    def note_clock_offsets(self, eeg: Inlet | None, markers: Sequence[Inlet]) -> None:
-        self.visit.recorded.note_clock_offsets(eeg, markers)
-
     def connect(self, inlet: Inlet) -> None:
-        self.visit.recorded.connect(inlet)
-        self.models.fit()
+        self.memory.is_real = not inlet.listing.is_simulated
+        if (workspace := self.workspace_of(self.visit.participant)) != self.visit.workspace:
+            self.calibrations.close()
+            kept = self.models.in_use if workspace.simulated else None
+            self._change_workspace(workspace)
+            self.resume(*((kept, None) if kept else self.last_model(workspace)))
+        else:
+            self.visit.recorded.connect(inlet)
+            self.models.fit()
         if (channels := eeg_names(inlet.source)) != self.channels:
             self.channels = channels
             for line in advice_on(channels):
                 log.info("%s", line)
 
-    def interrupt(self) -> None:
-        self.visit.recorded.apply(Interrupted())
+    def rename(self, names: Mapping[str, str]) -> None:
+        self.calibrations.refuse_if_active()
+        self._acquisition.montages.rename(eeg := self._connected_eeg(), names)
+        self.connect(eeg)
 
     def push(self, inlet: Inlet, samples: Array, stamps: Array) -> None:
         """Decide and publish; only then record and adapt."""
@@ -153,14 +157,13 @@ class Service:
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
         self.visit.recorded.record_samples(samples, stamps)
         self.signal.hear(decisions)
+        self._answered |= bool(commands)
         if not (self.models.has_stimulus or self.calibrations.plan) or self.screen.is_stopped:
             self._resting.add(inlet.source, samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
-            if any(each.label for each in decisions):
-                self.path.note(session.pipeline, decisions[-1].time)
-                if session.pipeline.mode != "off":
-                    self.memory.note_change()
+            if any(each.label for each in decisions) and (point := self.memory.hear_decisions()):
+                self.visit.recorded.record(journal.LEARNING, decisions[-1].time, point)
         if self.calibrations.plan and not session.paused:
             self.calibrations.add_samples(inlet.source, samples, stamps + session.clock_offset, decisions)
 
@@ -176,12 +179,22 @@ class Service:
         if differs(self.visit.session.screen, screen := self.screen.status):
             self.visit.recorded.apply(Shown(screen))
         self.calibrations.step()
-        self.memory.follow(self.visit.session.pipeline, self.models.loaded, self.visit.workspace)
+        if not self.calibrations.plan:
+            self.visit.keep_private()
+        self._remember()
+        if self._world.stand_in:
+            self._world.stand_in.follow(self.shown_settings, self._answered, self.screen.is_stopped)
+        self._answered = False
 
     def reset(self) -> None:
         self.models.reset()
-        self.path.clear()
         self.memory.note_reset()
+
+    @property
+    def knows_cues(self) -> bool:
+        """Not while it follows another program's, which the user may have described wrongly."""
+        plan = self.calibrations.plan
+        return not plan.options.follow if plan else self.models.in_use is not None
 
     def is_cue(self, text: str) -> bool:
         if plan := self.calibrations.plan:
@@ -199,48 +212,65 @@ class Service:
                 self.visit.recorded.mark(each)
                 self.calibrations.add_marker(each)
 
-    def mark(self, markers: Sequence[tuple[str, float | None]]) -> None:
+    def mark(self, markers: Sequence[tuple[str, float | None]], private: bool = False) -> None:
         """Take all of a request's markers or none. Each has the time when it was shown, or None for now."""
         now, clock = self._world.clock(), self._acquisition.signal_clock
+        calibrating = self.calibrations.plan is not None
+        if private and calibrating:
+            raise UserError("A calibration is running, so the communicator must wait.")
         for text, shown in markers:
             if not self._accepts(text):
                 raise UserError("This calibration gives its own cues. Start one with follow=true to give yours.")
             if shown is not None and not -_EARLIEST_MARK_SECONDS < now - shown < _OLDEST_MARK_SECONDS:
                 raise UserError(f"time is {shown:.1f}, but the service's clock is at {now:.1f}. Read it with `clock`.")
+        if private:
+            self.visit.private = True
+            self.visit.keep_private()
         for text, shown in markers:
             marker = Marker(clock.arriving(now) if shown is None else clock.translated(shown), text)
-            self.output.marker(marker, now if shown is None else shown)
+            self.output.marker(marker, now if shown is None else shown, calibrating, private)
             self.calibrations.add_marker(marker)
 
     def change_participant(self, name: str) -> None:
-        """Nothing of the last participant carries over. The same name starts a new file if recording had stopped."""
-        self.calibrations.refuse_if_active()
-        workspace = Workspace(self.visit.workspace.root, name)
-        same = workspace == self.visit.workspace
-        if not same or self.visit.recording.state == "stopped":
-            kept, pipeline = self.models.in_use, self.visit.session.pipeline
-            self.visit.begin_anew(workspace)
-            if self._acquisition.eeg:
-                self.visit.recorded.connect(self._acquisition.eeg)
-            for stream in self._acquisition.markers.open:
-                self.visit.recorded.connect_markers(stream.inlet)
-            if same and kept and pipeline:
-                kept = replace(kept, model=pipeline.adapted_model())
-            if not same:
-                self.models.forget_mode()
-                self._resting = RestingSignal()
-                kept = self._untrained
-                if kept and self._read_last_model:
-                    kept = self.last_model(workspace, self._read_last_model)
-            self.models.use(kept, checked=False)
-            self.calibrations.progress = self.calibrations.progress if same else None
-        self.visit.named = True
+        """Nothing of the last participant carries over. The same name starts a new file if recording had stopped.
 
-    def load(self, stored: StoredModel, checked: bool = True) -> None:
+        Whoever follows an unnamed person is a new visitor, even if they give no name either.
+        """
+        self.calibrations.refuse_if_active()
+        if (workspace := self.workspace_of(name)) != self.visit.workspace or not workspace.is_named:
+            self._change_workspace(workspace)
+            self.resume(*(self._model_to_begin_with(workspace) if self._untrained else (None, None)))
+        elif self.visit.recording.state == "stopped":
+            self._record_anew()
+
+    def identify(self, same_person: bool) -> None:
+        if same_person:
+            self.memory.vouch()
+        else:
+            self.calibrations.refuse_if_active()
+            self.memory.restore()
+            self.change_participant(DEFAULT_PARTICIPANT)
+
+    def resume(self, stored: StoredModel | None, unreadable: Notice | None = None, checked: bool = False) -> None:
+        """Begin with this model, or with none. If `checked`, one that does not fit the amplifier is refused."""
         if (plan := self.calibrations.plan) and plan.start:
             raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
         self.models.use(stored, checked)
-        self.calibrations.note_loaded(stored.path)
+        self._unreadable = unreadable, self.models.loaded
+        self._remember()
+        if stored:
+            self.calibrations.note_loaded(stored.path)
+        if stored and stored.path:
+            log.info("%s goes on with %s.", self.visit.participant, stored.path)
+
+    def load(self, stored: StoredModel) -> None:
+        self.resume(stored, checked=True)
+        self.memory.note_choice(stored, self.visit.workspace)
+
+    def revert(self, earlier: StoredModel) -> None:
+        """`earlier` has the path of the learned model whose place it takes."""
+        self.load(earlier)
+        self.memory.restore()
 
     def suited_targets(self, refresh_hz: float = 0.0) -> Callable[[], Targets]:
         """Copies the resting EEG now, and leaves the choice to another thread."""
@@ -249,7 +279,7 @@ class Service:
         return self._resting.chooser(self.visit.session.source, shown.targets if shown else {}, refresh_hz)
 
     def uncalibrated(self, targets: Targets) -> Model:
-        own = {name: value for name, value in self.changes.items() if name != "paradigm"}
+        own = {name: value for name, value in self.config.changes.items() if name != "paradigm"}
         if (model := untrained_model(settings_from({**own, "targets": targets}))) is None:
             raise UserError("These settings need a calibration.")
         return model
@@ -261,6 +291,19 @@ class Service:
             raise UserError(f"There is no signal to show. {self.signal_problem or ''}".strip())
         return partial(traces, eeg.source, self._acquisition.recent.arrays()[0], electrodes)
 
+    def channel_list(self) -> dict[str, Any]:
+        source, assumed = (eeg := self._connected_eeg()).source, eeg.assumes_names
+        named = zip(names_of(source), source.channels, strict=True)
+        return {"channels": [{"name": name, "eeg": declared_eeg(each)} for name, each in named], "assumed": assumed}
+
+    def samples(self, channel: str, since: float | None) -> dict[str, Any]:
+        eeg, recent = self._connected_eeg(), self._acquisition.recent
+        if not recent.seconds:
+            raise UserError(f"There is no signal. {self.signal_problem or ''}".strip())
+        raw, stamps = recent.arrays()
+        times = stamps + self.visit.session.clock_offset
+        return raw_channel(eeg.source, raw, times, self.visit.recorded.recent_markers, channel, since)
+
     def calibrate(
         self, participant: str, protocol: Protocol, path: Path, options: Options, start: StoredModel | None
     ) -> CalibrationProgress:
@@ -268,30 +311,65 @@ class Service:
         self.calibrations.refuse_if_active()
         if protocol.feedback and start is None and participant == self.visit.participant:
             start = self.models.in_use
-        plan = make_plan(protocol, self.changes, path, options, start)
+        plan = make_plan(protocol, self.config.training_changes, path, options, start)
         if participant != self.visit.participant:
             self.change_participant(participant)
+        if self.visit.records_only_calibrations:
+            is_in_use = start is not None and start is self.models.in_use
+            self._record_anew(calibrating=True)
+            plan = replace(plan, start=self.models.in_use) if is_in_use else plan
         return self.calibrations.start(plan)
 
     def recover(self, recording: str | None = None) -> CalibrationProgress:
         """If no one has said who is in the chair, it is taken to be whose calibration this was."""
         self.calibrations.refuse_if_active()
         offer = self.calibrations.offers.find(recording)
-        if not self.visit.named:
+        if not self.visit.workspace.is_named and offer.status.participant != self.visit.participant:
             self.change_participant(offer.status.participant)
         return self.calibrations.recover(offer)
 
     def simulate(self) -> None:
-        """Simulated EEG is filed under a name of its own, so that no real person's model learns from it."""
-        if self._world.start_simulator is None:
+        """Simulated EEG is filed apart, so that no real person's model learns from it."""
+        if (stand_in := self._world.stand_in) is None:
             raise UserError("This service has no simulator. Run `realtime-spd start --simulate`.")
-        if self.channels:
+        if self.channels or stand_in.player:
             raise UserError("This service has had an amplifier. Stop it, and run `realtime-spd start --simulate`.")
         self.change_participant(SIMULATED_PARTICIPANT)
-        self._world.start_simulator()
+        self._simulating = True
+        stand_in.switch_on()
 
-    def take_other_amplifier(self) -> str:
-        return str(self._acquisition.take_other())
+    def _model_to_begin_with(self, workspace: Workspace) -> Resumed:
+        if self.config.resume:
+            return self.last_model(workspace)
+        return StoredModel(self._untrained) if self._untrained else None, None
+
+    def _change_workspace(self, workspace: Workspace) -> None:
+        self.memory.save()
+        self._begin_recording(workspace)
+        self.visit.id = new_visit_id()
+        self.models.forget_mode()
+        self.output.commands.clear()
+        self._resting, self.calibrations.progress = RestingSignal(), None
+
+    def _record_anew(self, calibrating: bool = False) -> None:
+        """A recording replays only from its start, so the model goes on in a new pipeline."""
+        kept, pipeline = self.models.in_use, self.visit.session.pipeline
+        self._begin_recording(self.visit.workspace, calibrating)
+        self.models.use(replace(kept, model=pipeline.adapted_model()) if kept and pipeline else kept, checked=False)
+        self.memory.carry_on(self.visit.session.pipeline)
+
+    def _begin_recording(self, workspace: Workspace, calibrating: bool = False) -> None:
+        self.visit.begin_anew(workspace, calibrating)
+        if self._acquisition.eeg:
+            self.visit.recorded.connect(self._acquisition.eeg)
+
+    def _remember(self) -> None:
+        self.memory.follow(self.visit.session.pipeline, self.models.loaded, self.visit.workspace)
+
+    def _connected_eeg(self) -> Inlet:
+        if self._acquisition.eeg is None:
+            raise UserError(f"There is no amplifier. {self.signal_problem}")
+        return self._acquisition.eeg
 
     def _accepts(self, text: str) -> bool:
         """While a protocol runs, its own cues are the truth. Only the screen knows when it flashed."""

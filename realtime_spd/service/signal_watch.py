@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..errors import listing
 from ..interface.feed import Decision, Electrode, SignalStatus
+from ..interface.notices import Notice
+from ..interface.notices.service import FAULTY_ELECTRODES
 from ..signal.eeg.channels import canonical, names_of
-from ..signal.inspection import inspect_electrodes, lost_seconds, too_few_work
+from ..signal.inspection import DEAD, electrode_problem, faults_of, inspect_electrodes, lost_seconds
 from .acquisition import Acquisition
 from .dependencies import Clock
 from .recent import RecentSignal
@@ -20,7 +21,7 @@ _FRESH_DECISION_SECONDS = 1.0
 _NOTABLE_HOLE_SECONDS = 0.25
 _NAN_SHOWN_SECONDS = 3.0
 _NOT_NUMBERS = "Some samples are not numbers (NaN), as when a wireless link loses packets."
-_DEAD = ("missing", "flat", "railed")
+_PROBLEM_LASTS_SECONDS = 1.5  # So that one window of noise which passes for EEG does not let the cues go on.
 _canonical = lru_cache(maxsize=4096)(canonical)  # A calibration asks on every turn.
 
 
@@ -31,6 +32,7 @@ class SignalWatch:
         self._acquisition, self._clock = acquisition, clock
         self._electrodes: list[Electrode] = []
         self._inspected: tuple[RecentSignal | None, float] = (None, -math.inf)
+        self._problem: tuple[Notice | None, float] = (None, -math.inf)
         self._decision: Decision | None = None
         self._decided = self._undecodable_since = -math.inf
 
@@ -62,28 +64,35 @@ class SignalWatch:
         if not self._acquisition.flowing:
             return None
         decision = self._fresh_decision()
-        if decision and decision.state != "warming_up":
+        # A model may get used to a signal that is worthless.
+        if decision and decision.state != "warming_up" and (decision.state == "bad_signal" or not self.problem(used)):
             status = SignalStatus(decision.state, decision.reason, decision.bad_channels)
         elif (status := self._raw_status(used)).state == "ok" and decision:
             status = SignalStatus("warming_up", decision.reason)
         return SignalStatus("degraded", _NOT_NUMBERS) if status.state == "ok" and self._has_nan(used) else status
 
-    def too_many_dead(self, used: Collection[str]) -> bool:
-        """A noisy electrode does not count, since a blink makes one for a moment."""
+    def problem(self, used: Collection[str]) -> Notice | None:
+        """Why the signal is worthless, if it is. A few noisy electrodes do not count, since a blink makes them."""
         electrodes = self.electrodes(used)
-        return bool(electrodes) and too_few_work(len(electrodes), sum(each.fault in _DEAD for each in electrodes))
+        if electrodes and (problem := electrode_problem(electrodes)):
+            self._problem = problem, self._clock() + _PROBLEM_LASTS_SECONDS
+        return self._problem[0] if self._clock() < self._problem[1] else None
 
     def _raw_status(self, used: Collection[str]) -> SignalStatus:
         eeg, electrodes = self._acquisition.eeg, self.electrodes(used)
         if eeg is None or not electrodes:
             return SignalStatus("warming_up")
-        faulty = [each for each in electrodes if each.fault in (*_DEAD, "noisy")]
-        names, faults = [each.name for each in faulty], listing(f"{each.name} {each.fault}" for each in faulty)
-        if self.too_many_dead(used):
-            return SignalStatus("bad_signal", f"Too few electrodes work: {faults}.", names)
+        faulty = [each for each in electrodes if each.fault in (*DEAD, "noisy")]
+        names = [each.name for each in faulty]
+        if problem := self.problem(used):
+            return SignalStatus("bad_signal", problem.text, names)
         if lost_seconds(self._acquisition.recent.arrays()[1], eeg.source.rate) > _NOTABLE_HOLE_SECONDS:
             return SignalStatus("warming_up", "Samples are being lost.", names)
-        return SignalStatus("degraded", f"Check these electrodes: {faults}.", names) if faulty else SignalStatus("ok")
+        return (
+            SignalStatus("degraded", FAULTY_ELECTRODES(faults=faults_of(faulty)).text, names)
+            if faulty
+            else SignalStatus("ok")
+        )
 
     def _has_nan(self, used: Collection[str]) -> bool:
         """A few such samples are bridged, and so show in no decision."""

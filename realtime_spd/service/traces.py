@@ -1,18 +1,23 @@
-"""The last seconds of each electrode and their spectra, as the reply to a `traces` request."""
+"""The last seconds of each electrode, or of one raw channel: the replies to `traces` and `samples`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import signal
 
+from ..errors import UserError, listing
 from ..geometry import Array
 from ..interface.feed import Electrode
-from ..signal.eeg.stream import Source
+from ..signal.eeg.channels import canonical, names_of
+from ..signal.eeg.stream import Marker, Source
+from ..signal.eeg.trials import marker_key
 from ..signal.inspection import centred_electrodes
 
 _HIGH_PASS_HZ = 1.0
 _HIGHEST_HZ = 70
 _COLUMNS = 250
+_SCREEN_MARKERS = ("patch:", "light:", "flash:")
 
 
 def traces(source: Source, raw: Array, electrodes: list[Electrode]) -> dict[str, Any]:
@@ -36,6 +41,24 @@ def traces(source: Source, raw: Array, electrodes: list[Electrode]) -> dict[str,
             {"electrode": each, "low": low[index], "high": high[index], "spectrum": decibels[:, index].tolist()}
             for index, each in enumerate(electrodes)
         ],
+    }
+
+
+def raw_channel(
+    source: Source, raw: Array, times: Array, markers: Iterable[Marker], wanted: str, since: float | None
+) -> dict[str, Any]:
+    """Any channel, as it arrived, with the markers that say what the screen did meanwhile."""
+    names = names_of(source)
+    if (index := next((at for at, name in enumerate(names) if canonical(name) == canonical(wanted)), None)) is None:
+        raise UserError(f"{source.name} has no channel {wanted[:80]}. It has {listing(names, 80)}.")
+    after = -np.inf if since is None else since
+    shown = (each for each in markers if each.time > max(after, times[0]))
+    return {
+        "channel": names[index],
+        "rate": source.rate,
+        "times": times[times > after].tolist(),
+        "values": raw[times > after, index].tolist(),
+        "markers": [{"time": m.time, "text": m.text} for m in shown if marker_key(m.text).startswith(_SCREEN_MARKERS)],
     }
 
 

@@ -1,6 +1,6 @@
 """Judging a few seconds of raw signal, with no model: electrodes, rate and clocks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,11 @@ import numpy as np
 from ..errors import listing
 from ..geometry import Array
 from ..interface.feed import Electrode
-from .contacts import ContactConstants
+from ..interface.notices import Notice
+from ..interface.notices import service as say
+from ..interface.notices.service import NOT_EEG
+from . import plausibility
+from .contacts import MOST_MISSING_SHARE, RAILED_MICROVOLTS
 from .eeg.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter
 from .eeg.stream import Source
 from .faults import LARGEST_SAMPLE, power_faults, still_fault
@@ -21,24 +25,19 @@ _BURST_SECONDS = 0.015
 _LEAST_BURSTS = 4
 _BRIDGED_SHARE = 1e-3
 _RATE_TOLERANCE = 0.1
-_NOTABLE_LOSS = 0.025  # Amplifiers' own clocks are off by up to about one percent.
+_NOTABLE_LOSS = 0.015  # Amplifiers' own clocks are off by up to about one percent.
 CLOCK_TOLERANCE_SECONDS = 2.0
-CLOCK_REMEDY = (
-    "Make every program stamp with LSL's local_clock(). For a Muse, run `muselsl stream --lsltime`, "
-    "or choose the timestamp format LSL Local Clock in BlueMuse."
-)
+DEAD = ("missing", "flat", "railed")
 
 
 @dataclass(frozen=True)
 class SignalCheck:
-    """`problems` make a calibration pointless; `warnings` deserve attention; `notes` need no action."""
+    """An error among the `notices` makes a calibration pointless."""
 
     electrodes: list[Electrode]
     not_eeg: list[str]
     measured_rate: float
-    problems: list[str]
-    warnings: list[str]
-    notes: list[str]
+    notices: list[Notice]
 
 
 def centred_electrodes(source: Source, raw: Array, wanted: Collection[str]) -> tuple[list[str], Array, Array, Array]:
@@ -71,16 +70,19 @@ def inspect_electrodes(source: Source, raw: Array, used: Collection[str] | None 
     stepping = steps_like_a_counter(samples)
     by_power = power_faults((amplitude**2).tolist(), np.flatnonzero(stepping).tolist())
     odd = np.array([by_power.get(index, "") for index in range(len(names))])
-    contacts = ContactConstants()
-    extreme = np.array([still_fault(peak, contacts.railed_microvolts) for peak in np.abs(samples).max(axis=0)])
+    extreme = np.array([still_fault(peak, RAILED_MICROVOLTS) for peak in np.abs(samples).max(axis=0)])
     tests = {
-        "missing": missing.mean(axis=0) > contacts.most_missing_share,
+        "missing": missing.mean(axis=0) > MOST_MISSING_SHARE,
         "railed": (at_extreme > 0.1) & (extreme == "railed"),
         "flat": stepping | (odd == "flat"),
         "noisy": odd == "noisy",
         "bridged": _bridged(eeg),
         "mains": mains > _MAINS_MULTIPLE * amplitude,
     }
+    alive = ~np.any([tests[fault] for fault in DEAD], axis=0)
+    if alive.any() and len(samples) >= round(plausibility.SECONDS * source.rate):
+        # Noise on every electrode makes none of them stand out.
+        tests["noisy"] |= plausibility.is_noise(centred[:, alive], source.rate)
     faults = [next((fault for fault, hits in tests.items() if hits[index]), None) for index in range(len(names))]
     return [
         Electrode(
@@ -106,47 +108,45 @@ def check_signal(
     electrodes = inspect_electrodes(source, raw, used)
     eeg = set(eeg_names(source))
     not_eeg = [name for name in names_of(source) if name not in eeg]
-    problems, warnings = [], []
+    notices: list[Notice | None] = []
     stamped_rate = _stamped_rate(times) or arrival_rate
     # Arrival is bursty, so it gets twice the tolerance. It may be fast: a file can be played at speed.
     measured = arrival_rate if arrival_rate < (1 - 2 * _RATE_TOLERANCE) * source.rate else stamped_rate
     if abs(measured / source.rate - 1) > _RATE_TOLERANCE:
-        problems.append(
-            f"{measured:.0f} samples a second arrive, but the stream declares {source.rate:g} Hz. "
-            "Check the wireless link and the driver's rate."
-        )
-    elif loss := loss_warning(1 - stamped_rate / source.rate):
-        warnings.append(loss)
-    faulty = [f"{each.name} {each.fault}" for each in electrodes if each.fault]
-    dead = [each for each in electrodes if each.fault not in (None, "mains", "bridged")]
-    if too_few_work(len(electrodes), len(dead)):
-        problems.append(
-            f"Only {len(electrodes) - len(dead)} of {len(electrodes)} EEG channels work: {listing(faulty)}."
-            + ("" if any(each.name for each in source.channels) else " If some are not EEG, say so with --names.")
-        )
-    elif faulty:
-        warnings.append(f"Check these electrodes: {listing(faulty)}.")
+        notices.append(say.WRONG_RATE(measured=round(measured), declared=source.rate))
+    else:
+        notices.append(loss_notice(1 - stamped_rate / source.rate))
+    if problem := electrode_problem(electrodes, (*DEAD, "noisy")):
+        notices.append(problem)
+    elif any(each.fault for each in electrodes):
+        notices.append(say.FAULTY_ELECTRODES(faults=faults_of(electrodes)))
     if humming := [f"{each.name} {each.mains:g} µV" for each in electrodes if each.hums and not each.fault]:
-        warnings.append(
-            f"The mains hum is stronger than the EEG at {listing(humming)}. Improve the contact of these electrodes "
-            "and of the reference and ground, run the computer on its battery, and move away from power cables."
-        )
+        notices.append(say.MAINS_HUM(electrodes=listing(humming)))
     usual = float(np.median([each.amplitude for each in electrodes])) if electrodes else 0.0
     if usual and not _PLAUSIBLE_MICROVOLTS[0] < usual < _PLAUSIBLE_MICROVOLTS[1]:
-        warnings.append(
-            f"The usual amplitude is {usual:.3g}, which is not EEG in µV. "
-            "The stream's unit may be wrong; correct it with --unit."
-        )
-    if abs(age) > CLOCK_TOLERANCE_SECONDS:
-        warnings.append(f"The EEG's timestamps are {abs(age):,.0f} s off this machine's LSL clock. {CLOCK_REMEDY}")
-    notes = []
+        notices.append(say.IMPLAUSIBLE_SIZE(size=usual))
+    notices.append(clock_notice(age))
     if burst := _burst_seconds(times, source.rate):
-        notes.append(
-            f"The samples are stamped on arrival, in bursts of about {1000 * burst:.0f} ms. The decoder gives them "
-            "even times from their count, but cannot know their delay. For P300 and c-VEP, read the amplifier with "
-            "--board or a driver that stamps each sample, or choose the smallest chunk size or latency in its driver."
-        )
-    return SignalCheck(electrodes, not_eeg, measured, problems, warnings, notes)
+        notices.append(say.STAMPED_IN_BURSTS(ms=round(1000 * burst)))
+    return SignalCheck(electrodes, not_eeg, measured, list(filter(None, notices)))
+
+
+def electrode_problem(electrodes: Sequence[Electrode], unusable: Collection[str] = DEAD) -> Notice | None:
+    """Why nothing can be learned from these electrodes, if that is so."""
+    if {each.fault for each in electrodes} - set(DEAD) == {"noisy"}:
+        return NOT_EEG()
+    working = sum(each.fault not in unusable for each in electrodes)
+    if working < max(2, 2 * len(electrodes) / 3):
+        return say.TOO_FEW_ELECTRODES(working=working, all=len(electrodes), faults=faults_of(electrodes))
+    return None
+
+
+def faults_of(electrodes: Sequence[Electrode]) -> str:
+    return listing(f"{each.name} {each.fault}" for each in electrodes if each.fault)
+
+
+def clock_notice(age: float) -> Notice | None:
+    return say.EEG_CLOCK(seconds=float(f"{abs(age):.2g}")) if abs(age) > CLOCK_TOLERANCE_SECONDS else None
 
 
 def _burst_seconds(times: Array, rate: float) -> float | None:
@@ -155,10 +155,6 @@ def _burst_seconds(times: Array, rate: float) -> float | None:
     jumps = steps[steps > 1 / rate + _BURST_SECONDS]
     squeezed = (1 / rate - steps[steps < 0.5 / rate]).sum()  # Lost samples make jumps too, but squeeze nothing.
     return float(np.median(jumps)) if len(jumps) >= _LEAST_BURSTS and squeezed > jumps.sum() / 3 else None
-
-
-def too_few_work(electrodes: int, dead: int) -> bool:
-    return electrodes - dead < max(2, 2 * electrodes / 3)
 
 
 def lost_seconds(times: Array, rate: float) -> float:
@@ -171,11 +167,8 @@ def lost_seconds(times: Array, rate: float) -> float:
     return float(leads[-second:].min() - leads[:second].min()) if np.isfinite(leads).all() else 0.0
 
 
-def loss_warning(lost_share: float) -> str | None:
-    if lost_share < _NOTABLE_LOSS:
-        return None
-    percent = float(f"{100 * lost_share:.1g}")
-    return f"About {percent:g}% of the samples are being lost. Move the wireless receiver closer."
+def loss_notice(lost_share: float) -> Notice | None:
+    return say.SAMPLES_LOST(percent=float(f"{100 * lost_share:.1g}")) if lost_share >= _NOTABLE_LOSS else None
 
 
 def _stamped_rate(times: Array) -> float | None:

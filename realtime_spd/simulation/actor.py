@@ -14,7 +14,7 @@ from ..signal.eeg.trials import FREE_REST, marker_key
 from .participant import SimulatedParticipant
 
 LOOK = "look:"
-_TRYING = "trying"  # A game tells the decoder that the person is at its task, which changes nothing for them.
+_UNSEEN = ("trying", "meant:", "patch:")  # These tell the decoder something, and change nothing for the person.
 _OBEY_SECONDS = 15.0
 _SCREEN_PAUSE_SECONDS = 5.0  # Longer than a screen pauses between selections.
 _FIRST_GDF_CUE = 769
@@ -56,7 +56,7 @@ class Actor:
         if (label := after_prefix(text, LOOK)) is not None:
             self.steer(label or None)
             return
-        if marker_key(text) == _TRYING:
+        if marker_key(text).startswith(_UNSEEN):
             return
         response, was_calibrating = self.participant.response, self._calibrating
         self._calibrating = text in ("ready", "fixation", FREE_REST) or (was_calibrating and text != "end")

@@ -3,7 +3,7 @@
 import threading
 
 from ..errors import UserError
-from ..io.lsl.inlet import Inlet
+from ..io.lsl.inlet import Inlet, LslInlet
 from ..io.lsl.library import LslError, discover
 from ..signal.eeg.stream_choice import CUES_SUFFIX, MARKERS_SUFFIX, StreamListing
 
@@ -44,7 +44,7 @@ class CueListener:
                 for listing in found.keys() - self._inlets.copy().keys():
                     outside = not (listing.is_signal or listing.is_our_output or listing.name in of_amplifiers)
                     if outside or listing.name == self._name + CUES_SUFFIX:
-                        self._inlets[listing] = Inlet(listing, found[listing], self._stop)
+                        self._inlets[listing] = LslInlet(listing, found[listing], self._stop)
             except (UserError, LslError, UnicodeError):
                 self._stop.wait(_REST_SECONDS)
             self._stop.wait(_REST_SECONDS if self._inlets else 0)

@@ -1,4 +1,4 @@
-"""The sandbox's simulated player, steered from another thread."""
+"""A simulated player, steered from another thread."""
 
 from collections.abc import Callable
 from queue import SimpleQueue

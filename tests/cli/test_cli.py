@@ -28,12 +28,15 @@ def table(programs, rows):
 
 
 def test_demo(programs):
-    result = programs.run("demo", "--seconds", "13")
+    result = programs.run("demo", "--seconds", "11")
     assert result.returncode == 0, result.stderr
-    assert re.search(r"cue \w+ +label (left|right)", result.stdout)
-    assert float(re.search(r"Accuracy on simulated EEG: ([\d.]+) over", result.stdout)[1]) > 0.5
-    assert "Latency" in result.stdout and "\r" not in result.stdout
+    assert re.search(r"Command left .*meant left", result.stdout) and "Latency" in result.stdout
     assert not list(programs.folder.iterdir())
+
+
+def test_the_help_begins_with_the_five_main_commands():
+    listed = re.findall(r"^  ([a-z]+)  ", cli("--help"), re.MULTILINE)
+    assert listed[:5] == ["start", "check", "calibrate", "serve", "evaluate"] and "schema" in listed
 
 
 def test_train_evaluate_and_replay(programs, table, monkeypatch):

@@ -20,12 +20,13 @@ from processes import ANY_PORT, wait_for
 from simulated_lab import RATE
 from simulated_service import lab_model
 
-from realtime_spd import Client, UserError, save_model
+from realtime_spd import Client, UserError, limits, save_model
 from realtime_spd.io.lsl.library import discover
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.zmq.keys import make_keys
 from realtime_spd.offline.replay import replay_session
+from realtime_spd.service.config import Config
 from realtime_spd.service.launch import launch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and resource limits")
@@ -134,12 +135,14 @@ def test_bad_requests_get_an_error_and_never_disturb_decoding(programs):
         for socket in (dealer, oversized):
             socket.linger, socket.rcvtimeo = 0, 20_000
             socket.connect(service.control)
-        oversized.send(b" " * 1_000_000)
+        oversized.send(b" " * (limits.REQUEST_BYTES + 1))
         bad = [b"", b"\xff", b"[]", b"[" * 60_000, b'{"cmd":"explode"}', b'{"cmd":"adapt","mode":7}', b'{"cmd":"mark"}']
         bad += [b'{"cmd":"save","name":"../outside"}', b'{"cmd":"mark","marker":"a","time":"nan"}']
         for frames in [*([frame] for frame in bad), [b"a"] * 50]:
             dealer.send_multipart(frames)
             assert json.loads(dealer.recv())["ok"] is False
+        longest = [{"marker": "x" * limits.MARKER_CHARACTERS}] * limits.MARKERS_PER_REQUEST
+        assert service.send("marks", markers=longest)["ok"]
         dealer.send(b'{"cmd":"status"}')
         assert json.loads(dealer.recv())["state"] == "running"
         assert not oversized.poll(0)
@@ -172,7 +175,7 @@ def test_control_on_the_network_needs_keys_and_a_port_in_use_is_named(programs):
         ({"pub": taken}, f"{taken} is already in"),
     ]:
         changes = {"service": {"pub": ANY_PORT, "control": ANY_PORT, "data_dir": str(programs.folder), **sockets}}
-        with pytest.raises(UserError, match=message), launch(changes, None):
+        with pytest.raises(UserError, match=message), launch(Config(changes), None):
             pass
     assert not list(programs.folder.iterdir())
 

@@ -179,8 +179,9 @@ def test_a_removed_folder_is_reported_and_calibration_waits_for_a_new_recording(
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_first_trial(bench):
-    service = bench.serve()
+    bench.folder.mkdir()
     (bench.folder / "p1").write_text("a file in the folder's place")
+    service = bench.serve()
     assert "Cannot write to" in service.refusal("calibrate", force=True)
 
 
@@ -206,6 +207,7 @@ def test_the_next_start_recovers_only_the_trials_of_the_unfinished_calibration(b
     assert [name for name, _ in second.trials()] == list(shown.values())
     status = second.status
     assert (status["participant"], status["in_use"]["name"], status["unfinished"]) == ("p1", "cut", None)
+    second.close()
     assert bench.serve().status["unfinished"] is None
 
 
@@ -289,10 +291,11 @@ def test_cues_that_match_no_class_are_pointed_out_early(bench):
     assert "No marker so far is a class's cue" in warning and "'769'" in warning
 
 
-def test_only_one_program_s_cues_count_and_a_neighbour_s_never(bench):
+@pytest.mark.parametrize("chosen", ["PsychoPy", None])
+def test_a_second_program_s_cues_stop_a_calibration_unless_one_is_chosen_and_a_neighbour_s_never_count(bench, chosen):
     Amplifier(bench.lab, bench.person, "Other")
     others = [MarkerProgram(bench.lab, "Other-markers"), MarkerProgram(bench.lab, "Second rig")]
-    program, service = MarkerProgram(bench.lab), bench.serve(stream="Amp")
+    program, service = MarkerProgram(bench.lab), bench.serve(stream="Amp", markers=chosen)
     service.do("calibrate", follow=True, trials=2)
     for label, wrong in [("left", "right"), ("right", "left")] * 2:
         program.send(label)
@@ -300,11 +303,11 @@ def test_only_one_program_s_cues_count_and_a_neighbour_s_never(bench):
         for other in others:
             other.send(wrong)
         service.run(3.5)
-    assert [(name, round(trial.stop - trial.onset)) for name, trial in service.trials()] == [
-        ("left", 4),
-        ("right", 4),
-    ] * 2
-    assert "also from Second rig." in service.notices
+    if chosen:
+        lengths = [(name, round(trial.stop - trial.onset)) for name, trial in service.trials()]
+        assert lengths == [("left", 4), ("right", 4)] * 2
+    else:
+        assert "Second rig, PsychoPy. Choose with --markers" in service.calibration["error"] and not service.trained
 
 
 def test_a_protocol_in_the_data_folder_is_offered_at_once_and_wins_over_a_shipped_one(bench):

@@ -79,7 +79,7 @@ def test_a_closed_terminal_ends_a_calibration_cleanly_and_its_trials_can_be_reco
         ({"protocol": "left-right", "target": ["a=13", "b=17"]}, "Targets are for SSVEP"),
         ({"paradigm": "ssvep", "classes": ["a", "b"]}, "not the targets"),
         ({"target": ["a=13", "b=26"]}, "harmonic"),
-        ({"decoder": "custom"}, "built-in decoder"),
+        ({"decoder": "custom"}, "Name it with --classifier"),
         ({"paradigm": "p400"}, "choices are"),
     ],
 )

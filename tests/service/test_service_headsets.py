@@ -9,6 +9,7 @@ from odd_amplifier import marker_outlet, outlet
 from processes import wait_for
 from simulated_lab import CAP
 
+from realtime_spd.interface.notices.service import SAMPLES_LOST
 from realtime_spd.interface.settings import Settings
 from realtime_spd.io.lsl.library import clock
 from realtime_spd.io.lsl.network import LslNetwork
@@ -144,8 +145,8 @@ def test_numeric_markers_of_any_shape_and_a_flood_of_text_all_arrive(programs):
 
 
 def test_check_reports_a_steady_loss_of_samples(programs):
-    programs.headset(rate=250, keeps=0.95)
-    assert checkup().signal.warnings == ["About 5% of the samples are being lost. Move the wireless receiver closer."]
+    programs.headset(rate=250, keeps=0.98)
+    assert checkup().signal.notices == [SAMPLES_LOST(percent=2)]
 
 
 def test_check_judges_an_emotiv_by_its_electrodes_and_says_what_they_can_serve(programs):
@@ -158,5 +159,5 @@ def test_check_judges_an_emotiv_by_its_electrodes_and_says_what_they_can_serve(p
     labels = ["Timestamp", "Counter", "Interpolate", *sites, "HardwareMarker"]
     programs.headset("EmotivDataStream-EEG", labels=labels, rate=128, shape=with_counters)
     result = checkup()
-    assert [each.name for each in result.signal.electrodes] == sites and not result.signal.warnings
+    assert [each.name for each in result.signal.electrodes] == sites and not result.signal.notices
     assert any(fact.startswith("These electrodes can serve") and "SSVEP" in fact for fact in result.facts)

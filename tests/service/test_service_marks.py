@@ -3,11 +3,8 @@
 import json
 
 import msgspec
-import pytest
 from simulated_service import lab_model
 
-from realtime_spd import UserError
-from realtime_spd.apps.console.access import check_guest_request
 from realtime_spd.engine.session import Marked
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
@@ -28,20 +25,14 @@ def test_marks_are_journalled_in_order_and_left_out_of_the_control_log(bench):
 
 
 def test_one_bad_marker_refuses_them_all(bench):
-    service = bench.serve()
+    service = bench.serve(lsl_out=True)
     assert "clock" in service.refusal("marks", markers=[{"marker": "a"}, {"marker": "b", "time": 0}])
     assert "1000" in service.refusal("marks", markers=[{"marker": "a"}] * 1001)
     assert not service.lsl_cues
 
 
 def test_a_request_for_every_frame_does_not_pile_up(bench):
-    service = bench.serve()
+    service = bench.serve(lsl_out=True)
     service._requests.extend(msgspec.json.encode({"cmd": "marks", "markers": [{"marker": n}]}) for n in range(144))
     service.loop.turn()
     assert [text for _, text in service.lsl_cues] == [str(n) for n in range(144)]
-
-
-def test_a_guest_page_may_send_marks_but_not_end_a_calibration_with_them():
-    check_guest_request({"cmd": "marks", "markers": [{"marker": "light:A"}]})
-    with pytest.raises(UserError, match="would end a calibration"):
-        check_guest_request({"cmd": "marks", "markers": [{"marker": "light:A"}, {"marker": " End"}]})

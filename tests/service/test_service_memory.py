@@ -1,18 +1,17 @@
 """What is learned in use lasts, and its course can be seen."""
 
 import json
-import os
 import shutil
-import time
 from pathlib import Path
 
 import pytest
 from simulated_service import CHANCE, SimulatedService, lab_model
 from visits import TARGETS, Player, recorded
 
-from realtime_spd import load_model, save_model
+from realtime_spd import UserError, load_model, save_model
 from realtime_spd.io.xdf import journal
-from realtime_spd.service import learning_path
+from realtime_spd.service import course
+from realtime_spd.signal.eeg.stream_choice import SIMULATED_ID_PREFIX
 
 
 @pytest.fixture
@@ -64,44 +63,11 @@ def test_a_run_that_learns_nothing_and_a_model_at_chance_leave_the_next_day_alon
     assert bench.serve().status["in_use"]["name"] == "monday.learned"
 
 
-@pytest.mark.parametrize(("created", "name"), [("2027-01-01", "other"), ("2025-01-01", "monday.learned")])
+@pytest.mark.parametrize(("created", "name"), [("2099-01-01", "other"), ("2025-01-01", "monday.learned")])
 def test_a_model_that_was_trained_since_is_taken_and_an_old_one_copied_in_is_not(bench, calibrated, created, name):
     bench.serve(calibrated).close()
-    save_model(lab_model().with_info(created=created), other := calibrated.with_stem("other"))
-    os.utime(other, (time.time() + 5,) * 2)
+    save_model(lab_model().with_info(created=created), calibrated.with_stem("other"))
     assert bench.serve().status["in_use"]["name"] == name
-
-
-def test_the_simulator_never_teaches_a_real_person_s_model(bench, calibrated):
-    bench.serve(calibrated).close()
-    before = calibrated.with_stem("monday.learned").read_bytes()
-    service = SimulatedService(bench.lab, bench.folder, player=Player(), service={"participant": "p1", "record": False})
-    service.run(15)
-    assert "The EEG is simulated" in service.notices
-    service.close()
-    assert calibrated.with_stem("monday.learned").read_bytes() == before
-
-
-@pytest.mark.parametrize("real_first", [True, False])
-def test_a_real_person_never_goes_on_with_the_simulator_s_calibration(bench, real_first):
-    def simulating():
-        return SimulatedService(
-            bench.lab, bench.folder, None, bench.person, Player(), service={"participant": "p1", "record": False}
-        )
-
-    if real_first:
-        save_model(lab_model(), bench.folder / "p1" / "monday.npz")
-        bench.serve().close()
-    (service := simulating()).verdict = None
-    service.run(3)
-    service.do("calibrate", protocol="quick", name="rehearsal", trials=6)
-    assert service.outcome()["verdict"]["above_chance"]
-    service.run(3)
-    service.close()
-    (again := simulating()).run(1)
-    assert again.status["in_use"]["name"].startswith("rehearsal")
-    again.close()
-    assert (bench.serve().status["in_use"] or {}).get("name") == ("monday.learned" if real_first else None)
 
 
 def test_a_real_model_is_resumed_although_the_last_one_in_use_was_the_simulator_s(bench, calibrated):
@@ -116,7 +82,7 @@ def test_an_unfinished_calibration_of_the_simulator_is_not_offered_to_a_real_per
     service.do("calibrate", protocol="quick")
     service.next("cue", trial=5)
     service.crash()
-    assert list(bench.folder.glob("p1/*.xdf")) and bench.serve().status["unfinished"] is None
+    assert list(bench.folder.glob("simulated/p1/*.xdf")) and bench.serve().status["unfinished"] is None
 
 
 def test_learning_from_someone_else_s_model_belongs_to_whoever_played(bench):
@@ -127,10 +93,13 @@ def test_learning_from_someone_else_s_model_belongs_to_whoever_played(bench):
     assert load_model(bench.folder / "Ann" / "monday.learned.npz").info.participant == "Ann"
 
 
-def test_a_damaged_learned_model_gives_way_to_the_calibrated_one(bench, calibrated, caplog):
+def test_a_damaged_learned_model_gives_way_to_the_calibrated_one(bench, calibrated):
     bench.serve(calibrated).close()
     calibrated.with_stem("monday.learned").write_bytes(b"half a file")
-    assert bench.serve().status["in_use"]["name"] == "monday" and "cannot go on with this model" in caplog.text
+    service = bench.serve(settle=15)
+    assert service.status["in_use"]["name"] == "monday" and service.alerts == ["model_unreadable"]
+    service.do("load", name="monday")
+    assert not service.alerts and calibrated.with_stem("monday.learned-old").read_bytes() == b"half a file"
 
 
 def test_a_folder_with_no_note_gives_its_newest_model_above_chance_and_the_note_s_format_opens(bench, calibrated):
@@ -184,13 +153,13 @@ def test_a_reset_is_kept_too_and_a_folder_that_cannot_be_written_is_reported(ben
     assert "is not being saved" in service.notices and service.status["state"] == "running"
 
 
-def test_the_path_of_the_centroids_is_thinned_for_the_console_and_whole_in_the_recording(bench, monkeypatch):
-    monkeypatch.setattr(learning_path, "_MOST_POINTS", 4)
+def test_the_course_of_learning_is_thinned_for_the_console_and_whole_in_the_recording(bench, monkeypatch):
+    monkeypatch.setattr(course, "_MOST_POINTS", 4)
     service = bench.serve(lab_model(), record=True, adaptation={"mode": "supervised"})
     teach(bench, service, 8)
     points = service.do("learning")["points"]
     assert 2 < len(points) <= 4 and points[-1]["time"] - points[0]["time"] > 20
-    assert points[0]["centroids"]["left"] != points[-1]["centroids"]["left"]
+    assert points[0]["adaptation"]["trials_learned"] < points[-1]["adaptation"]["trials_learned"]
     service.do("pause")
     service.do("reset")
     assert service.do("learning")["points"] == []
@@ -198,3 +167,104 @@ def test_the_path_of_the_centroids_is_thinned_for_the_console_and_whole_in_the_r
     file = recorded(bench)
     rows = [json.loads(row[0]) for row in file.load(journal.text_stream(file, journal.LEARNING), False)[0][0]]
     assert len(rows) >= 8 and all(point in rows for point in points)
+
+
+def test_a_second_service_for_one_participant_is_refused_in_any_spelling_until_the_first_has_gone(bench):
+    first, other = bench.serve(participant="Ada"), bench.serve(participant="Ben")
+    with pytest.raises(UserError, match="Another service is running for Ada"):
+        bench.serve(participant="ADA")
+    assert "running for Ada" in other.refusal("participant", name="ada") and other.status["participant"] == "Ben"
+    first.do("participant", name="Cy")
+    other.do("participant", name="ada")
+    assert other.status["participant"] == "Ada" and bench.serve(participant="Ben").status["named"]
+
+
+def test_each_visitor_has_a_visit_of_their_own_named_or_not(bench):
+    service, visits = bench.serve(participant=None), []
+    for name in ("anonymous", "Anonymous", "p1", "p1"):
+        visits.append(service.status["visit"])
+        service.do("participant", name=name)
+    assert len(set(visits)) == 4 and service.do("list")["visit"] == visits[-1]
+
+
+def test_a_model_that_was_loaded_just_before_the_stop_is_the_next_day_s(bench, calibrated):
+    bench.serve(calibrated).close()
+    service = bench.serve()
+    service.do("pause")
+    service.do("load", name="monday")
+    service.close()
+    assert bench.serve(settle=0).status["in_use"]["name"] == "monday"
+
+
+def visit(bench, trials=4):
+    """Gives the id of the model that it began with."""
+    service = bench.serve(adaptation={"mode": "supervised"})
+    began_with = service.status["model"]
+    teach(bench, service, trials)
+    service.close()
+    return began_with
+
+
+def test_what_each_visit_began_with_is_kept_and_can_be_gone_back_to_and_that_can_be_undone(bench, calibrated):
+    began_with = [visit(bench) for _ in range(3)]
+    service = bench.serve(adaptation={"mode": "off"})
+    last, visits = service.status["model"], service.do("list")["visits"]
+    assert service.status["adaptation"]["trials_learned"] == 12 and len({*began_with, last}) == 4
+    assert "has no visit" in service.refusal("revert", visit="../monday")
+    assert [service.do("revert", visit=each["name"])["model"] for each in visits[:2]] == began_with[:0:-1]
+    assert service.status["adaptation"]["trials_learned"] == 4
+    service.close()
+    service = bench.serve(adaptation={"mode": "off"})
+    assert service.status["model"] == began_with[1]
+    assert service.do("revert", visit=service.do("list")["visits"][1]["name"])["model"] == last
+
+
+def test_many_restarts_in_one_day_keep_that_day_s_first_state_and_earlier_days(bench, calibrated):
+    save_model(lab_model(), bench.folder / "p1" / "visits" / "20260105-093000 monday.learned.npz")
+    for _ in range(8):
+        bench.serve(settle=3.5).close()
+    service = bench.serve(settle=0)
+    visits = service.do("list")["visits"]
+    assert len(visits) == 7 and visits[-1]["began"] == "2026-01-05T09:30:00"
+    assert load_model(bench.folder / "p1" / "visits" / f"{visits[-2]['name']} monday.learned.npz").id == lab_model().id
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_a_model_that_fits_far_worse_than_it_did_raises_the_question_who_this_is(bench, calibrated, same):
+    visit(bench, 10)
+    learned = calibrated.with_stem("monday.learned")
+    service, owners = bench.serve(adaptation={"mode": "supervised"}), load_model(learned).id
+    for cue, bench.person.shown in [("left", "right"), ("right", "left")] * 6:
+        service.do("mark", marker=cue)
+        service.run(5)
+    assert service.status["asks_same_person"] and "other_person" in service.alerts
+    held = learned.read_bytes()
+    service.run(11)
+    assert learned.read_bytes() == held
+    service.do("person", same=same)
+    assert (service.status["asks_same_person"], service.status["named"]) == (False, same)
+    service.close()
+    assert (load_model(learned).id == owners) != same
+
+
+def test_the_owner_is_not_asked_who_they_are(bench, calibrated):
+    visit(bench, 10)
+    visit(bench, 12)
+    assert not any(status["asks_same_person"] for each in bench.services for status in each.messages["status"])
+
+
+@pytest.mark.parametrize("simulator", ["in the process", "on LSL"])
+def test_a_simulated_visit_leaves_a_real_person_s_folder_alone(bench, calibrated, simulator):
+    bench.serve(settle=15).close()
+    before = {path: path.read_bytes() for path in calibrated.parent.rglob("*.npz")}
+    if simulator == "on LSL":
+        bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    service = bench.serve(player=Player() if simulator == "in the process" else None)
+    service.do("calibrate", protocol="quick", name="rehearsal")
+    service.outcome()
+    service.run(15)
+    service.close()
+    assert {path: path.read_bytes() for path in calibrated.parent.rglob("*.npz")} == before
+    assert load_model(bench.folder / "simulated" / "p1" / "rehearsal.learned.npz").info.simulated
+    bench.replace_amplifier()
+    assert bench.serve().status["in_use"]["name"] == "monday.learned"

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pytest
 from simulated_service import SimulatedService, lab_model
+from visits import Player
 
 from realtime_spd import UserError
 from realtime_spd.interface.settings import ServiceSettings
@@ -56,7 +57,7 @@ def offered_targets(service, **fields):
 
 
 def test_offered_frequencies_avoid_the_person_s_own_rhythm_and_suit_the_screen(bench):
-    usual = offered_targets(bench.serve(settle=20))
+    usual = offered_targets(bench.serve(participant="p2", settle=20))
     bench.person.shown, bench.person.flicker = "rhythm", {"rhythm": usual["right"]}
     service = bench.serve(settle=20)
     suited = offered_targets(service)
@@ -149,9 +150,33 @@ def test_the_unit_setting_corrects_a_live_stream_and_its_recording(bench):
 
 def test_the_simulator_is_started_under_a_name_of_its_own_and_only_where_there_is_one(bench):
     bench.amplifier.kill()
-    assert "has no simulator" in bench.serve().refusal("simulate")
+    assert "has no simulator" in bench.serve(participant="p2").refusal("simulate")
     options = {"participant": "p1", "record": False}
-    service = SimulatedService(bench.lab, bench.folder, simulator=bench.replace_amplifier, service=options)
+    service = SimulatedService(bench.lab, bench.folder, player=Player(bench.replace_amplifier), service=options)
     service.do("simulate")
     assert service.next("status", state="idle")["participant"] == "simulated"
     assert "has had an amplifier" in service.refusal("simulate")
+
+
+def test_electrodes_can_be_renamed_and_the_next_start_remembers_it(bench):
+    service = bench.serve(record=True)
+    assert "no channel C9" in service.refusal("rename", names={"C9": "Pz"})
+    assert "Two channels" in service.refusal("rename", names={"C3": "c4"})
+    service.do("rename", names={"C3": "C4", "C4": "C3", "O1": "-", "oz": "Photodiode"})
+    service.run(1)
+    expected = ["FC3", "FC4", "C4", "Cz", "C3", "CPz"]
+    assert [each["electrode"]["name"] for each in service.do("traces")["channels"]] == expected
+    service.close()
+    assert [each["name"] for each in bench.serve().do("channels")["channels"] if each["eeg"]] == expected
+
+
+def test_any_channel_s_raw_samples_come_with_the_screen_s_markers(bench):
+    bench.replace_amplifier(channels=("C3", "C4", "Analog 1"))
+    bench.person.level = 500
+    service = bench.serve(settle=6)
+    service.do("marks", markers=[{"marker": text, "time": bench.lab.now - 1} for text in ("patch:on", "left")])
+    reply = service.do("samples", channel="analog 1")
+    assert reply["times"] == bench.amplifier.sent[-625:] and np.mean(reply["values"]) == pytest.approx(500, abs=2)
+    assert [each["text"] for each in reply["markers"]] == ["patch:on"]
+    assert service.do("samples", channel="C3", since=reply["times"][-1])["times"] == bench.amplifier.sent[-10:]
+    assert "It has C3, C4, Analog 1" in service.refusal("samples", channel="diode")

@@ -21,10 +21,11 @@ def cued(service):
 
 def spoil(person, fault):
     person.level = np.nan if fault == "nan" else 0.0
+    person.noise = 150.0 if fault == "noise" else 0.0
     person.dead = set(CAP) if fault == "flat" else set()
 
 
-@pytest.mark.parametrize("fault", ["nan", "flat"])
+@pytest.mark.parametrize("fault", ["nan", "flat", "noise"])
 @pytest.mark.parametrize("feedback", [False, True])
 def test_cues_wait_for_a_bad_signal_and_the_trial_is_given_again(bench, fault, feedback):
     save_model(lab_model(), bench.folder / "p1" / "m.npz")
@@ -32,7 +33,7 @@ def test_cues_wait_for_a_bad_signal_and_the_trial_is_given_again(bench, fault, f
     service.do("calibrate", protocol="quick", start_from="m" if feedback else None)
     service.next("cue", phase="cue", trial=2)
     spoil(bench.person, fault)
-    service.run(13)
+    service.run(25)
     status = service.status
     assert (status["calibration"]["waits_for"], status["signal"]["state"]) == ("signal", "bad_signal")
     assert cued(service) == [1, 2] and service.messages["cue"][-1]["instruction"].startswith("Waiting for the signal")
@@ -250,3 +251,15 @@ def test_a_cvep_calibration_ends_early_only_if_its_model_is_good_enough(bench, l
         service.run(0.01)
     assert service.outcome()["state"] == "done"
     assert sum(cue["phase"] == "imagery" for cue in service.messages["cue"]) == trials
+
+
+def test_lasting_noise_is_never_called_good_with_no_model(bench):
+    service = bench.serve()
+    spoil(bench.person, "noise")
+    service.run(3)
+    began = bench.lab.now
+    service.run(60)
+    assert {status["signal"]["state"] for status in service.since("status", began)} == {"bad_signal"}
+    assert {each["fault"] for each in service.since("monitor", began)[-1]["electrodes"]} == {"noisy"}
+    assert service.alerts == ["not_eeg"] and service.status["alerts"][0]["plain"]
+    assert "not fit for a calibration" in service.refusal("calibrate")

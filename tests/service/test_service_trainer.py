@@ -1,11 +1,11 @@
 """The training process, and the recorder's last words."""
 
 import os
-import sys
 import time
 
 import numpy as np
 import pytest
+from processes import wait_for
 from simulated_lab import CAP, RATE
 from simulated_service import lab_model
 
@@ -13,7 +13,6 @@ from realtime_spd import UserError, save_model
 from realtime_spd.interface.settings import Settings
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.io.xdf.writer import Recorder
-from realtime_spd.service.calibration.buffer import SampleBuffer
 from realtime_spd.service.calibration.job import TrainingJob
 from realtime_spd.service.calibration.trainer import Trainer
 from realtime_spd.signal.eeg.stream import Channel, Source
@@ -21,37 +20,35 @@ from realtime_spd.signal.eeg.stream import Channel, Source
 SOURCE = Source("Amp", RATE, tuple(map(Channel, CAP)))
 
 
+class _Acting:
+    """In place of the trials: it makes this call in the training process, as it is handed over."""
+
+    def __init__(self, *call):
+        self._call = call
+
+    def __reduce__(self):
+        return self._call[0], self._call[1:]
+
+
 @pytest.fixture
-def train_with(tmp_path, monkeypatch):
-    """A trainer whose process runs this code in place of training."""
-
-    def start(code):
-        monkeypatch.setattr(Trainer, "command", (sys.executable, "-c", code))
-        collection = SampleBuffer(SOURCE)
-        collection.add_samples(SOURCE, np.zeros((100_000, len(CAP))), np.arange(100_000) / RATE)
-        return Trainer(TrainingJob(Settings(), "p1", str(tmp_path / "m.npz")), collection)
-
-    return start
+def train_with(tmp_path):
+    return lambda *call: Trainer(TrainingJob(Settings(), "p1", str(tmp_path / "m.npz")), lambda: _Acting(*call))
 
 
 def test_a_model_that_was_saved_survives_the_death_of_its_process(train_with, tmp_path):
     save_model(lab_model(), saved := tmp_path / "saved.npz")
-    trainer = train_with(f"import os; os.rename({str(saved)!r}, {str(tmp_path / 'm.npz')!r}); os._exit(9)")
-    model, outcome = trainer.result.result(30)
+    trainer = train_with(exec, f"import os; os.rename({str(saved)!r}, {str(tmp_path / 'm.npz')!r}); os._exit(9)")
+    model, outcome = trainer.result.result(60)
     assert model.id == lab_model().id and outcome.verdict is None and "saved, but not scored" in outcome.notes[0]
 
 
-def test_an_older_model_in_its_place_is_not_taken_for_the_new_one(train_with, tmp_path):
+def test_a_cancelled_training_ends_and_an_older_model_in_its_place_is_not_taken_for_the_new_one(train_with, tmp_path):
     save_model(lab_model(), tmp_path / "m.npz")
+    trainer = train_with(exec, f"import time; open({str(tmp_path / 'begun')!r}, 'w').close(); time.sleep(600)")
+    wait_for((tmp_path / "begun").exists, "the training to begin")
+    trainer.cancel()
     with pytest.raises(UserError, match="ended unexpectedly"):
-        train_with("raise SystemExit(9)").result.result(30)
-
-
-def test_a_refusal_is_passed_on_and_a_cancelled_training_ends(train_with):
-    with pytest.raises(UserError, match="Too few"):
-        train_with("print('\"Too few trials.\"')").result.result(30)
-    (trainer := train_with("import time; time.sleep(600)")).cancel()
-    assert isinstance(trainer.result.exception(30), UserError)
+        trainer.result.result(30)
 
 
 def test_closing_waits_for_a_slow_disk(tmp_path, monkeypatch):

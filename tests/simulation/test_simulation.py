@@ -11,7 +11,8 @@ from realtime_spd import UserError
 from realtime_spd.engine.registry import paradigms
 from realtime_spd.io.lsl.outlets import open_marker_outlet
 from realtime_spd.simulation.actor import Actor
-from realtime_spd.simulation.amplifier import simulate
+from realtime_spd.simulation.amplifier import Amplifier, simulate
+from realtime_spd.simulation.listener import CueListener
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.player import SimulatedPlayer
 from realtime_spd.simulation.schedules import record_trials
@@ -56,8 +57,10 @@ def test_another_program_s_marker_is_obeyed_and_stops_the_own_cues(marker, meani
 
 def test_an_outside_marker_stream_is_heard_but_no_other_amplifier_s():
     person, stop, name = Noting(), threading.Event(), uuid.uuid4().hex
-    other = threading.Thread(target=simulate, args=(Actor(Noting(), iter([("feet", 0.1)] * 900)), f"{name}-2", stop))
-    own = threading.Thread(target=simulate, args=(Actor(person, None, LABELS), name, stop))
+    neighbour = (Actor(Noting(), iter([("feet", 0.1)] * 900)), Amplifier(person.source, f"{name}-2", stop), tuple)
+    other, listener = threading.Thread(target=simulate, args=neighbour), CueListener(name)
+    ours = (Actor(person, None, LABELS), Amplifier(person.source, name, stop), listener.heard)
+    own = threading.Thread(target=simulate, args=ours)
     outlet = open_marker_outlet("PsychoPy", name)
     try:
         other.start()
@@ -67,6 +70,7 @@ def test_an_outside_marker_stream_is_heard_but_no_other_amplifier_s():
         stop.set()
         own.join()
         other.join()
+        listener.close()
     assert "feet" not in person.cues
 
 

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from realtime_spd.errors import UserError
+from realtime_spd.io.lsl import inlet
 from realtime_spd.signal.eeg.stream import Channel, Source
 from realtime_spd.signal.eeg.stream_choice import StreamListing
 
@@ -21,6 +22,7 @@ class Person:
 
     def __init__(self, level=0.0, skill=1.0, seed=0):
         self.level, self.skill, self.dead = level, skill, set()
+        self.noise = 0.0  # In µV, half of it common to all electrodes, as from a loose ground.
         self.shown, self.flicker, self.evoked = None, {}, []
         self._rng = np.random.default_rng(seed)
         self._lit, self._lightings = False, deque(maxlen=16)
@@ -33,6 +35,8 @@ class Person:
 
     def samples(self, times, channels):
         samples = self._rng.normal(0, 10, (len(times), len(channels)))
+        if self.noise:
+            samples += sum(self._rng.normal(0, self.noise / 2**0.5, (len(times), size)) for size in (1, len(channels)))
         for column, name in enumerate(channels):
             if (self.shown, name) in (("left", "C4"), ("right", "C3")):
                 samples[:, column] *= 1 - 0.6 * self.skill
@@ -83,8 +87,8 @@ class Amplifier(Outlet):
         for _ in range(0 if self.holding else int(min(len(self._held), self.backlog_pace))):
             samples, times = self._held.popleft()
             stamps = times + self.clock_lead + self.stamps_on_sending * (self.lab.now - times[-1])
-            for inlet in self.inlets:
-                inlet.waiting.append((samples, stamps))
+            for each in self.inlets:
+                each.waiting.append((samples, stamps))
             self.sent += stamps.tolist() if self.inlets else []
 
 
@@ -95,13 +99,11 @@ class MarkerProgram(Outlet):
         super().__init__(lab, listing, Source(name, 0.0, (Channel(),), "string"))
 
     def send(self, text):
-        for inlet in self.inlets:
-            inlet.waiting.append((self.lab.now, text))
+        for each in self.inlets:
+            each.waiting.append((self.lab.now, text))
 
 
-class Inlet:
-    clock_offset, overflowed = 0.0, 0
-
+class Inlet(inlet.Inlet):
     def __init__(self, outlet):
         if not outlet.answers:
             raise UserError(f"Cannot open the stream {outlet.listing.name}.")
@@ -126,9 +128,6 @@ class Inlet:
         if not self.waiting and not (self._outlet.alive and self in self._outlet.inlets):
             raise RuntimeError("lost")
         return [self.waiting.popleft() for _ in range(len(self.waiting))]
-
-    def update_clock_offset(self):
-        pass
 
     def close(self):
         if self in self._outlet.inlets:

@@ -3,9 +3,9 @@
 import json
 from collections import defaultdict, deque
 from concurrent.futures import Executor, Future
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import jsonschema
 import msgspec
@@ -21,10 +21,12 @@ from realtime_spd.interface.settings import merged
 from realtime_spd.io.lsl.supervisor import StreamSupervisor
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
-from realtime_spd.service.calibration.job import TrainingResult, read_excerpt, run_job
+from realtime_spd.service.calibration.job import TrainingResult, run_job
+from realtime_spd.service.config import Config
 from realtime_spd.service.dependencies import Dependencies
 from realtime_spd.service.loop import LiveLoop
-from realtime_spd.service.models import StoredModel
+from realtime_spd.service.lsl_output import LslOutput
+from realtime_spd.service.stored import StoredModel, read_stored
 from realtime_spd.signal.eeg.recording import Recording
 from realtime_spd.signal.eeg.stream import Channel, Marker, Source
 from realtime_spd.signal.eeg.trials import labels_by_marker
@@ -85,13 +87,32 @@ class _Training:
         pass
 
 
+class _Outlets(LslOutput):
+    """The real rules for what goes to LSL, with a list in place of the outlet for cues."""
+
+    def __init__(self, service, shared):
+        super().__init__(shared)
+        self._cues = SimpleNamespace(push_sample=lambda texts, time: service.lsl_cues.append((time, texts[0])))
+        self.commands = []
+
+    def describe(self, eeg, labels):
+        self._labels = labels
+
+    def decision(self, decision):
+        assert set(decision.probabilities or ()) <= set(self._labels)
+
+    def command(self, command):
+        assert command.label in self._labels
+        self.commands.append(command.label)
+
+
 class SimulatedService:
     """Every message is checked against each release's schema, and kept with the time at which it was `sent`.
 
     Training gives `lab_model` with this `verdict`, or is real if that is None. Its inputs are kept in `trained`.
     """
 
-    def __init__(self, lab, folder, model=None, person=None, player=None, simulator=None, **changes):
+    def __init__(self, lab, folder, model=None, person=None, player=None, config=(), **changes):
         self.lab, self.folder, self.person, self.verdict = lab, folder, person, GOOD
         self.training_ends = True
         self.messages, self.trained, self.lsl_cues = defaultdict(list), [], []
@@ -102,12 +123,14 @@ class SimulatedService:
         supervisor = StreamSupervisor(lab, lab.clock, settings_from(changes))
         lab.each_tick.append(supervisor.search)
         self._leave = lambda: lab.each_tick.remove(supervisor.search)
+        simulated, config = bool(player and player.player), Config(changes, **dict(config))
+        self.outlets = _Outlets(self, config.settings.service.lsl_out)
+        executors = (_AtOnce(), _AtOnce())
         world = Dependencies(
-            lab.clock, supervisor, self, self, self, _AtOnce(), _AtOnce(), self._start_training, player
+            lab.clock, supervisor, self, self, self.outlets, *executors, self._start_training, player, simulated
         )
-        world = replace(world, start_simulator=simulator)
-        stored = StoredModel(load_model(model), model) if isinstance(model, Path) else model and StoredModel(model)
-        self.loop, self.running = LiveLoop(world, changes, stored), True
+        stored = read_stored(model, config) if isinstance(model, Path) else model and StoredModel(model)
+        self.loop, self.running = LiveLoop(world, config, stored), True
 
     def send(self, topic, message):
         body = msgspec.json.encode(self.numbering.stamp(message))
@@ -129,30 +152,18 @@ class SimulatedService:
     def reply(self, envelope, content):
         self._replies.append(json.loads(msgspec.json.encode(content)))
 
-    def cue(self, text, time):
-        self.lsl_cues.append((time, text))
-
-    def describe(self, name, labels):
-        self.lsl_labels = labels
-
-    def decision(self, decision):
-        assert set(decision.probabilities or ()) <= set(self.lsl_labels)
-
-    def command(self, command):
-        assert command.label in self.lsl_labels
-
-    def _start_training(self, job, collection):
+    def _start_training(self, job, trials, classifier):
         def work():
-            self.trained.append((job, (collection or read_excerpt(job.excerpt)).recording()))
+            self.trained.append((job, recording := trials()))
             if self.verdict is None:
-                outcome = run_job(job, collection)
+                outcome = run_job(job, recording, classifier)
             else:
                 save_model(
                     lab_model().with_info(verdict=self.verdict, participant=job.participant, simulated=job.simulated),
                     job.model_path,
                 )
                 outcome = TrainingResult(self.verdict)
-            return load_model(job.model_path), outcome
+            return load_model(job.model_path, classifier), outcome
 
         return _Training(work if self.training_ends else None)
 
@@ -184,6 +195,10 @@ class SimulatedService:
     @property
     def notices(self):
         return " ".join(self.status["notices"])
+
+    @property
+    def alerts(self):
+        return [each["code"] for each in self.status["alerts"]]
 
     @property
     def calibration(self):
@@ -241,8 +256,8 @@ class Bench:
         self.amplifier = Amplifier(self.lab, self.person)
         self.services = []
 
-    def serve(self, model=None, participant="p1", record=False, settle=4, **changes):
-        options = {"participant": participant, "record": record}
+    def serve(self, model=None, participant="p1", record=False, settle=4, lsl_out=False, **changes):
+        options = {"participant": participant, "record": record, "lsl_out": lsl_out}
         self.services.append(SimulatedService(self.lab, self.folder, model, self.person, service=options, **changes))
         self.services[-1].run(settle)
         return self.services[-1]

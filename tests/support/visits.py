@@ -41,7 +41,18 @@ def flash(bench, service, seconds, state="cueing"):
 
 
 class Player:
+    """Stands in for the simulated person. With `switch_on`, they come only when that has been called."""
+
     intent, skill, faults = "rest", 1.0, ()
+
+    def __init__(self, switch_on=None):
+        self.player, self.switch_on = None if switch_on else self, switch_on
+
+    def hear(self, text, time):
+        pass
+
+    def follow(self, shown, answered, screen_is_stopped):
+        pass
 
     def intend(self, label):
         if label != "left":

@@ -35,6 +35,10 @@ class Board:
         return "volts" if self.name.startswith("ant-neuro") else "microvolts"
 
     @property
+    def is_simulated(self) -> bool:
+        return self.name == "synthetic"
+
+    @property
     def has_extra_electrode(self) -> bool:
         return EXTRA_ELECTRODE in self.auxiliary.values()
 

@@ -1,7 +1,10 @@
 """One board and the options to reach it. Every failure is a `UserError` with the likely remedy."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,9 @@ from ..files.writing import require_file
 from .catalog import RELAYS, board_ids, board_name, eeg_board, library
 
 _COMMAND = "config"  # The option whose value is sent to the board once it is connected.
-_REMEDIES = {
-    "INVALID_ARGUMENTS": "It needs other connection options, such as --board-option serial_port=COM3.",
-    "PORT": "Check the port's name, that the dongle is plugged in, and that no other program has it open.",
-}
+_EXTRA_ELECTRODE_PRESET = "p50"
+_MISSING_LIBRARY = re.compile(r"([\w.+-]+\.so[\d.]*): cannot open shared|Library not loaded: (\S+)")
+_UNLOADED_LIBRARY = re.compile(r"failed to load.*lib", re.IGNORECASE)
 _USUAL_REMEDY = "Check that it is switched on and in range, and that no other program is connected to it."
 
 
@@ -32,16 +34,19 @@ class Connection:
                 raise UserError("Say which file to play, as in --board-option file=BrainFlow-RAW.csv.")
             require_file(Path(self._parameters.file))
         self.board = eeg_board(master if master and self.name in RELAYS else self.name)
+        if self.name not in RELAYS and self.board.has_extra_electrode and not self._commands:
+            self._commands = [_EXTRA_ELECTRODE_PRESET]
         self._shim: Any = None
 
     def open(self) -> float:
         """Start the board's stream, and return its rate, which a `config` may have changed."""
         self._shim = shim = library().BoardShim(board_ids()[self.name], self._parameters)
-        try:
-            shim.prepare_session()
-        except library().BrainFlowError as error:
-            self._shim = None  # Releasing it could end another connection's session with the same options.
-            raise self._failure(error) from None
+        with _brainflow_log() as log:
+            try:
+                shim.prepare_session()
+            except library().BrainFlowError as error:
+                self._shim = None  # Releasing it could end another connection's session with the same options.
+                raise self._failure(error, log.read_text(errors="replace")) from None
         try:
             for command in self._commands:
                 shim.config_board(command)
@@ -64,10 +69,43 @@ class Connection:
             with suppress(library().BrainFlowError):
                 shim.release_session()
 
-    def _failure(self, error: Exception) -> UserError:
+    def _failure(self, error: Exception, log: str = "") -> UserError:
         code = str(error).partition(":")[0]
-        remedy = next((remedy for part, remedy in _REMEDIES.items() if part in code), _USUAL_REMEDY)
+        remedy = _remedy(code, log, self._parameters.serial_port)
         return UserError(f"Cannot read the board {self.name}: BrainFlow says {code}. {remedy}")
+
+
+@contextmanager
+def _brainflow_log() -> Iterator[Path]:
+    """BrainFlow's error codes are too coarse to name a cause, and only its log has more."""
+    shim = library().BoardShim
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        shim.set_log_file(str(path := Path(folder, "brainflow.log")))
+        shim.enable_board_logger()
+        try:
+            yield path
+        finally:
+            shim.disable_board_logger()
+
+
+def _remedy(code: str, log: str, port: str) -> str:
+    if missing := _MISSING_LIBRARY.search(log):
+        return f"It needs the system library {missing[1] or missing[2]}. Install the package that has it."
+    if _UNLOADED_LIBRARY.search(log):
+        return "Its driver cannot be loaded. On Linux, Bluetooth boards need the system library libdbus-1."
+    if port.startswith("/dev/tty."):
+        return f"On macOS, give the port as {port.replace('/dev/tty.', '/dev/cu.')}."
+    if Path(port).is_absolute() and not Path(port).exists():
+        return f"There is no port {port}. Check its name, and that the dongle is plugged in."
+    if Path(port).is_absolute() and not os.access(port, os.R_OK | os.W_OK):
+        return f"You lack the permission for {port}. On Linux, run `sudo usermod -aG dialout $USER` and log in again."
+    if "INVALID_ARGUMENTS" in code:
+        return "It needs other connection options, such as --board-option serial_port=COM3."
+    if "PORT" in code and "UNSUPPORTED" not in code:
+        return "Check the port's name, that the dongle is plugged in, and that no other program has it open."
+    said = re.findall(r"\[error\] (.+)", log)
+    advice = "" if "UNSUPPORTED" in code else _USUAL_REMEDY
+    return f"Its log says: {said[-1].strip(' .')}. {advice}".strip() if said else advice
 
 
 def _parsed(options: Sequence[str]) -> tuple[Any, list[str]]:

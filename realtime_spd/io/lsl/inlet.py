@@ -13,13 +13,15 @@ import numpy as np
 from ... import limits
 from ...errors import UserError
 from ...geometry import Array
+from ...interface.notices import Notice
+from ...signal.eeg.stream import Source
 from ...signal.eeg.stream_choice import StreamListing, code_column, marker_text
 from ..xdf.stream_xml import parse_xml, source_of
 from .library import LslError, pylsl
 
 _STEP_SECONDS = 0.2  # liblsl ignores signals while it waits, so it never waits longer.
 _OPEN_SECONDS = 3.0
-_BUFFER_SECONDS = 120
+BUFFER_SECONDS = 120
 _MOST_MARKERS_PER_PULL = 256
 _MOST_MARKERS_PER_TURN = 1024
 _MARKER_BUFFER_HUNDREDS = 1000
@@ -40,6 +42,36 @@ def _patiently(call: Callable[[float], T], stop: threading.Event) -> T:
 
 
 class Inlet:
+    """A stream that the live loop reads: EEG by `pull`, or markers by `pull_markers`. It may be of this process.
+
+    `clock_offset` turns its timestamps into this machine's. `overflowed` counts markers that there was no room for.
+    """
+
+    listing: StreamListing
+    source: Source
+    clock_offset = 0.0
+    overflowed = 0
+    assumes_names = False
+
+    def pull(self, wanted: int, timeout: float) -> tuple[Array, Array]:
+        """Block until `wanted` samples have come or the time is up; return those and any more that wait."""
+        raise NotImplementedError
+
+    def pull_markers(self) -> list[tuple[float, str]]:
+        """The markers that wait, with their own timestamps."""
+        raise NotImplementedError
+
+    def notices(self) -> list[Notice | None]:
+        return []
+
+    def update_clock_offset(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class LslInlet(Inlet):
     """Raises `LslError` once the outlet is gone.
 
     liblsl's own recovery stays off: it resumes a stream whose rate or channels have changed without
@@ -50,7 +82,7 @@ class Inlet:
         limits.require_at_most(listing.channel_count, limits.STREAM_CHANNELS, f"Channels in {listing.name}")
         limits.require_at_most(listing.rate, limits.RATE_HZ, f"The rate of {listing.name} in Hz")
         self.listing = listing
-        buffer = _BUFFER_SECONDS if listing.rate else _MARKER_BUFFER_HUNDREDS  # liblsl's unit depends on the rate.
+        buffer = BUFFER_SECONDS if listing.rate else _MARKER_BUFFER_HUNDREDS  # liblsl's unit depends on the rate.
         self._inlet = pylsl.StreamInlet(handle, max_buflen=buffer, recover=False, as_numpy=True)
         try:
             # Asking now keeps the first pull from fetching the description without a deadline.
@@ -65,7 +97,6 @@ class Inlet:
         self._last_code = ("0", -np.inf)
 
     def pull(self, wanted: int, timeout: float) -> tuple[Array, Array]:
-        """Block until `wanted` samples have come or the time is up; return those and any more that wait."""
         samples, stamps = self._inlet.pull_chunk(timeout, wanted)
         if len(stamps) == wanted and (waiting := self._inlet.samples_available()):
             more, more_stamps = self._inlet.pull_chunk(0.0, min(waiting, self._most_samples))
@@ -73,7 +104,6 @@ class Inlet:
         return samples, stamps
 
     def pull_markers(self) -> list[tuple[float, str]]:
-        """The markers that wait, with their own timestamps."""
         return self._markers(0.0, _MOST_MARKERS_PER_PULL)
 
     def update_clock_offset(self) -> None:
@@ -100,12 +130,11 @@ class Inlet:
         return code not in ("0", "nan") and (code != before or stamp - then > _HELD_CODE_SECONDS)
 
 
-class MarkerInlet(Inlet):
+class MarkerInlet(LslInlet):
     """Read by a thread as markers come, since liblsl drops all that is unread when the outlet closes."""
 
     def __init__(self, listing: StreamListing, handle: Any, stop: threading.Event) -> None:
         super().__init__(listing, handle, stop)
-        self.overflowed = 0
         self._waiting: deque[tuple[float, str]] = deque()
         self._closed = threading.Event()
         self._reader = threading.Thread(target=self._read, name="lsl-markers", daemon=True)

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 from ... import limits
 from ...errors import UserError
 from ...signal.eeg.stream_choice import MARKERS_SUFFIX, StreamListing, eeg_streams, marker_streams
-from .inlet import MarkerInlet
+from .inlet import Inlet
 from .library import SEARCH_SECONDS
 from .network import LslNetwork
 
@@ -18,11 +18,11 @@ class MarkerSearch:
     """All are opened and left in `new`: an amplifier often has one of its own beside the experiment's."""
 
     def __init__(self, network: LslNetwork, wanted: str | None) -> None:
-        self.new: SimpleQueue[MarkerInlet] = SimpleQueue()
+        self.new: SimpleQueue[Inlet] = SimpleQueue()
         self.problem: str | None = None
-        self._network, self._wanted = network, wanted
+        self._network, self.wanted = network, wanted
         self._amplifiers: dict[str, StreamListing] = {}
-        self._open: dict[StreamListing, MarkerInlet] = {}
+        self._open: dict[StreamListing, Inlet] = {}
         self._handed_over: set[StreamListing] = set()
         self._failed: dict[StreamListing, tuple[float, str]] = {}
 
@@ -30,7 +30,7 @@ class MarkerSearch:
         """`first_seen` has the streams that answer now."""
         streams = list(first_seen)
         self._amplifiers |= {each.name: each for each in eeg_streams(streams)}
-        named = [each for each in streams if self._wanted in (each.name, each.source_id) and each != eeg]
+        named = [each for each in streams if self.wanted in (each.name, each.source_id) and each != eeg]
         named = [each for each in named if each.may_hold_markers] or named
         fitting = dict.fromkeys([*named, *marker_streams([*streams, *self._amplifiers.values()], eeg.name)])
         for foreign in [each for each in self._open if each in first_seen and each not in fitting]:
@@ -41,7 +41,7 @@ class MarkerSearch:
             doubtful = listing.name.endswith(MARKERS_SUFFIX) and listing.name != eeg.name + MARKERS_SUFFIX
             self._take(listing, now, hand_over=not doubtful or now - first_seen[listing] >= SEARCH_SECONDS)
         lasting = (why for when, why in self._failed.values() if now - when > _LISTED_AFTER_EXIT_SECONDS)
-        absent = f"No marker stream named {self._wanted} was found." if self._wanted and not named else None
+        absent = f"No marker stream named {self.wanted} was found." if self.wanted and not named else None
         self.problem = next(lasting, absent)
 
     def forget(self, listing: StreamListing) -> None:

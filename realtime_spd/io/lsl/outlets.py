@@ -19,5 +19,9 @@ def open_outlet(source: Source, kind: str, source_id: str) -> Any:
     return pylsl.StreamOutlet(info, max_buffered=60)
 
 
+def marker_source(name: str) -> Source:
+    return Source(name, 0.0, (Channel("marker"),), "string")
+
+
 def open_marker_outlet(name: str, source_id: str) -> Any:
-    return open_outlet(Source(name, 0.0, (Channel("marker"),), "string"), "Markers", source_id)
+    return open_outlet(marker_source(name), "Markers", source_id)

@@ -5,10 +5,13 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
+from msgspec.structs import replace
+
 from ...errors import UserError
 from ...interface.settings import Settings
 from ...signal.eeg.channels import with_names, with_unit
-from ...signal.eeg.stream_choice import StreamListing, choose_eeg, none_found
+from ...signal.eeg.stream import Source
+from ...signal.eeg.stream_choice import AUXILIARY, StreamListing, choose_eeg, eeg_streams, none_found
 from .identity import Identity
 from .inlet import Inlet
 from .library import SEARCH_SECONDS
@@ -44,6 +47,10 @@ class StreamSupervisor:
         self._unconfirmed: Inlet | None = None
         self._lost: SimpleQueue[StreamListing] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="lsl-supervisor", daemon=True)
+
+    @property
+    def sees_eeg(self) -> bool:
+        return bool(eeg_streams(list(self._first_seen)))
 
     def start(self) -> None:
         self._thread.start()
@@ -109,7 +116,7 @@ class StreamSupervisor:
             chosen = self._choose(streams)
             if opened is None or opened.listing != chosen:
                 opened = self._network.open_eeg(chosen)
-                opened.source = with_unit(with_names(opened.source, self._settings.names), self._settings.unit)
+                opened.source = with_unit(_named(opened.source, self._settings.names), self._settings.unit)
             self._unconfirmed = opened
         except UserError as error:
             self.eeg_problem = str(error) if self._clock() - self._began >= SEARCH_SECONDS else self.eeg_problem
@@ -135,3 +142,12 @@ class StreamSupervisor:
         self._eeg, self.needs_eeg, self.heard = inlet.listing, False, -math.inf
         self.other = self._granted = self._unconfirmed = None
         self.new_eeg.put(inlet)
+
+
+def _named(source: Source, names: str | list[str] | None) -> Source:
+    """The names may stop short of a board's auxiliary channels."""
+    count = len(names.split(",") if isinstance(names, str) else names or source.channels)
+    while any(each.kind != AUXILIARY for each in source.channels[count:]):
+        count += 1
+    named = with_names(replace(source, channels=source.channels[:count]), names)
+    return replace(source, channels=named.channels + source.channels[count:])

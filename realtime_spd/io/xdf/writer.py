@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import threading
 from collections import defaultdict, deque
 from datetime import datetime
@@ -28,6 +29,7 @@ _FLUSH_SECONDS = 0.4
 _CLOSING_SECONDS = 30.0
 _FLUSHES_PER_BOUNDARY = 25
 _BYTES_PER_TEXT = 300
+RESERVED_BYTES = 200 * 10**6  # Left free for what cannot be made again: models, and what a person writes.
 
 _Item = bytes | tuple[int, Array, Array] | tuple[int, float, object]
 
@@ -39,18 +41,19 @@ def create_exclusively(path: Path) -> BinaryIO:
     except OSError as error:
         if path.exists():
             raise UserError(f"{path} exists, and a recording is never overwritten. Choose another name.") from None
-        raise UserError(f"Cannot record to {path}: {error.strerror}. Use --record or --no-record.") from None
+        raise UserError(f"Cannot record to {path}: {error.strerror}. Use another folder, or --no-record.") from None
 
 
 class Recorder:
     """Appends to one XDF file. Calls only queue; a thread encodes, writes and syncs.
 
     If the disk fails or falls behind, recording stops for good, since a file with a hole could not be
-    replayed. With no path, every call does nothing.
+    replayed. With no path, every call does nothing. `free_bytes` is the room on the disk at the last write.
     """
 
     def __init__(self, path: Path | None) -> None:
         self.status = RecordingStatus("on", str(path)) if path else RecordingStatus("off")
+        self.free_bytes: int | None = None
         self._queue: deque[_Item] = deque()
         self._queued_bytes = self._taken_bytes = 0  # Each is written by one thread alone.
         self._ids = count(1)
@@ -101,6 +104,11 @@ class Recorder:
             if self._thread.is_alive():
                 log.error("The disk did not take the end of %s in %g s, so that is lost.", self.status.path, wait)
 
+    def end(self, reason: str) -> None:
+        """Stop on purpose. What is queued is still written."""
+        self.status = RecordingStatus("off", None, reason)
+        self.close(wait=0)
+
     def _put(self, item: _Item, size: int) -> None:
         if self.status.state != "on":
             return
@@ -121,6 +129,11 @@ class Recorder:
                 # Windows lets no one replace an open file, and some network drives give a file no lasting id.
                 has_id = os.name != "nt" and path.exists() and _is_at(file, path)
                 for flush in count(1):
+                    disk = shutil.disk_usage(path.parent) if path.parent.exists() else None
+                    self.free_bytes = disk.free if disk else None
+                    if disk and disk.free < min(RESERVED_BYTES, disk.total // 10):
+                        self._stop("the disk is nearly full")
+                        self._closing.set()
                     closing = self._closing.is_set()
                     data = self._encode_queue()
                     if flush % _FLUSHES_PER_BOUNDARY == 0:

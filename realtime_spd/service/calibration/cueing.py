@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable
 
+from ...interface.feed import Hold
+from ...interface.notices import Notice
+from ...interface.notices.service import NO_FLASHES
 from ...signal.eeg.trials import VOID
 from . import wording
 from .plan import Plan
@@ -11,10 +14,6 @@ from .sequence import PhaseSequence
 
 _STALL_SECONDS = 0.5
 _FLASHES_DUE_SECONDS = 3.0
-_NO_FLASHES = (
-    "No flashes or flicker are coming, so the selection is repeated. Open the participant's page, "
-    "or start the program that shows the stimulus and sends its flash: or light: markers."
-)
 
 
 class Cueing:
@@ -25,11 +24,11 @@ class Cueing:
         plan: Plan,
         show: Callable[[Phase, str | None], None],
         mark: Callable[[str], None],
-        warn: Callable[[str], None],
+        warn: Callable[[Notice], None],
     ) -> None:
         self._plan, self._show, self._mark, self._warn = plan, show, mark, warn
         self._sequence = PhaseSequence(plan.protocol)
-        self._held: str | None = None
+        self._held: Hold | None = None
         self._last_turn = math.inf
         self._flashed = False
 
@@ -40,18 +39,18 @@ class Cueing:
     def note_flash(self) -> None:
         self._flashed = True
 
-    def step(self, now: float, time: float | None, hold: str | None, broken: bool) -> None:
+    def step(self, now: float, time: float | None, hold: Hold | None, broken: bool) -> None:
         """`time` is the EEG's, if samples came in this turn. `hold` says why the cues must wait, if they must."""
         stalled, self._last_turn = now - self._last_turn > _STALL_SECONDS, now
         if hold != self._held and hold:
-            self._interrupt(hold)
+            self._interrupt(wording.WAITING_FOR[hold])
         elif not hold and not self._held and (broken or (stalled and self._sequence.in_trial)):
             self._interrupt(wording.ONCE_MORE)
         self._held = hold
         if hold or time is None:
             return
         if self._lacks_flashes(time):
-            self._warn(_NO_FLASHES)
+            self._warn(NO_FLASHES())
             self._interrupt(wording.WAITING_FOR["screen"])
         for phase in self._sequence.step(time):
             self._flashed &= phase.phase != "cue"

@@ -4,10 +4,13 @@ import math
 
 from ...engine.portable import fitted_to
 from ...engine.session import map_to_model
-from ...errors import UserError, listing
+from ...errors import UserError
+from ...interface.notices import Notice, worst_first
+from ...interface.notices import service as say
 from ...offline.training.head_start import prior_from
 from ...signal.eeg.channels import eeg_names, select_channels
 from ...signal.framing import Framing
+from ...signal.inspection import faults_of
 from ..acquisition import Acquisition
 from ..signal_watch import SignalWatch
 from .plan import Plan
@@ -37,27 +40,24 @@ class Fitness:
             prior_from(start.model, info)  # Better refused now than after the last trial.
         check = acquisition.check(self._used)
         clocks = acquisition.markers.clock_problem() if plan.options.follow else None
-        problems = [*check.problems, *filter(None, [clocks])]
-        if problems and not plan.options.force:
+        found = worst_first([*check.notices, clocks])
+        if (problems := [str(each) for each in found if each.severity == "error"]) and not plan.options.force:
             raise UserError(f"The signal is not fit for a calibration. {' '.join(problems)}")
-        self.warnings = [
-            *problems,
-            *check.warnings,
-            *(check.notes if plan.selects else ()),
-            plan.paradigm.montage_warning(self._used),
-        ]
+        self.warnings = [each for each in found if plan.selects or each.code != say.STAMPED_IN_BURSTS.code]
+        if why := plan.paradigm.montage_warning(self._used):
+            self.warnings.append(say.UNFIT_MONTAGE(why=why))
         if plan.start and not plan.head_start and not plan.protocol.feedback:
-            self.warnings.append("The start model gives the feedback, but training will use the new trials alone.")
+            self.warnings.append(say.FEEDBACK_ONLY())
         self._signal = signal
         self._reported = {each.name for each in check.electrodes if each.fault}
         self._faulty_for: dict[str, int] = {}
         self._inspected = -math.inf
 
     def is_lost(self) -> bool:
-        """Whether so many electrodes have died that a trial would be worthless."""
-        return self._signal.too_many_dead(self._used)
+        """Whether the signal is noise, or so many electrodes have died that a trial would be worthless."""
+        return self._signal.problem(self._used) is not None
 
-    def watch(self, now: float) -> str | None:
+    def watch(self, now: float) -> Notice | None:
         """A warning for electrodes that have newly failed, and for longer than a blink or a swallow lasts."""
         if now - self._inspected < _INSPECT_SECONDS:
             return None
@@ -70,5 +70,4 @@ class Fitness:
         if not failed:
             return None
         self._reported |= {each.name for each in failed}
-        names = listing(f"{each.name} {each.fault}" for each in failed)
-        return f"These electrodes failed during the calibration: {names}. Pause, and mend them."
+        return say.ELECTRODES_FAILED(faults=faults_of(failed))

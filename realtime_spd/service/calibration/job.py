@@ -1,4 +1,4 @@
-"""Training on a calibration's trials, whether they are still in memory or only in its recording."""
+"""Training on a calibration's trials, and finding them again in its recording after a crash."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,7 @@ from ...interface.settings import Settings
 from ...io.files.model_file import load_model
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
+from ...signal.eeg.recording import Recording
 from ...signal.eeg.stream import Marker, Source
 from ...signal.eeg.trials import class_markers, labels_by_marker
 from .buffer import SampleBuffer
@@ -43,15 +44,10 @@ class TrainingResult(Struct, frozen=True):
     report: str | None = None
 
 
-def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult:
-    """With no `collection`, the job's excerpt is read."""
+def run_job(job: TrainingJob, recording: Recording, classifier: object) -> TrainingResult:
     from ...offline.evaluation.workflow import train_and_save
 
-    if collection is None:
-        assert job.excerpt is not None
-        collection = read_excerpt(job.excerpt)
     path = Path(job.model_path)
-    recording = collection.recording()
     try:
         trained = train_and_save(
             [recording],
@@ -59,8 +55,9 @@ def run_job(job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult
             path,
             participant=job.participant,
             report=path.with_suffix(".html"),
-            start_from=load_model(job.start_from) if job.start_from else None,
+            start_from=load_model(job.start_from, classifier) if job.start_from else None,
             jobs=1,
+            classifier=classifier,
             simulated=job.simulated,
         )
     except UserError as error:
@@ -82,7 +79,7 @@ def _too_few_trials(markers: Sequence[Marker], settings: Settings) -> str | None
     )
 
 
-def read_excerpt(excerpt: Excerpt) -> SampleBuffer:
+def read_excerpt(excerpt: Excerpt) -> Recording:
     """Collect again what the calibration collected, and none of the file's other cues."""
     file = XdfFile(Path(excerpt.recording))
     collection: SampleBuffer | None = None
@@ -107,4 +104,4 @@ def read_excerpt(excerpt: Excerpt) -> SampleBuffer:
                 paused = event.paused
     if collection is None:
         raise UserError(f"{excerpt.recording} ends before the calibration's first trial.")
-    return collection
+    return collection.recording()

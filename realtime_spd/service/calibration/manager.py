@@ -9,22 +9,24 @@ from ...engine.model import Model
 from ...errors import UserError
 from ...geometry import Array
 from ...interface.feed import CalibrationStatus, Cue, Decision, Hold, Score
+from ...interface.notices.service import TRAINING_NOTE
 from ...io.files.writing import unused_path
 from ...signal.eeg.stream import Marker, Source
 from ..acquisition import Acquisition
 from ..dependencies import Dependencies
-from ..models import Models, StoredModel
+from ..models import Models
 from ..output import Output
 from ..screen import Screen
 from ..signal_watch import SignalWatch
+from ..stored import StoredModel
 from ..visit import Visit
 from . import wording
 from .early_end import EarlyEnd
-from .job import Excerpt, TrainingJob, TrainingResult
+from .job import Excerpt, TrainingJob, TrainingResult, read_excerpt
 from .plan import Plan
 from .progress import CalibrationProgress
 from .run import CalibrationRun
-from .trainer import Training
+from .trainer import Trainer
 from .unfinished import Offer, Offers, RecoveryNote, remove_note, write_note
 
 
@@ -40,16 +42,17 @@ class CalibrationManager:
         output: Output,
         screen: Screen,
         signal: SignalWatch,
+        classifier: object,
     ) -> None:
         self.progress: CalibrationProgress | None = None
         self._world, self._acquisition = world, acquisition
         self._visit, self._models, self._output = visit, models, output
-        self._screen, self._signal = screen, signal
+        self._screen, self._signal, self._classifier = screen, signal, classifier
         self.offers = Offers(visit.workspace)
         self._recovering: Offer | None = None
         self._run: CalibrationRun | None = None
         self._early_end: EarlyEnd | None = None
-        self._training: Training | None = None
+        self._training: Trainer | None = None
         self._job: TrainingJob | None = None
         self._note: Path | None = None
         self._noted_trials = 0
@@ -78,7 +81,7 @@ class CalibrationManager:
         )
         self.progress = CalibrationProgress(status, plan)
         self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
-        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.background)
+        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.background, self._classifier)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
@@ -87,7 +90,7 @@ class CalibrationManager:
             self._visit.participant,
             str(plan.model_path),
             start,
-            simulated=self._world.simulating,
+            simulated=self._visit.workspace.simulated,
         )
         self._noted_trials = 0
         self._acquisition.markers.forget_cue_givers()
@@ -101,7 +104,10 @@ class CalibrationManager:
         self._job = replace(offer.note.job, model_path=str(path))
         status = CalibrationStatus("training", offer.note.trials, offer.note.total, name=path.stem)
         self.progress, self._recovering = CalibrationProgress(status, None), offer
-        self._training, self._note = self._world.start_training(self._job, None), offer.path
+        excerpt = self._job.excerpt
+        assert excerpt
+        self._training = self._world.start_training(self._job, lambda: read_excerpt(excerpt), self._classifier)
+        self._note = offer.path
         return self.progress
 
     def discard(self, recording: str | None) -> None:
@@ -136,8 +142,8 @@ class CalibrationManager:
         if run is None or run.collection is None or not run.collection.samples or self._job is None:
             raise UserError("No trials are being collected, so there is nothing to finish.")
         self._end_run(None)
-        self._keep_note(progress, stop=self._visit.journal_length)
-        self._training = self._world.start_training(self._job, run.collection)
+        self._keep_note(progress, stop=self._visit.recorded.entries)
+        self._training = self._world.start_training(self._job, run.collection.recording, self._classifier)
         progress.update(state="training")
 
     def cancel(self) -> None:
@@ -192,7 +198,7 @@ class CalibrationManager:
     def _pass_on(self, run: CalibrationRun) -> None:
         recording = self._visit.recording
         if run.collection and self._job and not self._job.excerpt and recording.path:
-            excerpt = Excerpt(str(Path(recording.path).absolute()), self._visit.journal_length)
+            excerpt = Excerpt(str(Path(recording.path).absolute()), self._visit.recorded.entries)
             self._job = replace(self._job, excerpt=excerpt)
         for item in run.outbox:
             match item:
@@ -204,7 +210,7 @@ class CalibrationManager:
                     self._output.score(item)
                     run.progress.add_score(item)
                 case Marker():
-                    self._output.marker(item, self._world.clock())
+                    self._output.marker(item, self._world.clock(), calibrating=True)
         run.outbox.clear()
 
     def _keep_note(self, progress: CalibrationProgress, stop: int | None = None) -> None:
@@ -222,7 +228,7 @@ class CalibrationManager:
         assert self.progress and self._job
         plan, path, verdict = self.progress.plan, Path(self._job.model_path), outcome.verdict
         self.progress.update(verdict=verdict, model=str(path), report=outcome.report)
-        self.progress.warn(*outcome.notes)
+        self.progress.warn(*(TRAINING_NOTE(note=note) for note in outcome.notes))
         careful = plan is None or plan.options.keep_better  # A recovery has no plan, and always asks.
         worse = bool(careful and self._models.in_use and verdict and not verdict.above_chance)
         foreign = self._job.participant != self._visit.participant

@@ -15,7 +15,7 @@ from ...errors import UserError, listing
 from ...interface.feed import Stimulus
 from ...interface.settings import REST, DecodingSettings, Settings, is_rest, merged, override
 from ...signal.eeg.trials import FREE_REST, labels_by_marker, marker_key
-from ..models import StoredModel
+from ..stored import StoredModel
 from .protocol import Phase, Protocol
 
 _OWN_CLASSIFIER = "custom"
@@ -86,8 +86,8 @@ class Plan:
 
     @property
     def head_start(self) -> StoredModel | None:
-        """The start model, if training can begin from it. It cannot import anyone's classifier."""
-        usable = self.start and self.start.model.settings.decoder != _OWN_CLASSIFIER
+        """The start model, if training can begin from it. A user's own classifier takes no head start."""
+        usable = self.start and _OWN_CLASSIFIER not in (self.start.model.settings.decoder, self.settings.decoder)
         return self.start if usable and self.paradigm.starts_from_others else None
 
     def training_settings(self) -> Settings:
@@ -113,8 +113,6 @@ def make_plan(
     if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(changes)):
         changes = {name: value for name, value in changes.items() if name not in ("paradigm", "targets")}
     settings = settings_from(merged(changes, protocol.changes()))
-    if settings.decoder == _OWN_CLASSIFIER:
-        raise UserError("Calibrate with a built-in decoder, then use `train --classifier` on the recording.")
     stimulus = paradigm_of(settings).task.stimulus(settings) or Stimulus()
     if _selects(stimulus):
         protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).task.trial_seconds(settings, protocol.rounds))

@@ -3,6 +3,7 @@
 import msgspec
 
 from ...interface.feed import Block, CalibrationStatus, Score
+from ...interface.notices import Notice
 from .plan import Plan
 
 
@@ -12,6 +13,7 @@ class CalibrationProgress:
     def __init__(self, status: CalibrationStatus, plan: Plan | None) -> None:
         self.status = status
         self.plan = plan
+        self._warned: list[Notice] = []
 
     @property
     def active(self) -> bool:
@@ -25,7 +27,8 @@ class CalibrationProgress:
         hits = [hit for each in self.status.blocks if each.block == score.block for hit in each.hits]
         self.update(score=score, blocks=[*earlier, Block(score.block, [*hits, score.hit], score.block_done)])
 
-    def warn(self, *warnings: str | None) -> None:
+    def warn(self, *warnings: Notice | None) -> None:
         """Each warning is given once."""
-        if new := [warning for warning in warnings if warning and warning not in self.status.warnings]:
-            self.update(warnings=[*self.status.warnings, *new])
+        if new := [warning for warning in warnings if warning and warning not in self._warned]:
+            self._warned += new
+            self.update(warnings=list(map(str, self._warned)))

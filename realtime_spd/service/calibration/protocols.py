@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ...engine.model import Model
-from ...engine.registry import paradigms
+from ...engine.registry import paradigm_named
 from ...errors import UserError, listing
 from ...interface.settings import merged, override
 from ...io.files.toml_file import read_toml
@@ -39,14 +39,12 @@ def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], 
     return _default(changes)
 
 
-def protocol_of(paradigm: str) -> str:
-    """The name of a paradigm's usual protocol."""
-    return paradigms()[paradigm].task.protocol or paradigm
-
-
 def _default(changes: Mapping[str, Any]) -> Protocol:
     paradigm = paradigm_in(changes)
-    protocol = read_toml(_SHIPPED / f"{protocol_of(paradigm)}.toml", Protocol())
+    if not (path := _SHIPPED / f"{paradigm_named(paradigm).task.protocol}.toml").is_file():
+        classes = changes.get("classes") or None  # Another package's paradigm.
+        return override(Protocol(), {"paradigm": paradigm, "classes": classes and list(classes), "markers": classes})
+    protocol = read_toml(path, Protocol())
     protocol = override(protocol, {"targets": changes.get("targets") or None})
     if protocol.text and (grid := changes.get("selection", {}).get("grid")):
         protocol = override(protocol, {"grid": grid})

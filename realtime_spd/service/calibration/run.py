@@ -72,7 +72,7 @@ class CalibrationRun:
             if self._scoring and newest is not None and not self.plan.options.force:
                 broken |= self._scoring.was_blank(newest)
             time = None if newest is None else acquisition.signal_time()
-            self._cueing.step(now, time, hold and wording.WAITING_FOR[hold], broken)
+            self._cueing.step(now, time, hold, broken)
             self.complete = self._cueing.finished
         if self._following:
             self._follow(self._following, newest)
@@ -103,7 +103,7 @@ class CalibrationRun:
             self._cueing.note_flash()
         if self._following:
             if not self.plan.options.force and (problem := self._acquisition.markers.clock_problem()):
-                raise UserError(problem)
+                raise UserError(str(problem))
             self._following.add(marker, began_trial=label is not None)
             if label:
                 self._show(Phase("cue", label, self.plan.settings.training.end, self._counter.counts.total()), None)
@@ -133,7 +133,9 @@ class CalibrationRun:
         return bool(self._scoring) and self._signal.undecodable_seconds() > self.plan.settings.signal.window + 1
 
     def _follow(self, following: Following, newest: float | None) -> None:
-        has_cue_giver = self._acquisition.markers.has_cue_giver
+        if rivalry := self._acquisition.markers.rivalry():
+            raise UserError(str(rivalry))
+        has_cue_giver = bool(self._acquisition.markers.cue_givers)
         if self._had_cue_giver and not has_cue_giver:
             following.stream_closed()
         self._had_cue_giver = has_cue_giver

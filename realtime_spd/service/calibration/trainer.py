@@ -1,132 +1,62 @@
-"""Training in another process, so that the live loop keeps its pace. This module is that process too."""
+"""Training in another process, so that the live loop keeps its pace."""
 
-import os
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from pathlib import Path
-from typing import IO, Protocol
 
-import msgspec
-import numpy as np
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from ...engine.model import Model
 from ...errors import UserError
 from ...io.files.model_file import load_model
-from ...signal.eeg.stream import Marker, Source
-from .buffer import SampleBuffer
+from ...signal.eeg.recording import Recording
 from .job import TrainingJob, TrainingResult, run_job
 
-_Header = tuple[TrainingJob, Source | None, int, list[tuple[int, Marker]]]
+Trials = Callable[[], Recording]
 
-
-class Training(Protocol):
-    """`result` gives the saved model and its outcome, or raises `UserError`."""
-
-    result: Future[tuple[Model, TrainingResult]]
-
-    def cancel(self) -> None: ...
-
-
-StartTraining = Callable[[TrainingJob, SampleBuffer | None], Training]
+_ORPHAN_SECONDS = 10  # If the service is killed, its process finishes the model and then ends by itself.
 
 
 class Trainer:
-    """A plain subprocess: multiprocessing would run the script that started the service a second time."""
+    """`result` gives the saved model and its outcome, or raises `UserError`.
 
-    command = (sys.executable, "-P", "-m", __name__)
+    joblib's pool is used since it does not run the script that started the service a second time.
+    """
 
-    def __init__(self, job: TrainingJob, collection: SampleBuffer | None) -> None:
+    def __init__(self, job: TrainingJob, trials: Trials, classifier: object = None) -> None:
         self.result: Future[tuple[Model, TrainingResult]] = Future()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
-        self._cancelled = False
-        threading.Thread(target=self._supervise, args=(job, collection), name="trainer", daemon=True).start()
+        self._pool = ProcessPoolExecutor(1, timeout=_ORPHAN_SECONDS, initializer=_prepare_process)
+        threading.Thread(target=self._supervise, args=(job, trials, classifier), name="trainer", daemon=True).start()
 
     def cancel(self) -> None:
-        with self._lock:
-            self._cancelled = True
-            if self._process:
-                self._process.terminate()
+        self._pool.shutdown(wait=False, kill_workers=True)
 
-    def _supervise(self, job: TrainingJob, collection: SampleBuffer | None) -> None:
+    def _supervise(self, job: TrainingJob, trials: Trials, classifier: object) -> None:
         path = Path(job.model_path)
         try:
             before = _written(path)
-            reply = self._run(job, collection)
-            if isinstance(reply, str):
+            try:
+                outcome = self._pool.submit(run_job, job, trials(), classifier).result()
+            except Exception as error:  # The process may die, and a user's classifier can raise anything.
+                why = str(error) if isinstance(error, UserError) else f"The training ended unexpectedly: {error!r:.300}"
                 if _written(path) == before:
-                    raise UserError(reply)
-                reply = TrainingResult(notes=[f"The model was saved, but not scored. {reply}"])
-            self.result.set_result((load_model(path), reply))
+                    raise UserError(why) from None
+                outcome = TrainingResult(notes=[f"The model was saved, but not scored. {why}"])
+            self.result.set_result((load_model(path, classifier), outcome))
         except (UserError, OSError) as error:
             self.result.set_exception(UserError(str(error)))
 
-    def _run(self, job: TrainingJob, collection: SampleBuffer | None) -> TrainingResult | str:
-        with self._lock:
-            if self._cancelled:
-                return "The training was cancelled."
-            self._process = process = subprocess.Popen(
-                self.command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,  # Ctrl-C is the service's to handle.
-            )
-        assert process.stdin and process.stdout
-        with suppress(OSError), process.stdin:
-            _send(process.stdin, job, collection)
-        with process.stdout:
-            reply = process.stdout.read()
-        process.wait()
-        try:
-            return msgspec.json.decode(reply, type=TrainingResult | str)
-        except msgspec.DecodeError:
-            return "The training process ended unexpectedly. The log may say why."
+
+StartTraining = Callable[[TrainingJob, Trials, object], Trainer]
+
+
+def _prepare_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the service's to handle.
+    threadpool_limits(1)
 
 
 def _written(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.exists() else None
-
-
-def _send(pipe: IO[bytes], job: TrainingJob, collection: SampleBuffer | None) -> None:
-    """A line of JSON, then the samples and their times, in pieces that never keep the live loop waiting."""
-    header = (job, collection.source, collection.samples, collection.arrivals) if collection else (job, None, 0, [])
-    pipe.write(msgspec.json.encode(header) + b"\n")
-    for part in (0, 1):
-        for block in collection.blocks if collection else ():
-            pipe.write(block[part].tobytes())
-
-
-def _receive(pipe: IO[bytes]) -> tuple[TrainingJob, SampleBuffer | None]:
-    job, source, count, arrivals = msgspec.json.decode(pipe.readline(), type=_Header)
-    if source is None:
-        return job, None
-    collection = SampleBuffer(source)
-    samples = np.frombuffer(pipe.read(4 * count * len(source.channels)), np.float32).reshape(count, -1)
-    collection.source, collection.arrivals = source, arrivals
-    collection.blocks = [(samples, np.frombuffer(pipe.read(8 * count), np.float64))]
-    return job, collection
-
-
-def _work() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    job, collection = _receive(sys.stdin.buffer)
-    threadpool_limits(1)
-    reply: TrainingResult | str
-    try:
-        reply = run_job(job, collection)
-    except UserError as error:
-        reply = str(error)
-    replies.write(msgspec.json.encode(reply))
-    replies.flush()
-
-
-if __name__ == "__main__":
-    _work()

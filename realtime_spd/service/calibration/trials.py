@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 
+from ...interface.notices import Notice
+from ...interface.notices.service import CUES_ENDED, UNKNOWN_CUES
 from ...signal.eeg.stream import Marker
 from ...signal.eeg.trials import describe_markers, end_keys, find_trials, marker_key
 from .plan import Plan
@@ -79,11 +81,11 @@ class Following:
         if self._just_ended is not None and self._counter.counts:
             self._end_at(self._just_ended)
 
-    def warning(self, time: float) -> str | None:
+    def warning(self, time: float) -> Notice | None:
         if not self._counter.counts and self._unknown.total() == _MARKERS_BEFORE_DOUBT:
-            return f"No marker so far is a class's cue: {describe_markers(self._unknown)}. Check the classes' markers."
+            return UNKNOWN_CUES(markers=describe_markers(self._unknown))
         if self._just_ended is not None and time - self._just_ended > _LONG_QUIET_SECONDS:
-            return "No cue has come for a minute. To train on the trials so far: realtime-spd send finish"
+            return CUES_ENDED()
         return None
 
     def _has_enough(self) -> bool:

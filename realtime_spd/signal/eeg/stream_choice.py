@@ -10,6 +10,8 @@ from .channels import same_rate
 from .stream import Source
 
 OUTPUT_ID_PREFIX = "realtime-spd-output"
+SIMULATED_ID_PREFIX = "realtime-spd-simulated"
+AUXILIARY = "auxiliary"  # The kind of a board's channels that are not electrodes.
 MARKERS_SUFFIX = "-markers"
 CUES_SUFFIX = "-cues"
 _SLOWEST_EEG_HZ = 50
@@ -50,6 +52,10 @@ class StreamListing:
     @property
     def is_our_output(self) -> bool:
         return self.source_id.startswith(OUTPUT_ID_PREFIX)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.source_id.startswith(SIMULATED_ID_PREFIX)
 
 
 def choose_eeg(streams: Sequence[StreamListing], wanted: str | None, rate: float | None = None) -> StreamListing:
