@@ -26,7 +26,8 @@ def serve(
     model: Annotated[
         Path | None,
         Argument(
-            metavar="[MODEL]", help="The model file. Default: the participant's last model, with what it has learned."
+            metavar="[MODEL]",
+            help="A model file, or `starter` for imagery with no calibration. Default: the participant's last model.",
         ),
     ] = None,
     target: o.Targets = None,
@@ -38,6 +39,10 @@ def serve(
     """Decode an amplifier's EEG and publish the decisions."""
     if model and target:
         raise UserError("A model knows its own targets. Give a model or --target, not both.")
+    if model == Path("starter") and not model.exists():
+        from ..io.files.starter import STARTER
+
+        model = STARTER
     service = given(player=player, keys=keys, plain_feed=plain_feed)
     config = flags.service_config(targets=o.target_table(target), adaptation={"mode": adapt}, service=service)
     with run(config, model, board=flags.connection()) as running:
@@ -74,7 +79,7 @@ def calibrate(
     from ..interface.settings import merged, override
     from ..io.files.writing import check_output, require_writable
     from ..io.lsl.library import clock
-    from ..service.calibration.plan import Options, make_plan, stimulus_changes
+    from ..service.calibration.plan import START_WORDS, Options, make_plan, stimulus_changes
     from ..service.stored import read_stored
 
     if recover and (protocol or output or trials or classes or start_from):
@@ -87,10 +92,11 @@ def calibrate(
         flags = replace(flags, no_record=True)
     config = replace(flags.service_config(decoder=decoder), resume=False)
     table, task = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
-    start = read_stored(start_from, config) if start_from else None
+    word = str(start_from) if str(start_from) in START_WORDS else None
+    start = read_stored(start_from, config) if start_from and not word else None
     chosen = _protocol(protocol, merged(config.changes, task), start.model if start else None).with_trials(trials)
     chosen = override(chosen, {**task, "classes": table and list(table), "markers": table})
-    plan = make_plan(chosen, config.training_changes, Path(), Options(follow, force), start)  # To refuse early.
+    plan = make_plan(chosen, config.changes, Path(), Options(follow, force, start_word=word), start, config.classifier)
 
     config = replace(config, changes=merged(config.changes, stimulus_changes(plan.settings)))
     with run(config, None, board=flags.connection(), on_message=show_message) as running:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..errors import UserError
 from ..interface.settings import Settings
 
 
@@ -28,9 +27,3 @@ class Config:
         from ..engine.registry import settings_from
 
         return settings_from(self.changes)
-
-    @property
-    def training_changes(self) -> Mapping[str, Any]:
-        if self.classifier is None and self.changes.get("decoder") == "custom":
-            raise UserError("The decoder `custom` is a classifier of your own. Name it with --classifier.")
-        return self.changes if self.classifier is None else {**self.changes, "decoder": "custom"}

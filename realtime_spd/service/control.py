@@ -19,7 +19,7 @@ from ..io.files.writing import require_writable, write_atomically
 from ..io.xdf import journal
 from ..simulation.player import SimulatedPlayer
 from .acquisition import Acquisition
-from .calibration.plan import Options
+from .calibration.plan import START_WORDS, Options
 from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
 from .dependencies import Dependencies
@@ -247,12 +247,13 @@ class Controller:
         return _Later(write, rename)
 
     def _calibrate(self, request: requests.Calibrate, workspace: Workspace) -> _Later:
-        options = Options(request.follow, request.force, request.wait, request.keep_better, request.needs_screen)
+        word = request.start_from if request.start_from in START_WORDS else None
+        options = Options(request.follow, request.force, request.wait, request.keep_better, request.needs_screen, word)
         current, changes = self._visit.workspace, self._config.changes
         in_use = self._models.in_use
 
         def prepare() -> tuple[Protocol, Path, StoredModel | None]:
-            start = self._read(workspace, request.start_from) if request.start_from else None
+            start = self._read(workspace, request.start_from) if request.start_from and not word else None
             like = start or in_use
             protocol = named_protocol(workspace, request.protocol, changes, like.model if like else None)
             protocol = override(protocol, {"targets": request.targets or None})

@@ -172,7 +172,9 @@ class MarkerStreams:
     def _belongs(self, text: str, knows_cues: bool) -> bool:
         alone = len({stream.program for stream in self.open if not self._is_own(stream)}) == 1
         key = marker_key(text)
-        return bool(_FOR_A_DECODER.match(key) or (alone and (not knows_cues or _CODE.fullmatch(key))))
+        # Any two of these three leave little doubt.
+        signs = alone + (not knows_cues) + bool(_CODE.fullmatch(key))
+        return bool(_FOR_A_DECODER.match(key)) or signs >= 2
 
     def _counts(self, stream: MarkerStream) -> bool:
         return not stream.gives_cues or {each.program for each in self.cue_givers} == {stream.program}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, check_mode
-from ..engine.portable import fitted_to
+from ..engine.portable import fitted_to, map_to_model
 from ..engine.registry import paradigm_of
-from ..engine.session import Adapting, Reset, map_to_model
+from ..engine.session import Adapting, Reset
 from ..errors import UserError
 from ..interface.feed import AdaptMode, ModelStatus, Stimulus
 from ..interface.notices import Notice

@@ -11,6 +11,8 @@ from ..engine.registry import paradigm_of, paradigms, settings_from
 from ..errors import UserError
 from ..geometry import Array
 from ..interface.settings import override
+from ..io.files.starter import load_starter
+from ..paradigms.imagery.others import suits
 from ..signal.eeg.channels import eeg_names, select_channels
 from ..signal.eeg.stream import Source
 from ..signal.inspection import centred_electrodes
@@ -62,7 +64,7 @@ def paradigm_offers(
     channels: Sequence[str], workspace: Workspace, targets: Callable[[], Targets]
 ) -> list[dict[str, Any]]:
     """`seconds` is the longest that the usual calibration takes, and the quickest comes first."""
-    offers = []
+    offers, starter = [], load_starter()
     for name, paradigm in (each for each in paradigms().items() if each[1].task.protocol):
         offer: dict[str, Any] = {"name": name, "title": paradigm.title, "protocol": paradigm.task.protocol}
         try:
@@ -73,6 +75,7 @@ def paradigm_offers(
                 "warning": paradigm.montage_warning(channels),
                 "stimulus": plan.stimulus.kind if plan.stimulus else None,
                 "needs_calibration": untrained_model(plan.settings) is None,
+                "has_starter": name == starter.paradigm and suits(starter, channels),
                 "seconds": round(sum(phase.duration for phase in plan.protocol.phases())),
                 "targets": plan.settings.targets,
             }

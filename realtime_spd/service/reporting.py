@@ -63,6 +63,7 @@ class Reporter:
             *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
             service.signal.problem(used) if acquisition.flowing else None,
             service.unreadable,
+            None if acquisition.is_overloaded else service.pace.notice(self._world.clock()),
             CUT_SHORT(participant=unfinished.participant, trials=unfinished.trials, total=unfinished.total)
             if unfinished
             else None,

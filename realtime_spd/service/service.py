@@ -36,6 +36,7 @@ from .memory import Memory
 from .models import Models
 from .offers import RestingSignal, Targets
 from .output import Output
+from .pace import Pace
 from .screen import Screen, differs
 from .signal_watch import SignalWatch
 from .stored import Resumed, StoredModel, last_model, prepared, read_pointer, with_earlier_learning
@@ -69,7 +70,7 @@ class Service:
         self.models = Models(config, self.visit, acquisition, world.outlets)
         self.output = Output(world, self.visit, on_message)
         self.screen, self.signal = Screen(world.clock), SignalWatch(acquisition, world.clock)
-        self.memory = Memory(world)
+        self.memory, self.pace = Memory(world), Pace()
         self.calibrations = CalibrationManager(
             world, acquisition, self.visit, self.models, self.output, self.screen, self.signal, config.classifier
         )
@@ -153,6 +154,7 @@ class Service:
         for marker in self._spellers.samples(inlet.source, samples, stamps + session.clock_offset):
             self.take_marker(marker)
         self._hold_late_commands(float(stamps.min()) + session.clock_offset)
+        self._skip_if_slow(stamps + session.clock_offset, began := self._world.clock())
         decisions, commands = session.push(samples, stamps)
         self.output.decided(decisions, commands, abs(acquisition.signal_clock.usual_age) < CLOCK_TOLERANCE_SECONDS)
         self.visit.recorded.record_samples(samples, stamps)
@@ -162,6 +164,7 @@ class Service:
             self._resting.add(inlet.source, samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
+            self.pace.note(self._world.clock() - began, len(stamps) / inlet.source.rate)
             if any(each.label for each in decisions) and (point := self.memory.hear_decisions()):
                 self.visit.recorded.record(journal.LEARNING, decisions[-1].time, point)
         if self.calibrations.plan and not session.paused:
@@ -174,6 +177,13 @@ class Service:
         held = Held(everything=True) if before == math.inf else Held() if oldest >= before else Held(before)
         if held != self.visit.session.held:
             self.visit.recorded.apply(held)
+
+    def _skip_if_slow(self, times: Array, now: float) -> None:
+        if pipeline := self.visit.session.pipeline:
+            due, hop = now - self._acquisition.signal_clock.usual_age, pipeline.model.settings.signal.hop
+            skipping = self.pace.skipping(float(times[0]), float(times[-1]), due, hop, now)
+            if skipping != self.visit.session.skipping:
+                self.visit.recorded.apply(skipping)
 
     def step(self) -> None:
         if differs(self.visit.session.screen, screen := self.screen.status):
@@ -311,7 +321,7 @@ class Service:
         self.calibrations.refuse_if_active()
         if protocol.feedback and start is None and participant == self.visit.participant:
             start = self.models.in_use
-        plan = make_plan(protocol, self.config.training_changes, path, options, start)
+        plan = make_plan(protocol, self.config.changes, path, options, start, self.config.classifier)
         if participant != self.visit.participant:
             self.change_participant(participant)
         if self.visit.records_only_calibrations:

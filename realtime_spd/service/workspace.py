@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from .. import limits
 from ..errors import UserError, listing
+from ..io.files.starter import STARTER
 from ..io.files.writing import checked_name, unused_path
 
 DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT = "anonymous", "simulated"
@@ -97,10 +98,12 @@ class Workspace:
         return path
 
     def existing_model(self, name: str) -> Path:
-        """The participant's own, or else a shared one."""
+        """The participant's own, or else a shared one, or else the starter."""
         for path in (own := self._model(name), self._inside(own.name)):
             if path.is_file():
                 return path
+        if own.name == STARTER.name:
+            return STARTER
         known = listing([*self.models(), *self.shared_models()])
         raise UserError(f"{self.participant} has no model named {name}. Models: {known}.")
 

@@ -10,7 +10,7 @@ from ..geometry import Array
 from ..interface.feed import Electrode
 from ..interface.notices import Notice
 from ..interface.notices import service as say
-from ..interface.notices.service import NOT_EEG
+from ..interface.notices.decoding import NOT_EEG
 from . import plausibility
 from .contacts import MOST_MISSING_SHARE, RAILED_MICROVOLTS
 from .eeg.channels import eeg_names, microvolts_per_unit, names_of, steps_like_a_counter

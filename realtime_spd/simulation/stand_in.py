@@ -63,7 +63,7 @@ class StandIn:
             response.skill, response.rhythm_size = _CALIBRATION_SKILL, _RHYTHM_SIZE
             calibration = record_trials(earlier, response.calibration_labels(), response.calibration_trials)
             model = train(build_dataset([calibration], self._own))[0]
-        return model.with_info(usual_threshold=max(_THRESHOLD, model.info.usual_threshold))
+        return model.with_info(usual_threshold=max(_THRESHOLD, paradigm_of(self._own).usual_threshold))
 
     def switch_on(self) -> None:
         self._actor = Actor(self._person(day=1), None)

@@ -117,8 +117,9 @@ def test_an_overloaded_machine_is_called_that_and_stops_at_once_with_a_whole_rec
 
     monkeypatch.setattr(session, "push", slowly)
     service.run(40)
-    said = {notice for status in service.messages["status"] for notice in status["notices"]}
-    assert len(said) == 1 and "overloaded" in said.pop() and "overloaded" in service.refusal("calibrate")
+    said = {alert["code"] for status in service.messages["status"] for alert in status["alerts"]}
+    assert said == {"decoder_slow", "overloaded"} and service.alerts == ["overloaded"]
+    assert "overloaded" in service.refusal("calibrate")
     asked = bench.lab.now
     service.close()
     assert bench.lab.now - asked < 1

@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 from signals import RATE
 
-from realtime_spd.interface.notices.service import NOT_EEG
+from realtime_spd.interface.notices.decoding import NOT_EEG
 from realtime_spd.signal.inspection import check_signal
 
 

@@ -78,9 +78,6 @@ CHANNELS_MATCHED = Wording("channels_matched", "warning", "{how}", "Check the mo
 
 # The electrodes.
 
-NOT_EEG = Wording(
-    "not_eeg", "error", "The signal is noise, not EEG.", "Check the ground and the reference electrode.", _CONTACT
-)
 TOO_FEW_ELECTRODES = Wording(
     "too_few_electrodes",
     "error",

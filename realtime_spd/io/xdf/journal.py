@@ -18,7 +18,7 @@ from .container import XdfFile, XdfStream
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 VERSION_TAG = "realtime_spd_recording"
 STREAM_KIND = "realtime-spd"
 JOURNAL, CUES, DECISIONS, COMMANDS, STATUS, CONTROL, SCORES, LEARNING = TEXT_STREAMS = (

@@ -2,8 +2,7 @@
 
 import math
 
-from ...engine.portable import fitted_to
-from ...engine.session import map_to_model
+from ...engine.portable import fitted_to, map_to_model, uncalibrated_info
 from ...errors import UserError
 from ...interface.notices import Notice, worst_first
 from ...interface.notices import service as say
@@ -30,14 +29,10 @@ class Fitness:
         self._used = select_channels(source.name, eeg_names(source), settings.channels, {}, plan.paradigm.sites)
         if plan.start:
             map_to_model(source, fitted_to(plan.start.model, source, settings.channels))
-        if start := plan.head_start:
-            info = start.model.with_info(
-                settings=plan.paradigm.completed(settings.decoding(), source.rate),
-                channels=tuple(self._used),
-                rate=source.rate,
-                class_markers=plan.protocol.class_markers(),
-            ).info
-            prior_from(start.model, info)  # Better refused now than after the last trial.
+        if start := plan.head_start.model if plan.head_start else plan.options.start_word:
+            decoding = plan.paradigm.completed(settings.decoding(), source.rate)
+            info = uncalibrated_info(decoding, self._used, source.rate, plan.protocol.class_names)
+            prior_from(start, info)  # Better refused now than after the last trial.
         check = acquisition.check(self._used)
         clocks = acquisition.markers.clock_problem() if plan.options.follow else None
         found = worst_first([*check.notices, clocks])

@@ -17,6 +17,7 @@ from ...signal.eeg.recording import Recording
 from ...signal.eeg.stream import Marker, Source
 from ...signal.eeg.trials import class_markers, labels_by_marker
 from .buffer import SampleBuffer
+from .plan import START_WORDS
 
 
 class Excerpt(Struct, frozen=True):
@@ -47,7 +48,7 @@ class TrainingResult(Struct, frozen=True):
 def run_job(job: TrainingJob, recording: Recording, classifier: object) -> TrainingResult:
     from ...offline.evaluation.workflow import train_and_save
 
-    path = Path(job.model_path)
+    path, start = Path(job.model_path), job.start_from
     try:
         trained = train_and_save(
             [recording],
@@ -55,7 +56,7 @@ def run_job(job: TrainingJob, recording: Recording, classifier: object) -> Train
             path,
             participant=job.participant,
             report=path.with_suffix(".html"),
-            start_from=load_model(job.start_from, classifier) if job.start_from else None,
+            start_from=start if start is None or start in START_WORDS else load_model(start, classifier),
             jobs=1,
             classifier=classifier,
             simulated=job.simulated,

@@ -84,7 +84,7 @@ class CalibrationManager:
         self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.background, self._classifier)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
-        start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else None
+        start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else plan.options.start_word
         self._job = TrainingJob(
             plan.training_settings(),
             self._visit.participant,

@@ -18,19 +18,24 @@ from ...signal.eeg.trials import FREE_REST, labels_by_marker, marker_key
 from ..stored import StoredModel
 from .protocol import Phase, Protocol
 
+START_WORDS = ("starter", "nothing")
 _OWN_CLASSIFIER = "custom"
 _SELECTION_STIMULI = ("flashes", "codes")
 
 
 @dataclass(frozen=True)
 class Options:
-    """As in a `calibrate` request. With `force`, a failed check only warns."""
+    """As in a `calibrate` request. With `force`, a failed check only warns.
+
+    `start_word` is one of `START_WORDS`, for what training begins from. It gives no feedback.
+    """
 
     follow: bool = False
     force: bool = False
     wait: bool = False
     keep_better: bool = False
     needs_screen: bool = False
+    start_word: str | None = None
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,12 @@ class Plan:
 
 
 def make_plan(
-    protocol: Protocol, changes: Mapping[str, Any], model_path: Path, options: Options, start: StoredModel | None
+    protocol: Protocol,
+    changes: Mapping[str, Any],
+    model_path: Path,
+    options: Options,
+    start: StoredModel | None,
+    classifier: object = None,
 ) -> Plan:
     """`changes` are the service's settings. The protocol's paradigm, targets and grid win over them."""
     if protocol.feedback and start is None:
@@ -112,7 +122,9 @@ def make_plan(
         changes = merged({"signal": {"band": theirs.band}}, changes)
     if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(changes)):
         changes = {name: value for name, value in changes.items() if name not in ("paradigm", "targets")}
-    settings = settings_from(merged(changes, protocol.changes()))
+    settings = settings_from(merged(changes, protocol.changes()), classifier)
+    if settings.decoder == _OWN_CLASSIFIER and classifier is None:
+        raise UserError("The decoder `custom` is a classifier of your own. Name it with --classifier.")
     stimulus = paradigm_of(settings).task.stimulus(settings) or Stimulus()
     if _selects(stimulus):
         protocol = protocol.spelling(stimulus.grid, paradigm_of(settings).task.trial_seconds(settings, protocol.rounds))
