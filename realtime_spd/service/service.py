@@ -164,7 +164,7 @@ class Service:
             self._resting.add(inlet.source, samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
-            self.pace.note(self._world.clock() - began, len(stamps) / inlet.source.rate)
+            self.pace.note(self._world.clock() - began, len(decisions))
             if any(each.label for each in decisions) and (point := self.memory.hear_decisions()):
                 self.visit.recorded.record(journal.LEARNING, decisions[-1].time, point)
         if self.calibrations.plan and not session.paused:

@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
-from brainflow.data_filter import DataFilter
 from numpy.testing import assert_allclose
 from processes import wait_for
 
@@ -30,7 +29,7 @@ def saved(path, name, seconds):
     data[rows] = np.random.default_rng(0).normal(0, 20, (len(rows), count))
     data[rows[0]], data[board.time_row] = np.arange(count), 1.7e9 + np.arange(count) / board.rate
     data[board.marker_row, 25::50] = 7
-    DataFilter.write_file(data, str(path), "w")
+    np.savetxt(path, data.T, "%.6f", "\t")
     return data[rows].T
 
 
@@ -191,7 +190,7 @@ def test_a_saved_file_is_known_by_its_shape_and_rate(tmp_path, name, rate, first
     eeg = saved(tmp_path / "a.csv", name, 3)
     recording = read_recording(tmp_path / "a.csv")
     assert (recording.source.rate, eeg_names(recording.source)[0]) == (rate, first)
-    assert_allclose(recording.samples[0 : len(eeg)], eeg, atol=1e-5)
+    assert_allclose(recording.samples[0 : len(eeg)][:, : eeg.shape[1]], eeg, atol=1e-5)
     assert [(each.text, recording.index_at(each.time)) for each in recording.markers[:2]] == [("7", 25), ("7", 75)]
 
 

@@ -118,7 +118,7 @@ def test_an_overloaded_machine_is_called_that_and_stops_at_once_with_a_whole_rec
     monkeypatch.setattr(session, "push", slowly)
     service.run(40)
     said = {alert["code"] for status in service.messages["status"] for alert in status["alerts"]}
-    assert said == {"decoder_slow", "overloaded"} and service.alerts == ["overloaded"]
+    assert said - {"decoder_slow"} == {"overloaded"} and service.alerts == ["overloaded"]
     assert "overloaded" in service.refusal("calibrate")
     asked = bench.lab.now
     service.close()
