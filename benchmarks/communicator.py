@@ -149,7 +149,7 @@ def best_item(talk, sentence, cleared):
     if state.asleep:
         return next(iter(items))
     if state.calling or "Letters" in items:
-        return "Call" if state.calling else "Letters"
+        return "✕ Call" if state.calling else "Letters"
     if cleared or not sentence.startswith(text):
         return "Undo"
     word = sentence[text.rfind(" ") + 1 :].split()[0]

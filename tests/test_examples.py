@@ -56,7 +56,8 @@ def read_until(client, start):
 @pytest.mark.parametrize("language", ["python", "node", "unity"])
 def test_the_example_shows_commands_and_comes_back_from_a_dead_link(programs, request, language):
     with ScriptedService() as service, Cable(service.pub) as cable:
-        client = programs.spawn(*request.getfixturevalue(language), cable.address, stdin=subprocess.PIPE)
+        addresses = [cable.address, *[service.control] * (language == "python")]
+        client = programs.spawn(*request.getfixturevalue(language), *addresses, stdin=subprocess.PIPE)
         service.decide({"left": 0.9, "right": 0.1}, axis=-0.8)
         read_until(client, "decoding")
         cable.cut()
@@ -64,6 +65,8 @@ def test_the_example_shows_commands_and_comes_back_from_a_dead_link(programs, re
         read_until(client, "decoding")
         service.command("left")
         read_until(client, "command left")
+        if language == "python":
+            service.wait_for("mark", marker="meant:right")
         service.decide(state="bad_signal")
         read_until(client, "bad_signal")
 

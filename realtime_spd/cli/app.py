@@ -6,7 +6,20 @@ import typer
 from typer.core import TyperGroup
 
 from ..version import __version__
-from . import amplifiers, benchmark, bridge, checking, clients, evaluation, recordings, sandbox, serving, start, study
+from . import (
+    amplifiers,
+    benchmark,
+    bridge,
+    checking,
+    clients,
+    evaluation,
+    recordings,
+    sandbox,
+    serving,
+    start,
+    study,
+    timing,
+)
 from .flags import Command
 
 _SECTIONS: dict[str, tuple[Any, ...]] = {
@@ -21,7 +34,7 @@ _SECTIONS: dict[str, tuple[Any, ...]] = {
     ),
     "With no headset": (sandbox.demo, sandbox.sandbox, amplifiers.simulate, amplifiers.play),
     "With a running service": (clients.console, clients.listen, clients.send, bridge.bridge),
-    "Setting up": (checking.streams, clients.keys, clients.schema),
+    "Setting up": (timing.timing, checking.streams, clients.keys, clients.schema),
 }
 
 

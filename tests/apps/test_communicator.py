@@ -1,13 +1,17 @@
 """The communicator without its page: boards, prediction, the text and its files."""
 
+import os
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from scipy.io import wavfile
 
 from realtime_spd import UserError
 from realtime_spd.apps.communicator import notebook
 from realtime_spd.apps.communicator.board import SHIPPED, Item, read_boards
+from realtime_spd.apps.communicator.chime import chime, why_silent
 from realtime_spd.apps.communicator.conversation import Conversation
 
 RUSSIAN = Path(__file__).parents[2] / "examples" / "boards" / "ru"
@@ -102,6 +106,20 @@ def test_a_file_that_cannot_be_read_holds_up_neither_the_person_nor_the_other_fi
     (tmp_path / blocked).rmdir()
     talk.refresh()
     assert not talk.problems and saved[blocked] in (tmp_path / blocked).read_text()
+
+
+def test_the_console_plays_the_call_through_the_systems_player(tmp_path, monkeypatch):
+    import playsound3
+
+    (player := tmp_path / "afplay").write_text(f'#!/bin/sh\ncp "$1" {shlex.quote(str(tmp_path / "heard.wav"))}\n')
+    player.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr(playsound3.playsound3, "DEFAULT_BACKEND", "afplay")
+    chime()
+    rate, sound = wavfile.read(tmp_path / "heard.wav")
+    assert len(sound) == rate and sound.max() > 25000
+    monkeypatch.setattr(playsound3, "AVAILABLE_BACKENDS", [])
+    assert "Install" in why_silent()
 
 
 def test_a_damaged_state_is_set_aside(tmp_path):

@@ -72,6 +72,13 @@ def test_only_named_origins_get_the_feed_and_any_gets_the_modules(served):
     assert get(url, "/../server.py").status == 404
 
 
+def test_every_documented_address_is_served_and_no_page_may_load_from_elsewhere(served):
+    modules = ("realtime-spd", "stimulus", "safety", "flicker", "flashes", "codes", "frames")
+    for path in ("", "start", "participant", "talk", "sandbox", "timing", *(f"{name}.js" for name in modules)):
+        response = get(served[1], f"/{path}")
+        assert response.status == 200 and response.headers["Content-Security-Policy"].startswith("default-src 'self';")
+
+
 @pytest.mark.parametrize(
     ("typed", "origin"),
     [
@@ -99,6 +106,8 @@ def test_a_guest_reads_the_feed_and_marks_but_controls_nothing(served):
         for cmd in [*(set(COMMANDS) - {"mark", "marks", "clock", "display"}), "play", "Pause", ["mark"]]:
             assert "cannot control" in (await ask(socket, cmd=cmd))["error"]
         assert "cannot control" in (await ask(socket, cmd="mark", marker=" End"))["error"]
+        among_others = [{"marker": "light:A"}, {"marker": " End"}]
+        assert "would end a calibration" in (await ask(socket, cmd="marks", markers=among_others))["error"]
         await socket.send_str("[not json")
         assert not (await next_of(socket, "reply"))["ok"]
         assert await ask(socket, cmd="mark", marker="select", time=1.5, id=7) == {"ok": True, "id": 7}

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -67,13 +68,19 @@ def launch(playwright):
     """Chromium, or the ordinary Firefox whose path is in FIREFOX."""
     if path := os.environ.get("FIREFOX"):
         return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-    return playwright.chromium.launch(executable_path=chromium(), args=BROWSER_FLAGS)
+    return playwright.chromium.launch(executable_path=chromium(), args=[*BROWSER_FLAGS, "--single-process"])
 
 
 @pytest.fixture(scope="package")
-def context():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def context(playwright):
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, launch(playwright) as opened:
+    with launch(playwright) as opened:
         (shared := opened.new_context(viewport=SMALL)).add_init_script(FRAMES)
         shared.set_default_timeout(PATIENCE_MS)
         yield shared
@@ -113,26 +120,34 @@ def url(service):
 
 @pytest.fixture
 def visit(context, site):
-    """Opens a page. A script's error, or a request to anywhere but this machine, fails the test."""
+    """Opens a page. A script's error fails the test, and so does an example's request to anywhere but this machine.
+
+    The console's own pages cannot make one, by their security policy, and watching requests is costly.
+    """
     errors, used = [], []
-    listeners = {
-        "weberror": lambda event: errors.append(event.error.stack or event.error.message),
-        "request": lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:", "file:")) or errors.append(sent.url),
-    }
+
+    def note_error(event):
+        errors.append(event.error.stack or event.error.message)
+
+    def note_request(sent):
+        if not sent.url.startswith(("http://127.0.0.1:", "data:", "file:")):
+            errors.append(sent.url)
 
     def open_page(address, hz=None, clock=False):
         used.append(page := next((page for page in context.pages if page not in used), None) or context.new_page())
+        if address.startswith((site.origin, "file:")):
+            page.on("request", note_request)
+            listening.callback(page.remove_listener, "request", note_request)
         page.goto(address + (f"#{hz}" if hz else "") + (",clock" if clock else ""))
         page.bring_to_front()  # Behind another tab it would get a frame a second.
         return page
 
-    for event, listener in listeners.items():
-        context.on(event, listener)
-    yield open_page
+    with ExitStack() as listening:
+        context.on("weberror", note_error)
+        listening.callback(context.remove_listener, "weberror", note_error)
+        yield open_page
     for page in used:
         if page in context.pages:
             page.goto(site.origin)  # Parked on the same host, a tab keeps its process, which is what costs.
             page.set_viewport_size(SMALL)
-    for event, listener in listeners.items():
-        context.remove_listener(event, listener)
     assert not [error for error in errors if not any(note in error for note in FIREFOX_NOTES)]

@@ -10,7 +10,7 @@ from .conftest import accept, drive, press
 TARGETS = {"right": 17.0, "up": 8.57, "left": 13.0}
 PLAYER = {"intent": "rest", "labels": [*TARGETS], "skill": 1, "faults": [], "known_faults": []}
 GREYS = """Object.fromEntries([...document.querySelectorAll(".light")].map(
-    (light) => [light.parentElement.dataset.name, parseInt(getComputedStyle(light).backgroundColor.slice(4))]))"""
+    (light) => [light.parentElement.dataset.name, parseInt(light.style.backgroundColor.slice(4))]))"""
 
 
 def drawn(page, gaps):
@@ -23,7 +23,10 @@ def drawn(page, gaps):
 
 def best_sine(times, values):
     """The frequency that fits best between 5 and 28 Hz, and the RMS of what it leaves."""
-    rates = np.arange(5, 28, 0.01)
+    spectrum = np.abs(
+        np.exp(-2j * np.pi * (coarse := np.arange(5, 28, 0.1))[:, None] * times) @ (values - values.mean())
+    )
+    rates = coarse[spectrum.argmax()] + np.arange(-0.2, 0.2, 0.01)
     phases = 2 * np.pi * rates[:, None] * times
     bases = np.stack([np.sin(phases), np.cos(phases), np.ones_like(phases)], axis=-1)
     weights = np.linalg.solve(bases.mT @ bases, bases.mT @ values[:, None])

@@ -69,7 +69,8 @@ def test_the_guide_renames_a_boards_channels_and_explains_its_terms(service, url
     service.replies["channels"] = {"channels": channels, "assumed": True}
     offer = {"protocol": "any", "needs_calibration": True, "seconds": 420}
     ssvep = offer | {"title": "SSVEP", "stimulus": "flicker", "targets": {str(hz): hz for hz in range(8, 20)}}
-    service.replies["paradigms"] = {"paradigms": [ssvep, offer | {"title": "c-VEP", "stimulus": "codes"}]}
+    imagery = offer | {"title": "Motor imagery", "stimulus": None, "has_starter": True}
+    service.replies["paradigms"] = {"paradigms": [ssvep, offer | {"title": "c-VEP", "stimulus": "codes"}, imagery]}
     service.set(signal={"state": "ok"}, state="idle")
     page = visit(url + "start")
     expect(page.locator("#fit")).to_contain_text("hum from the power supply")
@@ -79,3 +80,5 @@ def test_the_guide_renames_a_boards_channels_and_explains_its_terms(service, url
     service.wait_for("rename", names={"Fp1": "Oz", "AUX": "POz"})
     press(page, "Go on")
     expect(page.locator("#choose")).to_contain_text(re.compile("one of 12 targets.*7 minutes.*code-modulated"))
+    press(page, "Try it at once")
+    service.wait_for("load", name="starter")

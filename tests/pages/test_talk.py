@@ -33,7 +33,7 @@ def select(service, page, *names):
     for name in names:
 
         def lit(name=name):
-            drive(page, 30)
+            drive(page, [3] * 15)
             sent = markers(service)
             shown = sent[sent.index("select") :] if "select" in sent else []
             return any(name in each.partition(":")[2].split(",") for each in shown)
@@ -48,9 +48,8 @@ def text_is(page, text):
     wait_for(lambda: page.locator("#line").text_content() == text, f"the text {text!r}")
 
 
-@pytest.mark.parametrize("kind", STIMULI)
-def test_a_sentence_outlasts_a_correction_a_sleep_a_killed_service_and_a_reload(service, url, visit, tmp_path, kind):
-    service.seat(tmp_path, stimulus=STIMULI[kind])
+def test_a_sentence_outlasts_a_correction_a_sleep_a_killed_service_and_a_reload(service, url, visit, tmp_path):
+    service.seat(tmp_path, stimulus=STIMULI["flashes"])
     page = visit(url + "talk", hz=60)
     expect(page.locator("#message")).to_contain_text("not a medical device")
     begin(page)
@@ -65,7 +64,7 @@ def test_a_sentence_outlasts_a_correction_a_sleep_a_killed_service_and_a_reload(
     service.die()
     expect(page.locator("#banner")).to_have_text("The program has stopped. Start it again, and this page will go on.")
     assert not any(drive(page, 20, "document.querySelectorAll('.lit').length")[1])
-    with ScriptedService(service.pub, service.control, stimulus=STIMULI[kind]) as restarted:
+    with ScriptedService(service.pub, service.control, stimulus=STIMULI["codes"]) as restarted:
         restarted.seat(tmp_path)
         select(restarted, page, "H", "HIS")
         text_is(page, "I AM HIS ")

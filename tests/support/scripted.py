@@ -36,6 +36,7 @@ class ScriptedService:
     def __init__(self, pub=ANY_PORT, control=ANY_PORT, **status):
         self.requests = []
         self.replies = {"list": {"participants": ["p1"], "protocols": ["default"], "models": [], "reports": {}}}
+        self.replies["clock"] = lambda request: {"time": clock()}
         self.hung = False
         self._repeated = {"status": RUNNING | status}
         self._outbox = queue.SimpleQueue()
@@ -111,7 +112,7 @@ class ScriptedService:
             if self.hung:
                 time.sleep(0.01)
                 continue
-            if self._control.poll(10):
+            if self._control.poll(20):
                 *envelope, frame = self._control.recv_multipart()
                 self._control.send_multipart([*envelope, msgspec.json.encode(self._answer(frame))])
             while not self._outbox.empty():
@@ -133,7 +134,8 @@ class ScriptedService:
         except UserError as error:
             return {"ok": False, "error": str(error)}
         self.requests.append(request | {"heard": clock()})
-        return {"ok": True} | ({"time": clock()} if request["cmd"] == "clock" else self.replies.get(request["cmd"], {}))
+        reply = self.replies.get(request["cmd"], {})
+        return {"ok": True} | (reply(request) if callable(reply) else reply)
 
 
 @contextmanager

@@ -26,5 +26,5 @@ def _with_key(board: Board, key: Item) -> Board:
     places = [(y, x) for y, row in enumerate(board) for x, item in enumerate(row) if item and item.action == "call"]
     y, x = places[0] if places else (0, 0)
     gaps: list[Item | None] = [None] * (width - 1)
-    row = [key] if 2 * x >= width else [*gaps, key]
+    row: list[Item | None] = [key] if 2 * x >= width else [*gaps, key]
     return [row, *board] if 2 * y >= len(board) else [*board, row]

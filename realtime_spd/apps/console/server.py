@@ -22,6 +22,7 @@ from .access import check_guest_request, guard, parse_origins
 from .fanout import Fanout, Tab
 from .files import file_routes
 from .talk import add_talk
+from .timing import timing_route
 
 _REQUEST_SECONDS = 3.0
 _BETWEEN_PAGES = ("play", "watching")  # From the operator's page to the participant's; the service has no part.
@@ -41,6 +42,7 @@ class Console:
         self._fanout, self._service = fanout, service
         self.app = web.Application(middlewares=[guard(origins)])
         self.app.add_routes([web.get("/ws", self._socket), web.get("/feed", self._socket), *file_routes(service)])
+        self.app.add_routes([timing_route(service)])
         add_talk(self.app, service, fanout)
 
     async def _socket(self, incoming: web.Request) -> web.WebSocketResponse:

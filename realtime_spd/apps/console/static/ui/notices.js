@@ -3,7 +3,7 @@
 
 import { html } from "./view.js";
 
-const SIGNS = { error: "✕", warning: "⚠", info: "ℹ" };
+const SIGNS = { error: "✕", warning: "⚠", info: "ℹ", good: "✓" };
 const STEADY_MS = 3000;
 
 const rank = ({ severity }) => Object.keys(SIGNS).indexOf(severity);

@@ -115,6 +115,7 @@ function render(frameMs) {
     banner: !banner,
     progress: !calibrating,
     help: !link.watched,
+    guide: calibrating && !screen.blocked,
   };
   for (const [id, hide] of Object.entries(hidden)) if (byId(id).hidden !== hide) byId(id).hidden = hide;
   setText("banner", banner);

@@ -73,14 +73,15 @@ async function begin(request) {
   if (await act(request)) location.assign(participantPage());
 }
 
-function card({ title, protocol, warning, stimulus, seconds, targets, needs_calibration: needed }, best) {
+function card({ title, protocol, warning, stimulus, seconds, targets, needs_calibration: needed, has_starter: starter }, best) {
   const length = seconds < 90 ? `${5 * Math.round(seconds / 5)} seconds` : `${Math.round(seconds / 60)} minutes`;
   const button = (text, request, first) =>
     Object.assign(html("button", { class: best && first ? "primary" : "" }, text), { onclick: () => begin(request) });
   const calibrate = { cmd: "calibrate", protocol, targets, wait: true, keep_better: true, needs_screen: true };
   const buttons = [
-    !needed && button(`Play ${title} at once`, { cmd: "flicker", targets }, true),
-    button(`Calibrate ${title} (up to ${length})`, calibrate, needed),
+    !needed && !starter && button(`Play ${title} at once`, { cmd: "flicker", targets }, true),
+    button(`Calibrate ${title} (up to ${length})`, calibrate, needed || starter),
+    starter && button("Try it at once, with a model of other people", { cmd: "load", name: "starter" }),
   ];
   const task = html("p", {}, TASKS[stimulus ?? "none"]?.(Object.values(targets ?? {})) ?? "");
   const offer = warning ? html("p", { class: "quiet" }, warning) : html("div", { class: "row" }, ...buttons.filter(Boolean));
