@@ -12,11 +12,16 @@ test: $(VENV)/installed-dev
 	$(BIN)/python -m compileall -q realtime_spd
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
-lint: $(VENV)/installed-dev
+lint: $(VENV)/installed-dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx eslint
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -21,6 +21,7 @@ from realtime_spd.io.files.starter import STARTER
 from realtime_spd.offline.evaluation.scoring import score
 from realtime_spd.offline.evaluation.streaming import stream
 from realtime_spd.offline.training.dataset import Dataset, build_dataset
+from realtime_spd.offline.training.fingerprints import fingerprints
 from realtime_spd.offline.training.observations import collect
 from realtime_spd.offline.training.reading import read_all
 from realtime_spd.offline.training.screening import screen
@@ -96,7 +97,7 @@ def starter_of(people: list[Person]) -> Model:
 def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -> Model:
     """What each threshold gives, with every person decoded by the patterns of the others."""
     temperatures = [part.classifiers[0].temperature_ for part in (starter.decoder.classes, starter.decoder.idleness)]
-    tables = []
+    tables, hashes = [], []
     for folder, person in zip(folders, people, strict=True):
         dataset = dataset_of(folder, IMAGINED)
         info = starter.with_info(settings=dataset.settings, class_markers=dataset.class_markers).info
@@ -104,9 +105,10 @@ def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -
             info, starter.reference, patterns_of([p for p in people if p is not person]), temperatures
         )
         tables += stream(others, dataset.runs, "recenter")
+        hashes += fingerprints(dataset_of(folder, IMAGINED + EXECUTED).runs, CHANNELS)
     scores = score([tables])
     print(f"Leaving each of {len(people)} people out: {scores.accuracy:.3f} of the windows are right.")
-    return starter.with_info(curve=tuple(scores.curve))
+    return starter.with_info(curve=tuple(scores.curve), fingerprints=tuple(hashes))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A classifier for each band, with their scores added. This is where the centroids of imagery and SSVEP move."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class BandDecoder(ClassDecoder):
         return self._first.adapts
 
     @property
+    def estimator(self) -> Any:
+        return getattr(self._first, "fitted", None)
+
+    @property
     def centroids(self) -> Array:
         return np.stack([each.centroids_ for each in self.classifiers.values()], axis=1)
 
@@ -77,6 +81,9 @@ class BandDecoder(ClassDecoder):
             return 0.0
         logarithms, worth = towards_prior(examples, chosen) if examples.prior else (examples.logarithms[chosen], 0.0)
         for band, classifier in classifiers.items():
+            if worth * (labels.max() + 1) > len(np.unique(trials)):
+                # Blended classes look further apart than they are, so a search on them would mislead.
+                classifier.without_search(logarithms.shape[-1])
             classifier.fit_logarithms(logarithms[:, band], labels, trials)
         return worth
 

@@ -54,6 +54,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """Weights (K, n, n) on a logarithm and intercepts (K,), with the temperature, if the scores are linear."""
         return None
 
+    def without_search(self, channels: int) -> None:
+        """Take the usual value for whatever fitting would choose on held-out trials."""
+
     def as_fitted_settings(self) -> Self:
         """An unfitted copy that keeps the choices made in fitting."""
         return clone(self)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -94,9 +94,14 @@ class Decoder(ABC):
         return False
 
     @property
-    @abstractmethod
     def centroids(self) -> Array:
-        """(classes, ..., m, m): the class means, by which adaptation is measured."""
+        """(classes, ..., m, m): the class means, by which the status shows how far learning has gone."""
+        return np.ones((0, 1, 1))
+
+    @property
+    def estimator(self) -> Any:
+        """The user's own classifier as it was fitted, if there is one."""
+        return None
 
     @abstractmethod
     def fit(self, examples: Examples) -> None: ...

@@ -13,6 +13,7 @@ _MOST_VALUES = 4_000_000
 # (shrinkage, sharpen), with the candidate to beat first: calibrations are short, so it is a cautious one.
 _CANDIDATES = [(shrinkage, sharpen) for sharpen in (True, False) for shrinkage in (0.8, 0.95, 0.5, 0.2, 0.05)]
 _STANDARD_ERRORS_TO_WIN = 2.0
+_ENOUGH_TO_SHARPEN = 5
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,11 @@ def held_out_scores(vectors: Array, labels: Array, folds: list[Array], candidate
             weights, intercepts = discriminant(*statistics, *candidate)
             own[held] = vectors[held] @ weights.T + intercepts
     return scores
+
+
+def usual_regularisation(channels: int) -> tuple[float, bool]:
+    """The shrinkage, and whether to sharpen. A few channels have no spatial filters to spare."""
+    return _CANDIDATES[0] if channels >= _ENOUGH_TO_SHARPEN else (0.5, False)
 
 
 def choose_regularisation(

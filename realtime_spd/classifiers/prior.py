@@ -24,6 +24,9 @@ def towards_prior(examples: Examples, chosen: Array) -> tuple[Array, float]:
     ]
     own = np.array([each.mean(axis=0) for each in by_trial])
     worth = examples.prior.trials * _trust(by_trial, np.nan_to_num(theirs))
+    # A strong responder has the usual pattern at a larger size, and size is what a few trials can tell.
+    known_part = np.nan_to_num(theirs)
+    theirs = theirs * max(1.0, np.vdot(own, known_part) / (np.vdot(known_part, known_part) + 1e-12))
     for label, shift, each in zip(known, np.nan_to_num(theirs - (own - own.mean(axis=0))), by_trial, strict=True):
         logarithms[labels == label] += shift * worth / (worth + len(each))
     return logarithms, worth

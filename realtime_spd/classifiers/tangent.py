@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from ..geometry import Array, riemannian_mean, tangent_vectors, upper
 from .base import Classifier
-from .discriminant import Scatter, choose_regularisation, class_statistics
+from .discriminant import Scatter, choose_regularisation, class_statistics, usual_regularisation
 
 
 class TangentClassifier(Classifier):
@@ -59,6 +59,11 @@ class TangentClassifier(Classifier):
         # of the channels changes, which the diagonal is not.
         means, scatter = class_statistics(vectors, labels, trials is None and not self.sharpen_, weights)
         self._fit_vectors(vectors, labels, means, scatter, weights)
+
+    def without_search(self, channels: int) -> None:
+        shrinkage, sharpen = usual_regularisation(channels)
+        self.shrinkage = shrinkage if self.shrinkage is None else self.shrinkage
+        self.sharpen = sharpen if self.sharpen is None else self.sharpen
 
     def as_fitted_settings(self) -> Self:
         return clone(self).set_params(shrinkage=self.shrinkage_, sharpen=self.sharpen_)

@@ -8,7 +8,7 @@ from ..geometry import Array, expm, from_tangent_vectors, from_upper, tangent_ve
 from .discriminant import Scatter, discriminant
 from .tangent import TangentClassifier
 
-_USUAL_SHRINKAGE, _USUAL_DEVIATION = 0.8, 0.25  # The latter is that of a tangent coordinate in a 2 s window.
+_USUAL_DEVIATION = 0.25  # Of a tangent coordinate in a 2 s window.
 
 
 class TSLDA(TangentClassifier):
@@ -34,7 +34,7 @@ class TSLDA(TangentClassifier):
     def set_patterns(self, patterns: Array, temperature: float) -> Self:
         """Take classes at these recentered logarithms, with a noise that is the same in every direction."""
         self.classes_, self.n_channels_, self.temperature_ = np.arange(len(patterns)), patterns.shape[-1], temperature
-        self.reference_, self.shrinkage_, self.sharpen_ = np.eye(self.n_channels_), _USUAL_SHRINKAGE, False
+        self.reference_, self.shrinkage_, self.sharpen_ = np.eye(self.n_channels_), 0.8, False
         self.means_ = upper(patterns)
         self.deviations_ = np.full(self.means_.shape[1], _USUAL_DEVIATION)
         self.axes_, self.variances_ = np.zeros((0, self.means_.shape[1])), np.zeros(0)

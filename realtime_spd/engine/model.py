@@ -94,6 +94,11 @@ class Model:
         return list(self.info.class_markers)
 
     @property
+    def classifier(self) -> Any:
+        """The user's own classifier as it was fitted, or None."""
+        return self.decoder.estimator
+
+    @property
     def threshold(self) -> float:
         """As given in the settings, or else the lowest that keeps this person's false commands within budget."""
         commands = self.settings.commands

@@ -1,5 +1,6 @@
 """What a paradigm is: one choice of each part, and the answers that the rest of the program asks it for."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -12,7 +13,7 @@ from ..signal.eeg.channels import Sites
 from ..signal.eeg.classes import infer_classes
 from ..signal.eeg.positions import positions_of
 from ..signal.eeg.stream import Marker
-from ..signal.eeg.trials import Trial, class_markers
+from ..signal.eeg.trials import Trial, class_markers, marker_key
 from ..signal.framing import Framing
 from ..signal.observation import Extractor, Observation
 from ..signal.setup import Setup
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 ClassMarkers = dict[str, tuple[str, ...]]
 TrialFinder = Callable[[Observation], int]
+
+_ANY_SITES = Sites(r".*", 0)
 
 
 class Parts(NamedTuple):
@@ -42,16 +45,22 @@ def known_sites(channels: Sequence[str]) -> list[str]:
 
 
 class Paradigm(ABC):
+    """A subclass gives its `name`, its `title` and three parts: the extractor, the decoder and the policy.
+
+    All else has a default, which suits an event-related potential: each marker of a class begins one trial, and the
+    extractor gives one observation for it, with that marker as its `stimulus`.
+    """
+
     name: ClassVar[str]
     title: ClassVar[str]
     defaults: ClassVar[dict[str, Any]] = {}
     """Settings that lie under the user's."""
     decoders: ClassVar[tuple[str, ...]] = ("tslda", "mdrm", "fgmdrm", "custom")
-    sites: ClassVar[Sites]
+    sites: ClassVar[Sites] = _ANY_SITES
     """What `auto` channels are."""
-    essential_sites: ClassVar[Sites]
+    essential_sites: ClassVar[Sites] = _ANY_SITES
     """Without `enough` of these it is unlikely to work,"""
-    site_remedy: ClassVar[str]
+    site_remedy: ClassVar[str] = ""
     """and these are the ones to add."""
     usual_threshold: ClassVar[float] = 0.7
     tolerated_jitter: ClassVar[float | None] = None
@@ -64,10 +73,10 @@ class Paradigm(ABC):
     bank_is_optional: ClassVar[bool] = False
     starts_from_others: ClassVar[bool] = False
     task: ClassVar[Task] = Task()
-    # Parts of the layers above, by their names in those layers' tables.
     scoring: ClassVar[str]
-    figures: ClassVar[tuple[str, ...]]
-    method: ClassVar[str]
+    figures: ClassVar[tuple[str, ...]] = ("confusion",)
+    """For the report: the names of its figures."""
+    method: ClassVar[str] = "The signal was decoded by a paradigm of another package"
     """For the report: what is done to the signal, with references."""
 
     @abstractmethod
@@ -84,14 +93,17 @@ class Paradigm(ABC):
         """The classes to train, given how often each marker came. One with no markers needs no trials."""
         return class_markers(settings.classes) if settings.classes else infer_classes(counts, settings)
 
-    @abstractmethod
     def find_trials(
         self, markers: Iterable[Marker], labels: Mapping[str, int], settings: DecodingSettings
-    ) -> list[Trial]: ...
+    ) -> list[Trial]:
+        start, end = settings.training.start, settings.training.end
+        cues = ((labels[key], each.time) for each in markers if (key := marker_key(each.text)) in labels)
+        return [Trial(label, time, time + start, time + end, time + end) for label, time in cues]
 
-    @abstractmethod
     def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
         """A function that gives the index of an observation's trial, or -1."""
+        by_onset = {trial.onset: index for index, trial in enumerate(trials)}
+        return lambda seen: by_onset.get(getattr(seen.stimulus, "time", math.nan), -1)
 
     def check(self, settings: DecodingSettings) -> None:
         if settings.decoder not in self.decoders:

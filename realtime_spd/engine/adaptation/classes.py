@@ -83,7 +83,7 @@ class Classes(AdaptivePart):
         learned = self.learner.learned
         if self._shifts[0] is not learned.decoder:
             by_band = distance(learned.decoder.centroids, self._model.decoder.centroids)
-            self._shifts = learned.decoder, np.linalg.norm(by_band.reshape(len(by_band), -1), axis=1)
+            self._shifts = learned.decoder, np.sqrt((by_band**2).sum(axis=tuple(range(1, by_band.ndim))))
         score, frozen_score = np.round(learned.scores, 3).tolist() if learned.scored else (None, None)
         return {
             "centroid_shifts": dict(zip(self._model.classes, self._shifts[1].round(6).tolist(), strict=False)),

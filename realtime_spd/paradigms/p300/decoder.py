@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import copy
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -51,6 +52,10 @@ class FlashDecoder(SelectionDecoder):
     @property
     def adapts(self) -> bool:
         return self._classifier.adapts
+
+    @property
+    def estimator(self) -> Any:
+        return getattr(self._classifier, "fitted", None)
 
     @property
     def centroids(self) -> Array:

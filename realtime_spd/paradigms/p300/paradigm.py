@@ -1,8 +1,8 @@
 """P300: a flash of what a person attends to evokes a wave that other flashes do not."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from ...engine.paradigm import ClassMarkers, TrialFinder
+from ...engine.paradigm import ClassMarkers
 from ...errors import UserError
 from ...interface.feed import Stimulus
 from ...interface.settings import DecodingSettings, MarkerTable, Settings
@@ -11,9 +11,7 @@ from ...signal.eeg.classes import candidates, which_markers
 from ...signal.eeg.flashes import ATTEND, FLASH, NONTARGET, TARGET, target_label
 from ...signal.eeg.stream import Marker
 from ...signal.eeg.trials import Trial, class_markers, marker_key
-from ...signal.framing import Framing
 from ...signal.setup import Setup
-from ..selection.extractor import Showing
 from ..selection.lag import LagBelief
 from ..selection.paradigm import Selecting, SelectionTask
 from .decoder import FlashDecoder
@@ -122,7 +120,3 @@ class P300(Selecting):
                     Trial(label, flash.time, start, stop, stop, flash.selection.began if flash.items else None)
                 )
         return trials
-
-    def trial_finder(self, trials: Sequence[Trial], framing: Framing) -> TrialFinder:
-        by_onset = {trial.onset: index for index, trial in enumerate(trials)}
-        return lambda seen: by_onset.get(seen.stimulus.time, -1) if isinstance(seen.stimulus, Showing) else -1

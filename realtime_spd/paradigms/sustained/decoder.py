@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...classifiers import TSLDA
 from ...classifiers.bands import BandDecoder
 from ...classifiers.decoder import ClassDecoder, Episode, Examples, Prior, Weights, prefixed, probabilities_of, under
+from ...classifiers.discriminant import usual_regularisation
 from ...geometry import Array
 from ...signal.observation import View
 from ...signal.setup import Setup
@@ -30,12 +32,19 @@ class HeldDecoder(ClassDecoder):
         self.idleness: BandDecoder | None = None
 
     def new_idleness(self) -> BandDecoder:
-        classifiers = {band: TSLDA(centered=True) for band in range(len(self._setup.bands))}
+        classifiers = {
+            band: TSLDA(*usual_regularisation(self._setup.channels), centered=True)
+            for band in range(len(self._setup.bands))
+        }
         return BandDecoder(("trying", "idle"), classifiers, self._setup.settings.adaptation)
 
     @property
     def adapts(self) -> bool:
         return self.classes.adapts
+
+    @property
+    def estimator(self) -> Any:
+        return self.classes.estimator
 
     @property
     def centroids(self) -> Array:
