@@ -27,6 +27,7 @@ RULES = Rules(
     lag_jumps=0.1,
     least_size=0.45,
     chance_items=4.0,
+    may_be_shifted=True,
 )
 
 

@@ -15,6 +15,7 @@ _LONGEST_LAG = 2.0  # In seconds.
 # On a new connection, the probability that the lag is another, and that the signal is upside down.
 _NEW_LAG, _NEW_SIGN = 0.5, 0.02
 _RULED_OUT = 1e-6
+_JUMPS_WITH_SHIFTED_CODES = 0.0002  # With more, no lag could become sure enough to tell neighbours apart.
 
 
 class Cut(NamedTuple):
@@ -42,6 +43,7 @@ class LagBelief(AdaptivePart):
 
     def _start_at(self, cut: Cut) -> None:
         self.cut, self._belief = cut, np.zeros((2, 2 * (self._furthest + self.reach) + 1))
+        self.has_seen_shifts = False
         near = _NEW_LAG / (2 * self.reach + 1) + (1 - _NEW_LAG) * (np.arange(2 * self.reach + 1) == self.reach)
         self._about(cut)[:] = np.outer([1 - _NEW_SIGN, _NEW_SIGN], near)
 
@@ -53,7 +55,7 @@ class LagBelief(AdaptivePart):
         """(signs, lags) about this cut, for the next selection. The other sign is left out once it is ruled out."""
         near = self._about(cut) @ self._wander + 1e-300
         near = near / near.sum()
-        jumps = self._rules.lag_jumps * may_jump
+        jumps = (_JUMPS_WITH_SHIFTED_CODES if self.has_seen_shifts else self._rules.lag_jumps) * may_jump
         prior = (1 - jumps) * near + jumps * near.mean(axis=1, keepdims=True)
         return prior if prior[1].sum() > _RULED_OUT else prior[:1]
 
@@ -66,6 +68,7 @@ class LagBelief(AdaptivePart):
         sign, index = np.unravel_index(self._belief.argmax(), self._belief.shape)
         lag = np.clip(index - self._furthest - self.reach, -self._furthest, self._furthest)
         self.cut = Cut(int(lag), 1 - 2 * int(sign))
+        self.has_seen_shifts |= step.outcome.is_ambiguous
 
     def reset(self, saved: dict[str, Array]) -> None:
         self._start_at(Cut(int(saved.get("centre", 0)), int(saved.get("sign", 1))))

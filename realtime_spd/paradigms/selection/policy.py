@@ -24,7 +24,8 @@ from .tally import Choice, Comparison, Tally
 _LATE_AFTER = 2.0  # No command is sent on a stimulus that is decoded this much later than usual.
 _GIVES_UP_AT = 5.0  # Evidence is dropped once a look that begins only now is this many times likelier.
 _OVERRUN = 5.0  # An announced selection lapses when its stimulus has run on for this long past its limit.
-_SURE = 0.95
+_RIVAL_SHARES = (0.0025, 0.0002)  # The most that is allowed, before and after shifted codes have been seen.
+_SURE = 0.99  # That some item is attended.
 
 
 class Standing(NamedTuple):
@@ -39,6 +40,7 @@ class Standing(NamedTuple):
     choice: Choice | None
     views: tuple[View, ...] = ()
     weight: float = 0.0
+    is_ambiguous: bool = False
 
 
 @dataclass
@@ -167,7 +169,7 @@ class SelectionPolicy(Policy):
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
         best = turn.look.best
         is_likely = best and best.confidence >= self._least_confidence and turn.look.size >= self._rules.least_size
-        choice = best if is_likely else None
+        choice = best if best and is_likely and not self._is_ambiguous(best) else None
         due = choice is not None and (ending or choice.confidence >= self._confidence)
         command = (choice.item, choice.confidence) if choice and due and may_command else None
         if command:
@@ -177,16 +179,19 @@ class SelectionPolicy(Policy):
             standing = self._conclude(turn, standing)
         return Belief(None, best.shares if best else None, command, outcome=standing)
 
+    def _is_ambiguous(self, best: Choice) -> bool:
+        """Only the stimulus's onset parts a lag from a shifted code, and a wrong lag would spoil every selection."""
+        return self._rules.may_be_shifted and best.rival_share > _RIVAL_SHARES[self._lag.has_seen_shifts]
+
     def _conclude(self, turn: _Turn, standing: Standing) -> Standing:
         turn.concluded, best, present = True, standing.best, turn.look.present
         self._note_attention(turn)
-        if best and not standing.choice and best.attended > _SURE and best.rivals_differ_in_lag:
-            self.notice = CODES_AMBIGUOUS()
+        weight, is_ambiguous = present * best.attended if best else 0.0, False
+        if best and best.attended > _SURE and (is_ambiguous := self._is_ambiguous(best)):
+            self.notice, weight = CODES_AMBIGUOUS(), weight * turn.look.tally.saw_onset
         # While nobody is there, no decoder has anything to be scored on.
         is_empty = present < 0.5 and not standing.choice and not turn.selection.attended
-        return standing._replace(
-            views=() if is_empty else tuple(turn.views), weight=present * best.attended if best else 0.0
-        )
+        return standing._replace(views=() if is_empty else tuple(turn.views), weight=weight, is_ambiguous=is_ambiguous)
 
     def _stop(self, selection: Selection, may_command: bool) -> Belief:
         """The turn stays open, as markers that were only held up may yet go on with it."""

@@ -22,5 +22,7 @@ class Rules(NamedTuple):
     """No item is sure before so much stimulus, however well the first values fit."""
     chance_items: float | None = None
     """See `Evidence`."""
+    may_be_shifted: bool = False
+    """Whether one item's stimulus may be another's at a delay, so that a lag can pass for a neighbour."""
     needs_turns: bool = False
     """Whether a stimulus that begins after a pause is one selection, even with no `select`."""

@@ -55,11 +55,13 @@ class Choice:
     def lag(self) -> int:
         return self.likeliest.lag
 
-    @property
-    def rivals_differ_in_lag(self) -> bool:
-        """Whether the next best item fits at quite another lag, as a shifted copy of a code does."""
-        lags = self.joint.sum(axis=1)[np.argsort(list(self.shares.values()))[-2:]].argmax(axis=1)
-        return bool(np.ptp(lags) > NEAR_LAGS)
+    @cached_property
+    def rival_share(self) -> float:
+        """That of the best other item at quite another lag, where a shifted copy of the same code would fit."""
+        by_item = self.joint.sum(axis=1)
+        best = int(by_item.sum(axis=1).argmax())
+        is_far = np.abs(np.arange(by_item.shape[1]) - by_item[best].argmax()) > NEAR_LAGS
+        return float(np.delete(by_item.dot(is_far), best).max(initial=0))
 
 
 class Tally:
@@ -70,6 +72,7 @@ class Tally:
         self._lag_prior = lag_prior.ravel() / lag_prior.sum()
         self._evidence = Evidence(len(lag_prior), lag_prior.shape[1], rules.chance_items)
         self._items: dict[str, int] = {}
+        self.saw_onset = False
         self._columns: tuple[tuple[str, ...], list[int] | slice, int] = (), [], 0
         self._prior_of: tuple[object, int, Array] = None, 0, np.ones(0)
 
@@ -81,6 +84,7 @@ class Tally:
         observed = compared.observed if self._shape[0] == 1 else np.hstack([compared.observed, -compared.observed])
         if compared.shared is not None:
             if compared.onset:
+                self.saw_onset = True
                 fit = compared.shared @ observed
                 weighed = self._lag_prior * np.exp(fit - fit.max()) + 1e-300
                 self._lag_prior = weighed / weighed.sum()
