@@ -35,7 +35,7 @@ from realtime_spd.offline.training.reading import read_all
 
 COARSE = {"hop": 0.25}  # Four decisions a second, on the usual windows.
 ACCURACY_ONLY = {"commands": {"threshold": 0.7}}  # Training then needs no cross-validation.
-FROZEN_AND_LEARNING = ["off", "recenter", "self"]
+MODES = ["off", "recenter", "self", "supervised"]
 LEDS = {"targets": {"a": 13, "b": 21, "c": 17}, "classes": {"a": 2, "b": 3, "c": 4, "rest": 1}, "signal": COARSE}
 COMMANDS = ["hit_rate", "wrong_rate", "false_per_minute", "delay"]
 EXTRA = {}  # The keywords of `benchmark` that come from the command line.
@@ -84,7 +84,7 @@ def cvep_peer(data):
 
 def ssvep(data):
     people = {folder.name: folder for folder in sorted(data.glob("ssvep/*"))}
-    untrained = run(people, {"No calibration": {}}, adapt=FROZEN_AND_LEARNING, train_on=0, warm_up=1, **LEDS)
+    untrained = run(people, {"No calibration": {}}, adapt=["off", "self"], train_on=0, warm_up=1, **LEDS)
     table = pd.concat([untrained, run(people, {"Calibrated": {}}, **LEDS)])
     show("SSVEP, on the second recording", table, ["accuracy", *COMMANDS], "hit_rate")
 
@@ -194,21 +194,20 @@ def days(data):
     files = groupby(sorted(data.glob("bciiv2b/*.npz")), lambda path: path.name[:3])
     people = {name: [graz_day(path, 120 if day else 40) for day, path in enumerate(own)] for name, own in files}
     scheme = {"train_on": 1, "warm_up": 2, "signal": {"hop": 0.5}, **ACCURACY_ONLY}
-    cued = run(people, {"With cues": {}}, adapt=[*FROZEN_AND_LEARNING, "supervised"], **scheme)
-    others = run(people, {"No markers": {"hide_cues": True}, "No starter": {"start_from": "nothing"}}, **scheme)
+    cued = run(people, {"With cues": {}}, adapt=MODES, **scheme)
+    others = run(people, {"No markers": {"hide_cues": True}}, **scheme)
     show("Days 4 and 5", pd.concat([cued, others]), ["trial_accuracy"], "trial_accuracy")
 
 
 def a09(data):
     (matrices, labels), second = a09_days(data)
-    modes = [*FROZEN_AND_LEARNING, "supervised"]
     rows = {
         f"`{kind.__name__}`, {count} trials": [
-            Adaptive(kind(), mode=mode).fit(matrices[:count], labels[:count]).score(*second) for mode in modes
+            Adaptive(kind(), mode=mode).fit(matrices[:count], labels[:count]).score(*second) for mode in MODES
         ]
         for kind, count in product((TSLDA, MDRM), (40, 288))
     }
-    print_table("`Adaptive` on A09, day 1 to day 2", modes, rows)
+    print_table("`Adaptive` on A09, day 1 to day 2", MODES, rows)
     lda = make_pipeline(TangentSpace(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"))
     estimators = [TSLDA(), FgMDRM(), MDRM(), RJDRDL(), lda, FgMDM(), MDM()]
     scores = {type(each).__name__: [each.fit(matrices, labels).score(*second)] for each in estimators}

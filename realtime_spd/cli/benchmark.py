@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..errors import UserError
 from . import options as o
-from .recordings import Report, Takes
+from .recordings import Report
 from .terminal import progress, say, say_json, say_table
 
 
@@ -24,7 +24,7 @@ def benchmark(
     classifier: Annotated[
         list[str] | None, Option(metavar="MODULE:NAME", help="An estimator of your own; repeat to compare.")
     ] = None,
-    takes: Takes = None,
+    takes: o.Takes = None,
     adapt: Annotated[
         list[str] | None, Option(metavar="MODE", help="off, recenter, supervised or self; repeat to compare.")
     ] = None,

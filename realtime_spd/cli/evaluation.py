@@ -7,7 +7,7 @@ import msgspec
 from typer import Option
 
 from . import options as o
-from .recordings import Report, Takes
+from .recordings import Report
 from .terminal import log, progress, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def evaluate(
     adapt: Annotated[
         list[str] | None, Option(metavar="MODE", help="off, recenter, supervised or self; repeat to compare.")
     ] = None,
-    takes: Takes = None,
+    takes: o.Takes = None,
     start_from: o.StartFrom = None,
     channels: o.Channels = None,
     config: o.Config = None,

@@ -11,7 +11,6 @@ from . import options as o
 from .terminal import progress, say, say_json
 
 ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
-Takes = Annotated[str | None, Option(metavar="windows|covariances", help="What your classifier is given.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a report.")]
 
 
@@ -23,7 +22,7 @@ def train(
     targets: o.Targets = None,
     decoder: o.Decoder = None,
     classifier: o.Classifier = None,
-    takes: Takes = None,
+    takes: o.Takes = None,
     start_from: o.StartFrom = None,
     channels: o.Channels = None,
     config: o.Config = None,

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import msgspec
 from joblib import Parallel, cpu_count, delayed
@@ -18,6 +19,7 @@ from ...interface.settings import DecoderName, MarkerTable, is_rest
 from ...paradigms.selection.paradigm import Selecting
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.trials import class_markers
+from ..timing.verdict import planned_times_warning
 from ..training.dataset import Dataset, Progress, Span, build_dataset, describe_missing, find_runs
 from ..training.fitting import fit_model
 from ..training.observations import KeptObservations, collect
@@ -37,6 +39,7 @@ Variant = tuple[DecoderName, AdaptMode]
 _WORTH_PROCESSES = 20_000
 _MOST_PROCESSES = 5
 _MOST_FOR_PROCESSES = 100_000  # Beyond this, the workers' copies cost too much memory.
+_POOR_SELECTIONS = 0.7
 
 
 def evaluate(
@@ -72,8 +75,7 @@ def evaluate(
         tables.append(result)
         progress(done, steps)
     results = [score([fold[variant] for fold in tables]) for variant in variants]
-    doubt, montage = confound(dataset), dataset.paradigm.montage_warning(dataset.channels)
-    return [_qualified(scores, doubt, montage) for scores in results]
+    return [_qualified(scores, dataset) for scores in results]
 
 
 def evaluate_model(
@@ -116,12 +118,18 @@ def score_model(
 ) -> tuple[Scores, list[Moment]]:
     moments: list[Moment] = []
     scores = score([stream(model, dataset.runs, mode, in_order, channels, moments)])
-    return _qualified(scores, None, dataset.paradigm.montage_warning(dataset.channels), held_out=False), moments
+    return _qualified(scores, dataset, held_out=False), moments
 
 
-def _qualified(scores: Scores, doubt: str | None, montage: str | None, held_out: bool = True) -> Scores:
+def _qualified(scores: Scores, dataset: Dataset, held_out: bool = True) -> Scores:
     assert scores.verdict is not None
-    return msgspec.structs.replace(scores, verdict=qualified(scores.verdict, doubt, montage, held_out))
+    doubt, montage = confound(dataset) if held_out else None, dataset.paradigm.montage_warning(dataset.channels)
+    verdict = qualified(scores.verdict, doubt, montage, held_out)
+    # Markers that are perfectly regular may also be right, so they are suspected only of a poor score.
+    if scores.selections and scores.selections.accuracy < _POOR_SELECTIONS:
+        warnings = (planned_times_warning(run.recording.markers) for run in dataset.runs)
+        verdict.text = " ".join([verdict.text, *islice(filter(None, warnings), 1)])
+    return msgspec.structs.replace(scores, verdict=verdict)
 
 
 def _variants(dataset: Dataset, decoders: Sequence[DecoderName], modes: Sequence[AdaptMode]) -> list[Variant]:

@@ -28,13 +28,7 @@ _WINDOW_ROWS: _Rows = {
     "Information transfer (bit/min)": (lambda scores: scores.commands.bits_per_minute, ".1f"),
     "Trials": (lambda scores: scores.trials, "d"),
 }
-_FLASH_ROWS: _Rows = {
-    "AUC": (lambda scores: scores.auc, ".3f"),
-    "Chance bound (95%)": _WINDOW_ROWS["Chance bound (95%)"],
-    "Accuracy per flash": _WINDOW_ROWS["Accuracy per window"],
-    **{name: _WINDOW_ROWS[name] for name in ("Balanced accuracy", "Kappa", "Abstentions", "Calibration error")},
-    "Flashes": (lambda scores: scores.windows, "d"),
-}
+_SHARED_ROWS = ("Chance bound (95%)", "Balanced accuracy", "Kappa", "Abstentions", "Calibration error")
 _SELECTION_ROWS: _Rows = {
     "Selections": (lambda scores: scores.trials, "d"),
     "Selections right": (lambda scores: scores.commands.hit_rate, ".3f"),
@@ -57,10 +51,22 @@ def variant_name(scores: Scores) -> str:
     return f"{scores.decoder}, {scores.adapt}" if has_classes(scores) else scores.adapt
 
 
+def _event_rows(scores: Scores) -> _Rows:
+    one, many = ("flash", "Flashes") if scores.selections else ("event", "Events")
+    answered = not scores.selections and any(row.command for row in scores.by_trial)
+    shared = (*_SHARED_ROWS, *("Command hit rate", "Wrong commands per cue") * answered)
+    return {
+        "AUC": (lambda scores: scores.auc, ".3f"),
+        f"Accuracy per {one}": _WINDOW_ROWS["Accuracy per window"],
+        **{name: _WINDOW_ROWS[name] for name in shared},
+        many: (lambda scores: scores.windows, "d"),
+    }
+
+
 def score_rows(results: Sequence[Scores]) -> dict[str, list[str]]:
     """A row for each measure that applies, with a cell for each result."""
     first = results[0]
-    measures = _FLASH_ROWS if first.auc is not None else _WINDOW_ROWS if has_classes(first) else {}
+    measures = _WINDOW_ROWS if first.timeline else _event_rows(first) if has_classes(first) else {}
     rows = {
         name: ["-" if (value := pick(scores)) is None else format(value, style) for scores in results]
         for name, (pick, style) in (measures | (_SELECTION_ROWS if first.selections else {})).items()
