@@ -92,6 +92,13 @@ def test_planned_times_with_late_frames_are_named_as_the_cause():
     assert "planned times" in planned_times_warning(markers) and planned_times_warning(stamped) is None
 
 
+def test_late_frames_that_pile_up_slowly_are_not_taken_for_a_drift_that_the_decoder_follows():
+    edges = 2 + 0.1 * np.arange(1200) + np.random.default_rng(0).uniform(0, 0.04, 1200)
+    markers = [Marker(time, "patch:off" if at % 2 else "patch:on") for at, time in enumerate(edges)]
+    result = result_of(measure(diode(markers, edges + 0.03 + FRAME * (np.arange(1200) // 80))))
+    assert grades(result)["cvep"] == "poor" and ["planned times" in cause for cause in result.causes] == [True]
+
+
 def test_an_amplifiers_high_pass_its_bursts_and_its_lost_samples_do_not_count_against_the_screen():
     markers, edges = patch(np.random.default_rng(0))
     clean = diode(markers, edges + 0.03)

@@ -83,7 +83,7 @@ class Timing:
 
     @property
     def _trend(self) -> Array:
-        if len(self._seen) < 2 * _ONSETS_IN_A_TREND:
+        if len(self._seen) < 2 * _ONSETS_IN_A_TREND or self.piles_up:  # No decoder follows steps of a whole frame.
             return np.full(len(self._seen), self.delay)
         return median_filter(self._seen, _ONSETS_IN_A_TREND, mode="mirror")
 

@@ -86,11 +86,11 @@ def _causes(timing: Timing) -> list[str]:
             "The delay varies by less than a frame. Switch off variable refresh and the monitor's picture processing, "
             "stamp markers at the flip, and check the amplifier's timestamps."
         )
-    if timing.drift > _NOTABLE_DRIFT and not timing.piles_up:
+    if timing.drift > _NOTABLE_DRIFT:
         causes.append(f"The delay wanders by {1000 * timing.drift:.0f} ms, as when the amplifier's clock drifts.")
     if timing.delay < _SHORTEST_DELAY:
         causes.append("The light seems to come before its marker, so markers are stamped late or samples early.")
-    elif timing.delay > _LONGEST_DELAY:
+    elif timing.delay > _LONGEST_DELAY and not timing.piles_up:
         causes.append("The delay is long, as with a television or a radio link. Calibrate on this very equipment.")
     return causes
 

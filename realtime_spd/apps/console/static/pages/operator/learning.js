@@ -80,7 +80,7 @@ export class Learning {
     const lag = [{ name: "lag", ...styleOf(0), of: (each) => each.lag_ms }];
     const distance = (value) => value.toFixed(2);
     drawLines(byId("learning-scores"), states, "Score on recent signal", scores, [0, 1], percent);
-    drawLines(byId("learning-shifts"), states, "How far each centroid has moved", shifts, [0, 0.1], distance);
+    drawLines(byId("learning-shifts"), states, "How far each centroid has moved in each visit", shifts, [0, 0.1], distance);
     drawLines(byId("learning-lag"), states, "Lag beyond the calibration's, in ms", lag, [-10, 10], Math.round);
   }
 }
