@@ -51,6 +51,7 @@ class Course:
 
 def _usual_score(model: Model, earlier: Sequence[LearningPoint]) -> float:
     """On the first visit it is the calibration's. It is zero if this person has none."""
-    if scores := [each.adaptation.score for each in earlier if each.adaptation.score is not None]:
+    # A set, since the score stands still for as long as the person rests.
+    if scores := {each.adaptation.score for each in earlier if each.adaptation.score is not None}:
         return statistics.median(scores)
     return model.info.verdict.accuracy if model.info.verdict and model.info.people == 1 else 0.0

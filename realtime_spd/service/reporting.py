@@ -55,13 +55,14 @@ class Reporter:
         stimulus = paradigm_of(shown).task.stimulus(shown) if shown else None
         unfinished = self._calibrations.offers.newest
         used = pipeline.model.channels if pipeline and not self._calibrations.plan else ()
+        signal = service.signal.status(used)
         notices = [
             *self._models.notices(),
             *acquisition.notices(),
             *visit.notices(),
             *service.memory.notices(),
             *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
-            service.signal.problem(used) if acquisition.flowing else None,
+            service.signal.problem(used) if signal and signal.state == "bad_signal" else None,
             service.unreadable,
             None if acquisition.is_overloaded else service.pace.notice(self._world.clock()),
             CUT_SHORT(participant=unfinished.participant, trials=unfinished.trials, total=unfinished.total)
@@ -102,7 +103,7 @@ class Reporter:
             named=visit.workspace.is_named,
             asks_same_person=service.memory.doubts_person,
             private=visit.private,
-            signal=service.signal.status(used),
+            signal=signal,
         )
 
     def _log_news(self, status: Status) -> None:

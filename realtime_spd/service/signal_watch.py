@@ -64,8 +64,7 @@ class SignalWatch:
         if not self._acquisition.flowing:
             return None
         decision = self._fresh_decision()
-        # A model may get used to a signal that is worthless.
-        if decision and decision.state != "warming_up" and (decision.state == "bad_signal" or not self.problem(used)):
+        if decision and decision.state != "warming_up":
             status = SignalStatus(decision.state, decision.reason, decision.bad_channels)
         elif (status := self._raw_status(used)).state == "ok" and decision:
             status = SignalStatus("warming_up", decision.reason)

@@ -8,8 +8,12 @@ import pandas as pd
 import pytest
 from signals import cli
 
-from realtime_spd import UserError, load_model
+from realtime_spd import UserError, load_model, save_model
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.writer import Recorder
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import names_of
 
 
@@ -48,7 +52,10 @@ def test_train_evaluate_and_replay(programs, table, monkeypatch):
     model = load_model(programs.folder / "m.npz")
     assert (model.settings.decoder, model.settings.signal.window, model.channels) == ("mdrm", 1.5, ["C3", "Cz", "C4"])
 
-    scores = json.loads(cli("evaluate", table, "--json", "--adapt", "off,self", "--report", "r.html"))
+    (programs.folder / "coarse.toml").write_text("[signal]\nhop = 0.5\nbank = []")
+    scores = json.loads(
+        cli("evaluate", table, "--config", "coarse.toml", "--json", "--adapt", "off,self", "--report", "r.html")
+    )
     assert 0.5 < scores["accuracy"] == scores["results"][0]["accuracy"] and len(scores["results"]) == 2
     assert "Confusion matrix" in (programs.folder / "r.html").read_text("utf-8")
 
@@ -114,7 +121,10 @@ def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):
 
 def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
-    cli("train", *runs[:2], "--class", "fists=T1", "--class", "feet=T2", "-o", programs.folder / "m.npz")
+    dataset = build_dataset(
+        list(map(read_recording, runs[:2])), settings_from({"classes": {"fists": "T1", "feet": "T2"}})
+    )
+    save_model(train(dataset)[0], programs.folder / "m.npz")
     service = programs.serve("m.npz", "--no-record")
     with (programs.folder / "heard.txt").open("w") as output:
         listener = programs.start("listen", service.pub, "--topic", "decision", "--count", 2490, stdout=output)

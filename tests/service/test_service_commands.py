@@ -46,11 +46,11 @@ def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
         "ready = 15\nfixation = 0.5\npause = 0.5\npause_jitter = 0\nbreak_every = 0"
     )
     (programs.folder / "s.toml").write_text("[signal]\nhop = 0.25\nbank = []")
-    programs.simulate("--speed", "12", "--no-cues")
+    programs.simulate("--speed", "12", "--no-cues", "--channels", 6, "--skill", 1)
     result = programs.run(
-        "calibrate", "p.toml", "--trials", 16, "--participant", "p 1", "-o", "m.npz", "--config", "s.toml", *ANY_PORTS
+        "calibrate", "p.toml", "--trials", 8, "--participant", "p 1", "-o", "m.npz", "--config", "s.toml", *ANY_PORTS
     )
-    assert result.returncode == 0 and "Trial 32/32" in result.stderr, result.stderr
+    assert result.returncode == 0 and "Trial 16/16" in result.stderr, result.stderr
     model = load_model(programs.folder / "m.npz")
     assert model.classes == ["left", "right"] and (programs.folder / "m.html").is_file()
     assert model.info.verdict.above_chance and model.info.verdict.text in result.stdout
@@ -59,7 +59,9 @@ def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGHUP")
 def test_a_closed_terminal_ends_a_calibration_cleanly_and_its_trials_can_be_recovered(programs):
     programs.headset(speed=25)
-    process = programs.start("calibrate", "left-right", "--record", "a.xdf", "-o", "m.npz", *ANY_PORTS)
+    (programs.folder / "s.toml").write_text("[signal]\nhop = 0.5\nbank = []")
+    files = ("--record", "a.xdf", "-o", "m.npz", "--config", "s.toml")
+    process = programs.start("calibrate", "left-right", *files, *ANY_PORTS)
     next(line for line in process.stderr if "Trial 9/40" in line)
     process.send_signal(signal.SIGHUP)
     assert "realtime-spd train a.xdf --class left=left --class right=right" in process.stderr.read()

@@ -10,6 +10,7 @@ import pytest
 from signals import unpacked
 from simulated_service import check_against_release
 
+from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.offline.replay import replay_session
@@ -55,3 +56,16 @@ def test_the_released_schema_that_checks_every_simulated_message_would_refuse_a_
     status = bench.serve(settle=0).status
     with pytest.raises(jsonschema.ValidationError, match="recovering"):
         check_against_release("status", status | {"state": "recovering"})
+
+
+def test_a_participant_s_folder_of_version_4_opens_with_its_history_visits_names_and_recording(bench, tmp_path):
+    shutil.copytree(FIXTURES / "folder-v4", bench.folder)
+    service = bench.serve(settle=1)
+    assert (service.status["in_use"]["name"], service.status["adaptation"]["trials_learned"]) == ("monday.learned", 2)
+    assert service.do("channels")["channels"][-1]["name"] == "POz"
+    service.do("revert", visit=service.do("list")["visits"][-1]["name"])
+    assert service.status["adaptation"]["trials_learned"] == 0
+    file = XdfFile(unpacked("recording-v4.xdf.gz", tmp_path / "a.xdf"))
+    events = [type(entry.event).__name__ for entry in journal.read_entries(file)]
+    assert journal.recording_version(file) == 4 and "Skipping" in events
+    assert [each.text for each in read_recording(file.path).markers] == ["left", "right"]

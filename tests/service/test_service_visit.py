@@ -120,8 +120,10 @@ def test_a_backlog_is_recorded_but_gives_no_late_command(bench, stall):
     service.close()
     commands, recording = service.since("command", resumed), next(bench.folder.glob("p1/*.xdf"))
     assert commands and all(command["sent"] - command["time"] < 1 for command in commands)
-    # The backlog's last second is still current, and holds one change of class at most.
-    assert sum(command["sent"] < resumed + 0.05 for command in commands) <= 2
+    # The backlog's last second is still current. It gives one command for the class that is held as it begins, and
+    # one more if the class changes within it. So a bound of one would depend on where in a trial the stall ends.
+    at_once = [command["label"] for command in commands if command["sent"] < resumed + 0.05]
+    assert len(at_once) == len(set(at_once)) <= 2
     late = [each["label"] for each in service.messages["decision"] if each["label"] and each["time"] < resumed - 1]
     assert stall.endswith("late") or sum(first != second for first, second in pairwise(late)) > 5
     assert sum(len(each) for _, each in replay_session(XdfFile(recording))) == len(service.messages["command"])

@@ -97,7 +97,7 @@ def test_the_player_does_what_is_intended_and_refuses_what_it_does_not_know():
 def response_of(paradigm, **options):
     """What attending adds to the EEG: the same person, noise and stimulus, attending and then looking away."""
     settings = simulated_settings({"paradigm": paradigm})
-    attending, resting = (SimulatedParticipant(settings=settings, drift=0, **options) for _ in range(2))
+    attending, resting = (SimulatedParticipant(settings=settings, rate=128, drift=0, **options) for _ in range(2))
     label = attending.response.usual_labels()[0]
     attending.look_at(label)
     resting.look_at("rest")

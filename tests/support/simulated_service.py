@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import jsonschema
 import msgspec
@@ -156,7 +157,8 @@ class SimulatedService:
         def work():
             self.trained.append((job, recording := trials()))
             if self.verdict is None:
-                outcome = run_job(job, recording, classifier)
+                with patch("realtime_spd.offline.report.page.render_report", return_value=b"Slow to draw."):
+                    outcome = run_job(job, recording, classifier)
             else:
                 save_model(
                     lab_model().with_info(verdict=self.verdict, participant=job.participant, simulated=job.simulated),
