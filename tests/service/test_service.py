@@ -190,7 +190,7 @@ def test_clients_get_every_command_while_another_subscriber_is_frozen(programs):
         probabilities, commands = (inlet(f"{programs.stream}-{name}") for name in ("probabilities", "commands"))
         while len(service.messages["decision"]) < 2500 or len(service.messages["command"]) < 8:
             headset.person.shown = "left" if headset.person.shown == "right" else "right"
-            service.next("decision", label=headset.person.shown)
+            service.next("command", label=headset.person.shown)
         assert client.alive and client.decision().seq > 2000
         sequence = [command.seq for command in client.commands()]
         assert len(sequence) > 5 and sequence == list(range(sequence[0], sequence[-1] + 1))
