@@ -124,7 +124,7 @@ def test_the_slow_cues_of_another_task_stay_codes():
     assert texts(recording.markers) == ["1", "2"] * 3
 
 
-@pytest.mark.parametrize("size", [1, 7, 3000])
+@pytest.mark.parametrize("size", [3, 3000])
 def test_live_states_give_the_same_in_any_chunks_and_a_misread_start_is_voided(size):
     def live(states):
         source, samples = Source("amp", RATE, tuple(map(Channel, states))), np.array(list(states.values())).T

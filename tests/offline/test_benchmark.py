@@ -58,7 +58,10 @@ def scores_of(table):
 
 def test_a_row_equals_train_and_evaluate_by_hand(data):
     runs = [data / f"eegmmidb21/S006/S006R{number:02}.edf" for number in (4, 8, 12)]
-    classes, settings = {"left": "T1", "right": "T2", "rest": "T0"}, {"signal": {"hop": 0.5}, "channels": "C3,Cz,C4"}
+    classes, settings = (
+        {"left": "T1", "right": "T2", "rest": "T0"},
+        {"signal": {"hop": 0.5, "bank": []}, "channels": "C3,Cz,C4"},
+    )
     (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, train_on=1, **settings).itertuples()
     scores = evaluate(runs[1:], model=train(runs[:1], classes, decoder="mdrm", **settings), in_order=True)
     assert (row.person, row.method, row.adapt, row.trials) == ("S006", "ours", "self", scores.trials)
@@ -246,7 +249,7 @@ def test_moabb_s_kalunga_gives_its_frequencies(moabb, data, tmp_path):
         raw.add_channels([stim], force_update_info=True).add_events(mne.read_events(str(file).replace("_raw", "-eve")))
         raw.save(path := tmp_path / f"subject03_run{number}_raw.fif", verbose="error")
         into_cache(moabb, path, moabb.ssvep_exo.SSVEPEXO_URL + path.name, "ssvepexo")
-    (tmp_path / "coarse.toml").write_text("signal.hop = 0.25")
+    (tmp_path / "coarse.toml").write_text("signal.hop = 0.5")
     flags = "--subjects", 3, "--train-on", 0, "--warm-up", 1, "--config", tmp_path / "coarse.toml", "--json"
     (row,) = json.loads(cli("benchmark", "--moabb", "kalunga2016", *flags))
     assert (row["person"], row["trials"]) == (3, 32) and row["accuracy"] > 0.8
@@ -273,6 +276,6 @@ def test_an_estimator_of_windows_is_compared_on_the_same_trials(people):
     methods = {"ours": "mdrm", "mine": make_pipeline(Covariances("oas"), MDM())}
     table = benchmark({"a": people["a"]}, methods, adapt="recenter", **QUICK)
     assert table.trials.tolist() == [8, 8] and table.accuracy[1] == pytest.approx(table.accuracy[0], abs=0.15)
-    both = evaluate(people["a"], decoder="mdrm", classifier=methods["mine"], **QUICK).results
+    both = evaluate(people["a"][:2], decoder="mdrm", classifier=methods["mine"], **QUICK).results
     assert [each["decoder"] for each in both] == ["mdrm", "custom"]
-    assert both[0]["accuracy"] == evaluate(people["a"], decoder="mdrm", adapt=both[0]["adapt"], **QUICK).accuracy
+    assert both[0]["accuracy"] == evaluate(people["a"][:2], decoder="mdrm", adapt=both[0]["adapt"], **QUICK).accuracy

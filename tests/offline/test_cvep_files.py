@@ -37,8 +37,8 @@ def test_training_speaks_of_selections_and_its_report_shows_the_response(folder)
     assert not any(text in page for text in ("per window", "Covariances were classified", "Confusion"))
 
 
-def test_without_the_paradigm_the_refusal_names_it(folder, model_path):
-    for more in [], ["--model", model_path]:
+def test_without_the_paradigm_the_refusal_names_it(folder):
+    for more in [], ["--no-calibration"]:
         with pytest.raises(UserError, match="--paradigm cvep"):
             cli("evaluate", folder / "a_raw.fif", *more)
 

@@ -18,15 +18,23 @@ from realtime_spd.io import export
 from realtime_spd.offline.evaluation.comparison import paired_interval
 from realtime_spd.offline.evaluation.cross_validation import model_dataset
 from realtime_spd.offline.evaluation.streaming import stream
+from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.stream import Source
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
 
 @pytest.fixture(scope="module")
+def small_model():
+    calibration = record_trials(SimulatedParticipant(rate=128), ("left", "right"), 40)
+    return train(build_dataset([calibration], settings_from({"signal": {"hop": 0.5, "bank": []}})))[0]
+
+
+@pytest.fixture(scope="module")
 def days():
     """A day on which the response lies one electrode away from the calibration's, in two runs."""
-    person = SimulatedParticipant(session=1, pattern_drift=2)
+    person = SimulatedParticipant(rate=128, session=1, pattern_drift=2)
     return [record_trials(person, ("left", "right"), 12, seed=seed) for seed in (1, 2)]
 
 
@@ -40,8 +48,8 @@ def decided(tables):
     return [[each.probabilities for each in table.decisions] for table in tables]
 
 
-def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(coarse_model, days):
-    (model, dataset), courses = model_dataset(coarse_model, days, {}, "auto"), ([], [])
+def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(small_model, days):
+    (model, dataset), courses = model_dataset(small_model, days, {}, "auto"), ([], [])
     afresh, carried = (stream(model, dataset.runs, "supervised", bool(at), course=courses[at]) for at in (0, 1))
     assert decided(afresh)[0] == decided(carried)[0] and decided(afresh)[1] != decided(carried)[1]
     assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 24
@@ -49,22 +57,22 @@ def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(coarse_m
     assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 12
 
 
-def test_a_pool_carries_its_learning_to_a_file_at_another_rate(coarse_model, days):
+def test_a_pool_carries_its_learning_to_a_file_at_another_rate(small_model, days):
     faster = replace(days[1], source=Source("b", days[1].source.rate * 1.01, days[1].source.channels))
-    model, dataset = model_dataset(coarse_model.with_info(people=3), [days[0], faster], {}, "auto")
+    model, dataset = model_dataset(small_model.with_info(people=3), [days[0], faster], {}, "auto")
     carried = decided(stream(model, dataset.runs, "supervised", True))
     assert carried[1] != decided(stream(model, dataset.runs[1:], "supervised"))[0]
 
 
 def test_ssvep_with_no_calibration_carries_its_reference(days):
-    settings = settings_from({"targets": {"left": 13, "right": 17}, "signal": {"hop": 0.25}})
+    settings = settings_from({"targets": {"left": 13, "right": 17}, "signal": {"hop": 0.5}})
     model, dataset = model_dataset(untrained_model(settings), days, {}, "all")
     afresh, carried = (decided(stream(model, dataset.runs, "recenter", in_order, "all")) for in_order in (False, True))
     assert afresh[0] == carried[0] and afresh[1] != carried[1]
 
 
-def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coarse_model, files, tmp_path):
-    save_model(coarse_model, model := tmp_path / "monday.npz")
+def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(small_model, files, tmp_path):
+    save_model(small_model, model := tmp_path / "monday.npz")
     arguments = [*files, "--model", model, "--adapt", "off,supervised", "--in-order", "--report", tmp_path / "r.html"]
     result = CliRunner().invoke(app, ["evaluate", *map(str, arguments), "--json"], catch_exceptions=False)
     scores = json.loads(result.stdout)
@@ -79,8 +87,8 @@ def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(coa
     assert b"Distance from the loaded model" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
 
 
-def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(coarse_model, files, tmp_path):
-    scores = realtime_spd.evaluate(files, model=coarse_model, adapt="recenter", report=tmp_path / "r.html")
+def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(small_model, files, tmp_path):
+    scores = realtime_spd.evaluate(files, model=small_model, adapt="recenter", report=tmp_path / "r.html")
     assert "afresh" in scores.notes[0] and len(scores.results) == 1
     assert "tslda, off" in (tmp_path / "r.html").read_text("utf-8")
     with pytest.raises(UserError, match="needs a model"):

@@ -28,9 +28,11 @@ from realtime_spd.signal.eeg.trials import Trial
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
 
+QUICK = {"hop": 0.5, "bank": []}
+
 
 def dataset_of(*recordings, **changes):
-    return build_dataset(recordings, settings_from(changes))
+    return build_dataset(recordings, settings_from({"signal": QUICK} | changes))
 
 
 def with_channels(recording, channels, samples):
@@ -113,7 +115,7 @@ def test_very_many_distinct_markers_are_no_trouble(run):
 @pytest.mark.parametrize("broken", ["evaluate", "write_atomically"])
 def test_no_later_failure_loses_the_model(tmp_path, monkeypatch, broken):
     monkeypatch.setattr(workflow, broken, lambda *_, **__: np.linalg.cholesky(-np.eye(2)))
-    dataset = simulated_dataset(trials=8, electrodes=3, signal={"bank": []})
+    dataset = simulated_dataset(trials=8, electrodes=3, signal=QUICK)
     trained = workflow.train_and_score(dataset, tmp_path / "m.npz", report=tmp_path / "m.html", jobs=1)
     assert "could not be" in trained.notes[-1] and trained.report is None
     assert load_model(tmp_path / "m.npz").info == trained.model.info
@@ -166,7 +168,7 @@ def test_no_sample_is_on_both_sides_of_a_split(run):
 
 
 def test_evaluation_compares_variants_the_same_in_parallel():
-    dataset = simulated_dataset(trials=16, electrodes=8, signal={"hop": 0.25})
+    dataset = simulated_dataset(trials=16, electrodes=8, signal=QUICK)
     results = evaluate(dataset, ["tslda", "mdrm"], ["off", "supervised"], jobs=1)
     assert [(each.decoder, each.adapt) for each in results[1:3]] == [("tslda", "supervised"), ("mdrm", "off")]
     assert evaluate(dataset, ["tslda"], ["supervised"], jobs=2) == results[1:2]
@@ -174,11 +176,11 @@ def test_evaluation_compares_variants_the_same_in_parallel():
 
 
 def test_shuffled_labels_score_at_chance():
-    recording = record_trials(SimulatedParticipant(channels=8), ("left", "right"), 80)
+    recording = record_trials(SimulatedParticipant(channels=5, rate=100), ("left", "right"), 80)
     cues = [marker for marker in recording.markers if marker.text != "pause"]
     texts = np.random.default_rng(0).permutation([cue.text for cue in cues]).tolist()
     shuffled = replace(recording, markers=[Marker(cue.time, text) for cue, text in zip(cues, texts, strict=True)])
-    for scores in evaluate(dataset_of(shuffled, signal={"hop": 0.25}), modes=["recenter", "supervised"], jobs=1):
+    for scores in evaluate(dataset_of(shuffled), modes=["recenter", "supervised"], jobs=1):
         assert scores.accuracy == pytest.approx(0.5, abs=0.1)
         assert "no better than chance" in scores.verdict.text
 
@@ -208,7 +210,7 @@ def test_a_command_that_its_cue_cannot_have_caused_is_early_and_false_and_never_
 
 
 def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(run, recwarn):
-    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_右\x1b": "right"}, signal={"hop": 0.25})
+    dataset = dataset_of(run, classes={"<b>$x^$</b>": "left", "_右\x1b": "right"})
     model, screened = train(dataset)
     page = render_report(dataset, model, screened, evaluate(dataset, jobs=1)).decode()
     assert "&lt;b&gt;$x^$" in page and "<b>" not in page
@@ -221,7 +223,7 @@ def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(r
 
 def test_physionet_run_14_from_runs_6_and_10(data):
     runs = [read_recording(data / f"eegmmidb/S001/S001R{number:02}.edf") for number in (6, 10, 14)]
-    dataset = dataset_of(*runs, classes={"fists": "T1", "feet": "T2"})
+    dataset = dataset_of(*runs, classes={"fists": "T1", "feet": "T2"}, signal={"hop": 0.25})
     model, _ = train(replace(dataset, runs=dataset.runs[:2]))
     (scores,) = evaluate_model(model, runs[2:], {})
     assert scores.accuracy >= 0.9

@@ -31,7 +31,6 @@ class RowStore:
     def __init__(self, folder: str | os.PathLike[str] | bool) -> None:
         usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "realtime-spd", "benchmark")
         self._folder = usual if isinstance(folder, bool) else Path(folder)
-        self._libraries = sorted(f"{each.name} {each.version}" for each in distributions())
         require_writable(self._folder)
 
     def keys(self, job: Job, digests: Mapping[Any, str]) -> Keys:
@@ -41,7 +40,7 @@ class RowStore:
         try:
             method = replace(job.method, name="", start_from=start.read_bytes() if isinstance(start, Path) else start)
             data = [digests[job.person.name], *(digests.get(each.name) for each in job.others)]
-            code = _package_code(), self._libraries, list(_code_of(method.classifier))
+            code = _package_code(), list(_code_of(method.classifier))
             # A dictionary's hash ignores its order, which matters for classes.
             key = joblib.hash((data, method, repr(method.changes), code))
         except Exception:  # Hashing an estimator of the user's can raise anything.
@@ -64,10 +63,11 @@ class RowStore:
 
 @cache
 def _package_code() -> str:
-    """The version says too little while someone works on the package or on a paradigm."""
+    """With the libraries' versions. Ours says too little while someone works on the package or on a paradigm."""
     files = {path for path in Path(__file__).parents[2].rglob("*") if path.suffix in (".py", ".npz")}
     files |= {Path(inspect.getfile(type(each))) for each in paradigms().values()}
-    return str(joblib.hash([path.read_bytes() for path in sorted(files)]))
+    libraries = sorted(f"{each.name} {each.version}" for each in distributions())
+    return str(joblib.hash([libraries, *(path.read_bytes() for path in sorted(files))]))
 
 
 def _code_of(estimator: Any) -> Iterator[bytes]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from ...engine.model import Model
+from ...engine.registry import paradigm_of
 from ...errors import listing
 from ...signal.eeg.recording import Recording
 from ..training.dataset import Dataset
@@ -45,6 +47,11 @@ _SELECTION_ROWS: _Rows = {
 def has_classes(scores: Scores) -> bool:
     """False if only whole selections are scored, and no window or flash is classified by itself."""
     return scores.selections is None or scores.auc is not None
+
+
+def has_named_decoder(model: Model) -> bool:
+    """False if the setting `decoder` says nothing, as the paradigm has only one, or brings its own."""
+    return len(paradigm_of(model.settings).decoders) > 1 and type(model.decoder).__module__.startswith("realtime_spd.")
 
 
 def variant_name(scores: Scores) -> str:

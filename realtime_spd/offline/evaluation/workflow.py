@@ -19,7 +19,7 @@ from ..training.fingerprints import fingerprints
 from ..training.fitting import train
 from ..training.screening import Screened
 from .cross_validation import evaluate
-from .summary import describe_trials, left_out_lines
+from .summary import describe_trials, has_named_decoder, left_out_lines
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +55,10 @@ def train_and_tell(dataset: Dataset, path: Path | None, tell: Callable[[str], No
     say = tell or log.info
 
     def announce(model: Model) -> None:
-        # A paradigm with one decoder has no classes of the user's to name either.
-        kind = model.settings.decoder if (plain := len(dataset.paradigm.decoders) > 1) else dataset.paradigm.title
+        kind = model.settings.decoder if has_named_decoder(model) else dataset.paradigm.title
+        classes = f" for {listing(model.classes, 16)}" * (len(dataset.trained_classes) > 1)
         if path:
-            say(f"Saved {path}: {kind} model {model.id}{f' for {listing(model.classes, 16)}' * plain}.")
+            say(f"Saved {path}: {kind} model {model.id}{classes}.")
         channels = f"{len(model.channels)} channels at {model.rate:g} Hz: {listing(model.channels, 32)}"
         say(f"Trained on {describe_trials(dataset)}, with {channels}.")
 

@@ -1,7 +1,7 @@
 """A paragraph for a paper's methods section, with its references."""
 
 from ...version import __version__
-from ..evaluation.summary import describe_trials, has_classes
+from ..evaluation.summary import describe_trials, has_classes, has_named_decoder
 from .subject import Subject
 
 _CLASSIFIERS = {
@@ -46,9 +46,10 @@ def methods_paragraph(subject: Subject) -> tuple[str, list[str]]:
     bands = [f"{low:g}-{high:g}" for low, high in (signal.band, *(signal.bank or ()))]
     channels = model.channels if model.info.people else dataset.channels
     cut = f" and cut into stretches of {signal.window:g} s, from {settings.training.start:g} s after each cue"
-    classified = f"Covariances were classified by {_CLASSIFIERS[settings.decoder]}. "
+    given = "Windows" if settings.decoder == "custom" and settings.takes == "windows" else "Covariances"
+    classified = f"{given} were classified by {_CLASSIFIERS[settings.decoder]}. " * has_named_decoder(model)
     if not has_classes(subject.scores):
-        cut = classified = ""
+        cut = ""
     unanswered = "selections without a command" if subject.scores.selections else "rejected stretches"
     paragraph = (
         f"EEG from {len(channels)} channels ({', '.join(channels)}), sampled at {dataset.rate:g} Hz, was decoded with "
