@@ -19,6 +19,7 @@ from realtime_spd.engine.registry import paradigm_of, settings_from
 from realtime_spd.geometry import Array, riemannian_mean
 from realtime_spd.io.files.starter import STARTER
 from realtime_spd.offline.evaluation.scoring import score
+from realtime_spd.offline.evaluation.scoring.thresholds import within_budget
 from realtime_spd.offline.evaluation.streaming import stream
 from realtime_spd.offline.training.dataset import Dataset, build_dataset
 from realtime_spd.offline.training.fingerprints import fingerprints
@@ -31,6 +32,7 @@ CHANNELS = [f"{row}{column}" for row in ("FC", "C", "CP") for column in "531z246
 MIRRORED = np.arange(len(CHANNELS)).reshape(3, -1)[:, ::-1].ravel()
 IMAGINED, EXECUTED = (4, 8, 12), (3, 7, 11)
 RATE = 160.0
+LEAST_THRESHOLD = 0.3  # With no calibration the probabilities stay modest, and a higher one would hardly ever fire.
 COARSE = settings_from({"classes": {"left": "T1", "right": "T2"}, "channels": CHANNELS, "signal": {"hop": 0.25}})
 
 
@@ -97,7 +99,7 @@ def starter_of(people: list[Person]) -> Model:
 def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -> Model:
     """What each threshold gives, with every person decoded by the patterns of the others."""
     temperatures = [part.classifiers[0].temperature_ for part in (starter.decoder.classes, starter.decoder.idleness)]
-    tables, hashes = [], []
+    tables = []
     for folder, person in zip(folders, people, strict=True):
         dataset = dataset_of(folder, IMAGINED)
         info = starter.with_info(settings=dataset.settings, class_markers=dataset.class_markers).info
@@ -105,10 +107,11 @@ def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -
             info, starter.reference, patterns_of([p for p in people if p is not person]), temperatures
         )
         tables += stream(others, dataset.runs, "recenter")
-        hashes += fingerprints(dataset_of(folder, IMAGINED + EXECUTED).runs, CHANNELS)
-    scores = score([tables])
-    print(f"Leaving each of {len(people)} people out: {scores.accuracy:.3f} of the windows are right.")
-    return starter.with_info(curve=tuple(scores.curve), fingerprints=tuple(hashes))
+    runs = [run for folder in folders for run in dataset_of(folder, IMAGINED + EXECUTED).runs]
+    print(f"Leaving each of {len(people)} people out: {score([tables]).accuracy:.3f} of the windows are right.")
+    return starter.with_info(
+        curve=tuple(within_budget([tables], LEAST_THRESHOLD)[2]), fingerprints=fingerprints(runs, CHANNELS)
+    )
 
 
 if __name__ == "__main__":

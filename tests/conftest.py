@@ -20,12 +20,15 @@ _lsl_config.write_text(private_config(f"test-{uuid.uuid4().hex}"))
 os.environ["LSLAPICFG"] = str(_lsl_config)
 use_config()
 
+# The workers of one run inherit this folder.
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    os.environ["REALTIME_SPD_TEST_MODELS"] = _lsl_folder.name
+
 from processes import Programs  # noqa: E402
-from signals import simulated_dataset  # noqa: E402
+from signals import usual_model  # noqa: E402
 from simulated_service import bench  # noqa: E402, F401
 
 from realtime_spd import save_model  # noqa: E402
-from realtime_spd.offline.training.fitting import train  # noqa: E402
 from realtime_spd.simulation.participant import SimulatedParticipant  # noqa: E402
 from realtime_spd.simulation.schedules import record_trials  # noqa: E402
 
@@ -45,13 +48,13 @@ def data():
 
 @pytest.fixture(scope="session")
 def model():
-    return train(simulated_dataset())[0]
+    return usual_model(0.05)
 
 
 @pytest.fixture(scope="session")
 def coarse_model():
     """Five hops to a second, for tests that cover many minutes."""
-    return train(simulated_dataset(signal={"hop": 0.2}))[0]
+    return usual_model(0.2)
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,6 @@ class Paradigm(ABC):
     bank_is_optional: ClassVar[bool] = False
     starts_from_others: ClassVar[bool] = False
     task: ClassVar[Task] = Task()
-    scoring: ClassVar[str]
     figures: ClassVar[tuple[str, ...]] = ("confusion",)
     """For the report: the names of its figures."""
     method: ClassVar[str] = "The signal was decoded by a paradigm of another package"

@@ -30,7 +30,6 @@ class Response(ABC):
     usual_channels: ClassVar[int] = 8
     usual_changes: ClassVar[dict[str, Any]] = {}
     calibration_trials: ClassVar[int]
-    demo_skill: ClassVar[float] = USUAL_SKILL
     marker_wait_seconds: ClassVar[float] = 0.0
     """How long the amplifier holds its samples back while a real screen gives the stimulus. A response that begins
     sooner than its marker can arrive would otherwise be missing from them."""

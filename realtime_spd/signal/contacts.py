@@ -76,7 +76,3 @@ class ContactWatch:
         for channel in np.flatnonzero(self._missing_share > MOST_MISSING_SHARE).tolist():
             self._condemn(channel, "missing")
         return missing
-
-
-class ContactConstants:
-    most_missing_share, railed_microvolts = MOST_MISSING_SHARE, RAILED_MICROVOLTS

@@ -16,6 +16,7 @@ _LOUD_MICROVOLTS, _LOUD_BAND = 20.0, (8.0, 30.0)
 _PATTERN_BAND, _SLOW_BAND, _FAST_BAND = (2.0, 30.0), (4.0, 14.0), (25.0, 45.0)
 # Both measures are near 1 in noise. On the public caps the patterns give 2.6 to 17, and the spectrum 1.9 to 130.
 _LEAST_STRUCTURE, _LEAST_SLOPE = 2.0, 1.6
+_LINE_BINS, _LINE_SHARE = 5, 0.78  # Brown noise has up to 0.68 of its power in so few bins, and a sine 0.85 or more.
 _HANN_BANDWIDTH = 1.94  # So many neighbouring bins of the tapered spectrum are worth one independent bin.
 
 
@@ -30,7 +31,14 @@ class Spectra:
 
     @property
     def is_loud(self) -> bool:
-        return bool(np.median(np.linalg.norm(self._within(_LOUD_BAND), axis=0)) > _LOUD_MICROVOLTS)
+        """A generator's test signal does not count, as it is one line on each channel."""
+        size = np.median(np.linalg.norm(self._within(_LOUD_BAND), axis=0))
+        return bool(size > _LOUD_MICROVOLTS) and self._line_share() < _LINE_SHARE
+
+    def _line_share(self) -> float:
+        off_mains = (self._hertz >= _SLOW_BAND[0]) & (np.abs(self._hertz - 50) > 2) & (np.abs(self._hertz - 60) > 2)
+        power = np.sort(np.abs(self._coefficients[off_mains]) ** 2, axis=0)
+        return float(np.median(power[-_LINE_BINS:].sum(axis=0) / (power.sum(axis=0) + 1e-300)))
 
     @property
     def likeness(self) -> float:

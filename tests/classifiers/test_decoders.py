@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from signals import labelled_matrices
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
-from realtime_spd import MDRM, RJDRDL, TSLDA, FgMDRM
+from realtime_spd import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM
 from realtime_spd.classifiers import BUILT_IN
 from realtime_spd.geometry import distance, geodesic, logm, riemannian_mean, tangent_vectors
 
@@ -131,3 +131,29 @@ def test_supervised_mdrm_improves_on_a09(a09):
         right.append(decoder.predict(matrix[None])[0] == label)
         decoder.partial_fit(matrix[None], [label])
     assert np.mean(right) >= 0.78
+
+
+@pytest.mark.parametrize("classifier", [MDRM(), TSLDA(shrinkage=0.5), FgMDRM(shrinkage=0.5)])
+def test_a_weight_counts_as_copies_of_its_matrix(classifier):
+    matrices, labels = labelled_matrices(np.random.default_rng(0), count=6, noise=0.4)
+    weights = np.random.default_rng(1).integers(0, 4, len(labels))
+    weighted = clone(classifier).fit(matrices, labels, sample_weight=weights)
+    repeated = clone(classifier).fit(matrices.repeat(weights, axis=0), labels.repeat(weights))
+    assert weighted.predict_proba(matrices) == pytest.approx(repeated.predict_proba(matrices), abs=0.02)
+    weighted.partial_fit(matrices[:2], labels[:2], sample_weight=[2, 0])
+    assert weighted.centroids_ == pytest.approx(
+        repeated.partial_fit(matrices[[0, 0]], labels[[0, 0]]).centroids_, abs=0.01
+    )
+    with pytest.raises(ValueError, match="not negative"):
+        clone(classifier).fit(matrices, labels, sample_weight=-weights)
+
+
+@pytest.mark.parametrize(
+    "classifier", [MDRM(), TSLDA(), FgMDRM(), RJDRDL(dimension=3, alternations=1), Adaptive(MDRM())]
+)
+def test_the_decision_function_is_the_log_odds_and_a_wrong_label_can_be_weighed_out(classifier):
+    matrices, labels = labelled_matrices(np.random.default_rng(0), classes=2, count=8, noise=0.3)
+    doubled, lies = np.concatenate([matrices, matrices]), np.concatenate([labels, 1 - labels])
+    fitted = clone(classifier).fit(doubled, lies, sample_weight=np.repeat([1, 0.01], len(labels)))
+    assert expit(fitted.decision_function(matrices)) == pytest.approx(fitted.predict_proba(matrices)[:, 1])
+    assert fitted.score(matrices, labels) > 0.85

@@ -78,15 +78,21 @@ def test_the_cap_coming_off_is_bad_signal_with_no_calibration():
     assert pipeline.adaptation().reanchors == 0
 
 
+@pytest.mark.parametrize("period", [np.inf, 8], ids=["steady", "comes and goes"])
 @pytest.mark.parametrize(("rate", "hum", "target"), [(125, 100, 25), (128, 150, 22), (160, 180, 20)])
-def test_a_folded_harmonic_of_the_mains_is_named_and_fires_nothing(rate, hum, target):
+def test_a_folded_harmonic_of_the_mains_is_named_and_fires_nothing(rate, hum, target, period):
     settings = settings_from({"targets": {"a": 15, "b": target}, **COARSE})
     looks = recorded([("rest", 20), ("a", 5), ("rest", 5)], settings, rate=rate)
-    pipeline, _, commands = decoded(with_rhythm(looks, hum + 0.03, 0, 2), settings)
+    pipeline, _, commands = decoded(
+        with_rhythm(looks, hum + 0.03, 0, 4 * ((looks.times // period % 2 == 1) | (period > 30))), settings
+    )
     assert commands == ["a"] and "Target b lies on hum from the mains" in said(pipeline)
     assert "rhythms" not in said(pipeline)
-    if rate > 125:  # The simulator's own hum has no harmonics.
-        assert decoded(recorded([("rest", 5), ("b", 5)], settings, rate=rate), settings)[2] == ["b"]
+
+
+def test_a_target_on_a_weak_harmonic_of_the_mains_fires_while_there_is_no_hum():
+    settings = settings_from({"targets": {"a": 13, "b": 16}, **COARSE})  # 128 Hz folds 240 Hz to 16 Hz.
+    assert decoded(recorded([("rest", 5), ("b", 5)], settings, rate=128), settings)[2] == ["b"]
 
 
 def test_hum_on_a_target_s_second_harmonic_is_not_learned_as_its_response():
@@ -156,7 +162,7 @@ def test_a_threshold_that_gains_no_hits_is_not_offered():
 
 
 def strong(day):
-    person = SimulatedParticipant(1, session=day)
+    person = SimulatedParticipant(1, 9, 125, session=day)
     person.response.skill = 0.9
     return person
 

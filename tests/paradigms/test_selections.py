@@ -146,10 +146,17 @@ def test_cvep_works_with_other_items_other_codes_and_another_refresh_rate():
     assert [each.label for each in commands(speller("cvep"), run)] == ["終", "new game"]
 
 
-def test_cvep_works_with_one_code_at_a_shift_of_two_frames_for_each_item():
-    code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(31)]
-    run = flickered(items, np.array([np.roll(code, 2 * shift) for shift in range(31)]), items[::5])
-    assert [each.label for each in commands(speller("cvep"), run)] == items[::5]
+@pytest.mark.parametrize(("shift", "frames_late"), [(4, 0), (4, 3), (4, 4), (2, 1)])
+def test_shifted_codes_never_give_the_neighbour_and_say_why_they_wait(shift, frames_late):
+    code, items = max_len_seq(6)[0] > 0, [f"i{number}" for number in range(62 // shift)]
+    run = flickered(items, np.array([np.roll(code, shift * k) for k in range(len(items))]), items[:9])
+    pipeline, notices = LivePipeline(speller("cvep")), set()
+    labels = []
+    for step in stream_recording(pipeline, faults.lagged(run, frames_late / 60)):
+        labels += [(step.command.label, step.observation.stimulus.selection.attended)] if step.command else []
+        notices.update(each.code for each in pipeline.notices)
+    assert all(chosen == attended for chosen, attended in labels)
+    assert (len(labels) == 9 or "codes_ambiguous" in notices) and (labels or shift == 2)
 
 
 def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():

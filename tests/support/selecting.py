@@ -2,9 +2,15 @@
 
 from functools import cache
 
+import numpy as np
+from scipy.io import loadmat
+from sharing import shared_model
+
 from realtime_spd.engine.registry import settings_from
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
+from realtime_spd.signal.eeg.recording import Recording
+from realtime_spd.signal.eeg.stream import Channel, Marker, Source
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
@@ -23,7 +29,7 @@ def spelled(paradigm, word, day, skill=0.7, seed=0, pattern_drift=0.0, **selecti
     return record_trials(person, word, len(word), seed=day)
 
 
-@cache
+@shared_model
 def speller(paradigm):
     return train(build_dataset([spelled(paradigm, "BELCH", 0)], settings_of(paradigm)))[0]
 
@@ -31,3 +37,16 @@ def speller(paradigm):
 @cache
 def word(paradigm):
     return spelled(paradigm, "FAKE", 1)
+
+
+def seven_items(path):
+    """A real menu at which half of the selections are idle. Those are cued as rest."""
+    stored, items = loadmat(path, simplify_cells=True), ["On", "Left", "Right", "Up", "Down", "Close", "Open"]
+    seconds, markers = stored["Signal"].shape[1] / 256, []
+    for number, (codes, item) in enumerate(zip(stored["StimulusCode"], stored["TargetChar"], strict=True)):
+        markers.append(Marker(number * seconds + 0.5, f"attend:{item if item in items else 'rest'}"))
+        onsets = np.flatnonzero((codes > 0) & (np.r_[0, codes[:-1]] == 0))
+        markers += [Marker(number * seconds + at / 256, f"flash:{items[codes[at] - 1]}") for at in onsets]
+    samples = np.vstack([*stored["Signal"], stored["Signal"][-1][:-1025:-1]])
+    source = Source(path.stem, 256.0, tuple(map(Channel, ["Fz", "Cz", "P3", "Pz", "P4", "PO7", "PO8", "Oz"])))
+    return Recording(source, samples, np.arange(len(samples)) / 256, markers)

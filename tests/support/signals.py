@@ -2,11 +2,13 @@
 
 import gzip
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
+from sharing import shared_model
 from typer.testing import CliRunner
 
 from realtime_spd import Chunk, Pipeline
@@ -19,7 +21,9 @@ from realtime_spd.io.xdf import journal
 from realtime_spd.io.xdf.container import XdfFile
 from realtime_spd.offline.replay import replay_recording, replay_session, stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import names_of
+from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -30,6 +34,11 @@ RATE = 250
 def simulated_dataset(classes=("left", "right"), trials=40, electrodes=22, **changes):
     recording = record_trials(SimulatedParticipant(channels=electrodes), classes, trials)
     return build_dataset([recording], settings_from({"channels": "all", **changes}))
+
+
+@shared_model
+def usual_model(hop):
+    return train(simulated_dataset(signal={"hop": hop}))[0]
 
 
 def setup_of(rate=RATE, channels=2, classes=("left", "right"), **changes):
@@ -130,6 +139,11 @@ def labelled_matrices(rng, classes=3, count=30, size=6, noise=0.15):
     centres = symmetrize(np.random.default_rng(0).normal(0, 0.3, (classes, size, size)))
     labels = np.tile(np.arange(classes), count)
     return symmetrize(expm(centres[labels] + symmetrize(rng.normal(0, noise, (len(labels), size, size))))), labels
+
+
+def later(recording, seconds):
+    markers = [Marker(each.time + seconds, each.text, each.duration) for each in recording.markers]
+    return replace(recording, times=recording.times + seconds, markers=markers)
 
 
 def said(pipeline):

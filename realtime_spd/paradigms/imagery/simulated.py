@@ -30,7 +30,6 @@ class Motor(Response):
     layout = "Fz FC3 FC1 FCz FC2 FC4 C5 C3 C1 Cz C2 C4 C6 CP3 CP1 CPz CP2 CP4 P1 Pz P2 POz".split()  # noqa: SIM905
     usual_channels = 22
     calibration_trials = 60
-    demo_skill = 0.6  # Five trials of a usual person can look like chance.
     _strength = _target = np.ones(len(RHYTHM_SITES))
 
     def usual_labels(self) -> list[str]:

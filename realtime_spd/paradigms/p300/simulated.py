@@ -22,7 +22,6 @@ _LATENCY_DRIFT_SECONDS = np.array([0.0, -0.03, 0.06])  # The waves move apart or
 class Evoked(Attending):
     electrodes = "Pz Cz PO7 PO8 Oz P3 P4 Fz C3 C4 CPz POz O1 O2".split()  # noqa: SIM905
     calibration_trials = 6
-    demo_skill = 0.8  # So that a word takes well under a minute.
     stimulus_prefix = FLASH
 
     def __init__(self, settings: DecodingSettings, electrodes: Array, rate: float, rng: np.random.Generator) -> None:

@@ -26,7 +26,6 @@ class SelectionTask(Task):
 
 
 class Selecting(Paradigm):
-    scoring = "selections"
     rules: ClassVar[Rules]
 
     @abstractmethod

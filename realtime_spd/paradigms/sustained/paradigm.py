@@ -21,7 +21,6 @@ from .policy import HoldingPolicy
 
 
 class Sustained(Paradigm):
-    scoring = "windows"
     learns_idleness = True
     least_threshold: ClassVar[float] = 0.5
     """However few the false commands, a lower threshold would give too many wrong ones."""
