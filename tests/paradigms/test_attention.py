@@ -37,7 +37,7 @@ def test_eight_hours_asleep_give_few_commands_and_teach_almost_nothing():
         attended, at_the_end = (each / (each + attention.away_odds(IN_A_TURN)) for each in (peak, peak / 10))
         fires = attended > 0.93
         false, taught = false + fires, taught + fires * attention.present
-        attention.update(IN_A_TURN, attended if fires else at_the_end, 6.0)
+        attention.update(IN_A_TURN, attended if fires else at_the_end, 1.0)
     assert false <= 48 and taught < 4
 
 

@@ -4,8 +4,8 @@ import math
 
 IN_A_TURN, AT_ANY_MOMENT = 0.5, 0.25
 """The probability that someone who is present attends to an item: from the start of a turn, and from any other time."""
-# The mean seconds of stimulus until a person who is present goes away, and until they come back.
-_STAYS, _IS_AWAY = 100.0, 300.0
+# How long a person stays, and how long they are away, on average. The unit is a selection that runs to its limit.
+_STAYS, _IS_AWAY = 20.0, 50.0
 
 
 class Attention:
@@ -21,9 +21,9 @@ class Attention:
         """The odds against any item being attended, given how likely someone who is present would be `attending`."""
         return 1 / (self.present * attending) - 1
 
-    def update(self, attending: float, attended: float, seconds: float) -> None:
-        """Take so many seconds of stimulus, after which the probability that an item was attended is `attended`."""
+    def update(self, attending: float, attended: float, selections: float) -> None:
+        """Take the stimulus of so many `selections`, after which an item was `attended` with that probability."""
         present_but_not_attending = self.present * (1 - attending) / (1 - self.present * attending)
         present = attended + (1 - attended) * present_but_not_attending
-        leaves, returns = (1 - math.exp(-seconds / each) for each in (_STAYS, _IS_AWAY))
+        leaves, returns = (1 - math.exp(-selections / each) for each in (_STAYS, _IS_AWAY))
         self.present = present * (1 - leaves) + (1 - present) * returns

@@ -50,7 +50,6 @@ class _Look:
     tally: Tally
     attending: float
     present: float
-    began: float
     best: Choice | None = None
     size: float = 0.0
 
@@ -139,7 +138,7 @@ class SelectionPolicy(Policy):
     def _new_look(self, showing: Showing, attending: float, may_jump: bool) -> _Look:
         prior, odds = self._lag.prior(showing.cut, may_jump), self._attention.away_odds(attending)
         tally = Tally(showing.selection, showing.cut, prior, odds, self._rules)
-        return _Look(tally, attending, self._attention.present, showing.time)
+        return _Look(tally, attending, self._attention.present)
 
     def _add(self, turn: _Turn, showing: Showing, view: View | None, compared: Comparison | None) -> None:
         if (
@@ -147,7 +146,6 @@ class SelectionPolicy(Policy):
         ):  # The last selection moved the lag after this one's signal was first cut.
             turn.look = self._new_look(showing, turn.look.attending, True)
         elif self._has_lost(turn.look):
-            self._note_attention(turn)
             turn.look = self._new_look(showing, AT_ANY_MOMENT, turn.announced)
         look = turn.look
         look.tally.add(showing.items, compared if showing.items else None)
@@ -164,11 +162,14 @@ class SelectionPolicy(Policy):
 
     def _note_attention(self, turn: _Turn) -> None:
         if best := turn.look.best:
-            self._attention.update(turn.look.attending, best.attended, max(turn.newest - turn.look.began, 0.1))
+            attending = IN_A_TURN if turn.announced else AT_ANY_MOMENT
+            self._attention.update(attending, best.attended, min(turn.size / self._limit, 1.0))
 
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
         best = turn.look.best
-        is_likely = best and best.confidence >= self._least_confidence and turn.look.size >= self._rules.least_size
+        # A best guess is worth giving only for a look that has lasted the whole turn. Chance gives many short ones.
+        least = self._least_confidence if turn.look.attending == IN_A_TURN else self._confidence
+        is_likely = best and best.confidence >= least and turn.look.size >= self._rules.least_size
         choice = best if best and is_likely and not self._is_ambiguous(best) else None
         due = choice is not None and (ending or choice.confidence >= self._confidence)
         command = (choice.item, choice.confidence) if choice and due and may_command else None
