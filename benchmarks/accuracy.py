@@ -50,7 +50,7 @@ def show(title, table, columns, compared=None):
     table = pd.DataFrame(table)[["method", "adapt", "person", *columns]]
     table = table.groupby(["method", "adapt", "person"], sort=False).mean().dropna(how="all").reset_index()
     rows = {
-        f"{method}, `{adapt}`": [str(len(own)), *(Estimate.of(own[name]).in_words() for name in columns)]
+        f"{method}, `{adapt}`": [str(len(own)), *(Estimate.of(own[name], name).in_words() for name in columns)]
         for (method, adapt), own in table.groupby(["method", "adapt"], sort=False)
     }
     print_table(title, ["People", *columns], rows)

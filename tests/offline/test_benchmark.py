@@ -142,7 +142,7 @@ def test_the_command_gives_the_same_table_on_two_cores_as_csv_and_as_a_page(peop
     assert [float(row["accuracy"]) for row in rows] == pytest.approx(expected.accuracy.tolist(), abs=1e-6)
     assert "tslda, self against tslda, off: accuracy" in said
     page = (tmp_path / "t.html").read_text("utf-8")
-    assert Estimate.of(expected.accuracy[::2]).in_words() in page and page.count("<img") >= 6
+    assert Estimate.of(expected.accuracy[::2], "accuracy").in_words() in page and page.count("<img") >= 6
 
 
 def test_differences_are_paired_by_person():
@@ -153,6 +153,7 @@ def test_differences_are_paired_by_person():
     )
     (found,) = differences(table.assign(accuracy=np.r_[first, (first + gains)[::-1]]), "accuracy")
     assert found.estimate == pytest.approx((0.03, 0.01516, 0.04484, 6), abs=1e-5) and found.p == 2 / 64
+    assert Estimate.of([0.1, 0.9], "hit_rate") == (0.5, 0, 1, 2)
 
 
 def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(people, expected, tmp_path):

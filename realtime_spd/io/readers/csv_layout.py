@@ -17,6 +17,7 @@ NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IG
 MISSING = ["", "-", "--", "n/a", "N/A", "NA", "na", "nan", "NaN", "NAN", "null", "NULL", "None", "#N/A"]
 _DECLARED_RATE = re.compile(r"(?:sampl\w*[ _]?rate\W+(?:eeg_)?|\btime:(?=[\d.]+hz))(\d+(?:\.\d+)?)", re.IGNORECASE)
 _UNIT_CELL = re.compile(r"\W*(?:([munµμ]?v)|m?s|sec|seconds|hz)?\W*", re.IGNORECASE)
+_FEWEST_BOARD_COLUMNS = 4
 _LINES_LOOKED_AT = 200
 
 
@@ -57,11 +58,10 @@ def find_layout(path: Path, encoding: str, board: str | None = None) -> Layout:
     usual = int(np.median([count for row in rows if (count := _numbers(row)) > 1]))
     first = next(index for index, row in enumerate(rows) if _numbers(row) >= max(2, usual / 2))
     # pandas numbers the columns of an array, and writes the rows' numbers in a column of no name before them.
-    skipped, declared = int(rows[first][0] == ""), {}
-    if [cell.strip() for cell in rows[first][skipped:]] == list(map(str, range(usual - skipped))):
+    after_first, declared = _whole_rows([rows[first][1:]], usual - 1).tolist(), {}
+    skipped = int(after_first == [list(range(usual - 1))] and not NUMBER.fullmatch(rows[first][0]))
+    if usual >= _FEWEST_BOARD_COLUMNS and (skipped or after_first == [list(range(1, usual))]):
         rows[first], first = [], first + 1
-    else:
-        skipped = 0
     preamble = "".join(lines[:first])
     above = [row for row in rows[:first] if _filled(row) > 1 and not row[0].startswith("%")]
     rate = float(found[1]) if (found := _DECLARED_RATE.search(preamble)) else None

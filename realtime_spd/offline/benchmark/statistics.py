@@ -32,10 +32,13 @@ class Estimate(NamedTuple):
     people: int
 
     @classmethod
-    def of(cls, values: "Array | pd.Series") -> "Estimate":
+    def of(cls, values: "Array | pd.Series", measure: str | None = None) -> "Estimate":
+        """The interval of a `measure` is cut to the values that it can take."""
         known = pd.Series(values).dropna()
         mean, half = known.mean(), stats.t.ppf(0.975, len(known) - 1) * known.sem() if len(known) > 1 else np.nan
-        return cls(float(mean), float(mean - half), float(mean + half), len(known))
+        is_share = measure is not None and measure.endswith(("accuracy", "auc", "_rate"))
+        low, high = np.clip([mean - half, mean + half], 0 if measure else -np.inf, 1 if is_share else np.inf)
+        return cls(float(mean), float(low), float(high), len(known))
 
     def in_words(self, sign: str = "") -> str:
         style = f"{sign}.{3 if abs(self.mean) < 1 else 2 if abs(self.mean) < 10 else 0}f"
@@ -67,7 +70,7 @@ def summary(table: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
     """A header, and a row for each measure with a column for each method and mode."""
     variants = variants_of(table)
     rows = [
-        [title, *(Estimate.of(own[name]).in_words() for own in variants.values())]
+        [title, *(Estimate.of(own[name], name).in_words() for own in variants.values())]
         for name, title in measures_in(table).items()
     ]
     return ["Mean (95% interval)", *variants], [["People", *(str(len(own)) for own in variants.values())], *rows]
