@@ -18,11 +18,12 @@ from realtime_spd.apps.console import talk
 PATIENCE_MS = int(os.environ.get("PAGE_TIMEOUT_MS", 60_000))
 SMALL = {"width": 640, "height": 480}  # Frames are drawn in software.
 FIREFOX_NOTES = ("favicon.ico", "establish a connection")  # It reports these as errors, and no script made them.
-# Drawing is what these tests cost, so a page gets only ten real frames a second, unless its address ends in #real.
+# Drawing is what these tests cost, so a page gets only ten real frames a second, unless its tab was opened at #real.
 # With #N its screen has N frames a second by their timestamps, however fast the machine is. `drive(gaps, look)` then
 # draws frames at once, so many refreshes apart, and gives what `look` saw after each. With #N,clock its time also
 # stands still, at `clockMs`.
-FRAMES = """if (location.hash !== "#real") {
+FRAMES = """if (location.hash === "#real") name = location.origin;  // A tab keeps its name from page to page.
+if (name !== location.origin) {
   const waiting = [], drawAll = (ms) => waiting.splice(0).forEach((draw) => draw(ms));
   let ms = performance.now();
   window.refreshHz = parseFloat(location.hash.slice(1));

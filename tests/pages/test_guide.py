@@ -15,7 +15,7 @@ def start(programs, *arguments):
 
 def test_the_page_alone_leads_a_simulated_person_to_a_command(programs, visit):
     service, address = start(programs, "--simulate")
-    page = visit(address)
+    page = visit(address, hz="real")
     press(page, "Go on")
     press(page, "Play SSVEP at once")
     accept(page)

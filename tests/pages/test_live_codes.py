@@ -30,7 +30,7 @@ def look_at(service: RunningService, label):
 
 
 def test_the_speller_writes_what_the_person_looks_at(sandbox, visit):
-    accept(page := visit(sandbox.url + "participant"))
+    accept(page := visit(sandbox.url + "participant", hz="real"))
     expect(page.locator("#task")).to_have_text("Look at your item")
     assert look_at(sandbox, "Q") == "Q"
     sandbox.do("intend", label="rest")
@@ -38,7 +38,7 @@ def test_the_speller_writes_what_the_person_looks_at(sandbox, visit):
 
 
 def test_the_communicator_writes_a_word_that_it_offers(sandbox, visit):
-    page = visit(sandbox.url + "talk")
+    page = visit(sandbox.url + "talk", hz="real")
     page.get_by_role("button", name="Start").click()
     accept(page, start=False)
     assert look_at(sandbox, "THE") == "THE"

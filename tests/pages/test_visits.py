@@ -64,7 +64,7 @@ def test_p300_from_copy_spelling_to_a_free_choice(programs, visit):
     programs.simulate("--paradigm", "p300", "--skill", 1, "--no-cues")
     service = programs.serve_here(service={"lsl_out": True}, selection={"flash": 0.06, "gap": 0.04})
     with console_of(service) as url:
-        operator, participant = visit(url), visit(url + "participant")
+        operator, participant = visit(url), visit(url + "participant", hz="real")
         expect(operator.locator("#state")).to_contain_text("No model")
         calibrate(operator)
         press(participant, "I understand")
