@@ -35,15 +35,18 @@ class Epochs(plugin.Extractor):
 
     def restart(self) -> None:
         self._history.empty("gap: the stream was broken")
+        self._waiting.clear()
 
     def push(self, hop: plugin.Hop) -> list[plugin.Observation]:
         if hop.jump:
             self.restart()
         self._history.push(hop)
         found, times = [], self._history.times
-        while self._waiting and (end := int(times.searchsorted(self._waiting[0].time)) + self._length) <= len(times):
-            if (event := self._waiting.popleft()).time < times[0]:
+        for event in [each for each in self._waiting if times.searchsorted(each.time) + self._length <= len(times)]:
+            self._waiting.remove(event)
+            if event.time < times[0]:
                 continue
+            end = int(times.searchsorted(event.time)) + self._length
             epoch = self._history.samples[end - self._length : end]
             # The engine rejects artifacts by the covariance, and recenters the samples.
             covariance, faults = epoch.T @ epoch / len(epoch), self._history.faults_before(end)

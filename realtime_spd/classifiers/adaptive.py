@@ -33,6 +33,8 @@ class Adaptive(ClassifierMixin, BaseEstimator):
         self: also move each class centroid towards the matrix, weighted by that class's probability.
         supervised: move the centroid of its true class instead. Give the labels as `y`.
     The classifier's `step` is the least share of the way that a centroid moves, so 1 / `step` trials are remembered.
+    `anchor` is the setting `adaptation.self_anchor`. Live it is 0.5, since people ignore cues; here each matrix is a
+    real attempt.
 
     >>> import numpy as np
     >>> from realtime_spd import MDRM
@@ -42,9 +44,10 @@ class Adaptive(ClassifierMixin, BaseEstimator):
     (0.5, True)
     """
 
-    def __init__(self, classifier: Classifier, mode: AdaptMode = "self") -> None:
+    def __init__(self, classifier: Classifier, mode: AdaptMode = "self", anchor: float = 0.0) -> None:
         self.classifier = classifier
         self.mode = mode
+        self.anchor = anchor
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -91,7 +94,7 @@ class Adaptive(ClassifierMixin, BaseEstimator):
         return [str(label) for label in np.searchsorted(self.classes_, y)]
 
     def _stream(self, matrices: Array, truths: list[str | None]) -> Iterator[Array]:
-        settings, names = AdaptationSettings(), [str(label) for label in range(len(self.classes_))]
+        settings, names = AdaptationSettings(self_anchor=self.anchor), [str(label) for label in range(len(self.classes_))]
         decoder = BandDecoder(names, {0: self.classifier_}, settings).begin_with(self.counts_)
         half_life = _TRIAL_SECONDS * np.log(0.5) / np.log1p(-np.clip(self.classifier_.step, 1e-9, 1 - 1e-9))
         learner = Learner(decoder, None, half_life, self.mode)

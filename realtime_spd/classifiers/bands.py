@@ -18,6 +18,7 @@ from .prior import towards_prior
 
 GUESS_WEIGHT = 0.5
 """A trial that the decoder labelled itself counts for this share of a cued one."""
+_PICKED_SHARE = 0.3  # Windows that fired a command exaggerate whatever noise made them fire, so they pull less.
 
 
 class BandDecoder(ClassDecoder):
@@ -132,7 +133,8 @@ class BandDecoder(ClassDecoder):
             self._anchors += steps[:, None, None, None] * (targets - self._anchors)
         elif is_shared:
             # Hours of cues that nobody follows would otherwise turn the classes towards whatever varies most at rest.
-            targets = targets + self._settings.self_anchor * (self._anchors - targets)
+            pull = (1 - self._settings.self_anchor) * (_PICKED_SHARE if episode.is_picked else 1)
+            targets = self._anchors + pull * (targets - self._anchors)
         for index, (band, classifier) in enumerate(self.classifiers.items()):
             if weights.known and shares.any():  # From guesses, the within-class covariance lost accuracy.
                 step = max(1 / self._counts.sum(), least_step / len(shares))

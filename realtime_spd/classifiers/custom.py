@@ -1,6 +1,7 @@
 """The user's own estimator in the place of a classifier."""
 
 from collections.abc import Callable
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..geometry import Array, logm, upper
 from .base import Classifier
 
 _LEAST_PROBABILITY = 1e-12
-_MOST_BATCHES = 200  # Of those learned in use, the model file keeps the newest.
+_MOST_LEARNED_VALUES = 2_000_000  # Of what was learned in use, the model file keeps the newest.
+_CENTROID_INPUTS = 50
 _TAKE_WINDOWS = ("mne.decoding", "pyriemann.estimation", "braindecode")
 _TAKE_ROWS = ("sklearn", "xgboost", "lightgbm", "catboost")
 
@@ -64,6 +66,12 @@ class Custom(Classifier):
         self.takes = takes
         self.colour = colour
 
+    def __deepcopy__(self, memo: dict) -> "Custom":
+        twin = copy(self)  # Its arrays are large, and are replaced but never changed.
+        if hasattr(self, "fitted"):
+            twin.fitted = deepcopy(self.fitted, memo)
+        return twin
+
     @property
     def adapts(self) -> bool:
         return hasattr(self.estimator, "partial_fit") and getattr(self.estimator, "adapts", True)
@@ -94,7 +102,7 @@ class Custom(Classifier):
         """One call of the estimator's `partial_fit`."""
         self._call(self.fitted.partial_fit, inputs := self._compact(inputs), labels)
         batch = self.batches_.max() + 1
-        kept = (self.batches_ == 0) | (self.batches_ > batch - _MOST_BATCHES)
+        kept = (self.batches_ == 0) | (self.batches_ > batch - _MOST_LEARNED_VALUES // inputs.size)
         self.matrices_ = np.concatenate([self.matrices_[kept], inputs])
         self.labels_ = np.concatenate([self.labels_[kept], labels])
         self.batches_ = np.concatenate([self.batches_[kept], np.full(len(labels), batch)])
@@ -110,8 +118,11 @@ class Custom(Classifier):
         return inputs.astype(np.float32) if self.takes == "windows" else inputs
 
     def _follow_centroids(self) -> None:
-        """They only show how far the classes have moved, so the plain mean of the covariances will do."""
-        own = [self.matrices_[self.labels_ == label] for label in range(self.labels_.max() + 1)]
+        """They only show how far the classes have moved, so the plain mean of the newest covariances will do."""
+        own = [
+            self.matrices_[np.flatnonzero(self.labels_ == label)[-_CENTROID_INPUTS:]]
+            for label in range(self.labels_.max() + 1)
+        ]
         if self.takes == "windows":
             own = [each.mT @ each / each.shape[1] + 1e-3 * np.eye(each.shape[2]) for each in own]
         self.centroids_ = np.array([each.mean(axis=0) for each in own])

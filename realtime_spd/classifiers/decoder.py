@@ -51,13 +51,14 @@ class Episode:
     """The usable signal of one attempt, look or selection, which a decision or a cue has ended.
 
     `guess` says how far the decoder itself believes in each class or item, and adds up to at most one. `truth` is what
-    a cue or a game said was meant.
+    a cue or a game said was meant. It `is_picked` if it was found only because the decoder was sure of it.
     """
 
     views: Sequence[View]
     guess: dict[str, float]
     truth: str | None = None
     seconds: float = 0.0
+    is_picked: bool = False
 
     @cached_property
     def logarithms(self) -> Array:

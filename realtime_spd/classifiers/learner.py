@@ -3,8 +3,6 @@
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..interface.feed import AdaptMode
 from .decoder import Decoder, Episode, Weights
 
@@ -17,7 +15,7 @@ class Learned:
     """A decoder as it stands, and how it has done. Nothing here is changed, so an earlier one is a way back.
 
     `scores` are the recent ones of this decoder and of the loaded one. `deficits` are its shortfalls against each
-    baseline so far.
+    baseline so far. The loaded one stops being a baseline once labels have shown it to be wrong.
     """
 
     decoder: Decoder
@@ -25,7 +23,8 @@ class Learned:
     fallbacks: int = 0
     scored: int = 0
     scores: tuple[float, float] = (0.0, 0.0)
-    deficits: tuple[float, ...] = (0.0, 0.0)
+    deficits: tuple[float, float] = (0.0, 0.0)
+    loaded_is_wrong: bool = False
 
 
 class Learner:
@@ -37,7 +36,7 @@ class Learner:
     """
 
     def __init__(self, loaded: Decoder, calibration: Decoder | None, half_life: float, mode: AdaptMode = "off") -> None:
-        self._baselines, self._half_life = [loaded, *filter(None, [calibration])], half_life
+        self._loaded, self._calibration, self._half_life = loaded, calibration, half_life
         self.mode = mode
         self.reset()
 
@@ -50,7 +49,7 @@ class Learner:
         return self.mode in ("self", "supervised")
 
     def reset(self) -> None:
-        self.learned = Learned(self._baselines[0])
+        self.learned = Learned(self._loaded)
         self._last: tuple[Learned, Episode] | None = None
 
     def learn(self, episode: Episode) -> Weights | None:
@@ -77,17 +76,22 @@ class Learner:
         return weights
 
     def _falls_back(self, episode: Episode) -> bool:
-        before = self.learned
+        before, loaded, calibration = self.learned, self._loaded, self._calibration
         if (own := self.decoder.score(episode)) is None:
             return False
-        others = [own if each is self.decoder else each.score(episode) or 0.0 for each in self._baselines]
-        deficits = tuple(
-            max(0.0, old + other - own - _SLACK) for old, other in zip(before.deficits, others, strict=False)
-        )
-        if max(deficits) > self.decoder.patience:
-            self.learned = Learned(self._baselines[np.argmax(deficits)], before.episodes, before.fallbacks + 1)
+        frozen = own if loaded is self.decoder else loaded.score(episode) or 0.0
+        to_loaded, to_calibration = before.deficits
+        if not before.loaded_is_wrong:
+            to_loaded = max(0.0, to_loaded + frozen - own - _SLACK)
+        if calibration and episode.truth:  # Confidence alone must not undo days of learning.
+            to_calibration = max(0.0, to_calibration + (calibration.score(episode) or 0.0) - own - _SLACK)
+        if max(to_loaded, to_calibration) > self.decoder.patience:
+            better = calibration if calibration and to_calibration > to_loaded else loaded
+            self.learned = Learned(better, before.episodes, before.fallbacks + 1, loaded_is_wrong=better is not loaded)
             return True
         step = 1 / min(before.scored + 1, SCORE_MEMORY)
-        ours, loaded = (old + step * (new - old) for old, new in zip(before.scores, (own, others[0]), strict=True))
-        self.learned = replace(before, scored=before.scored + 1, scores=(ours, loaded), deficits=deficits)
+        ours, theirs = (old + step * (new - old) for old, new in zip(before.scores, (own, frozen), strict=True))
+        self.learned = replace(
+            before, scored=before.scored + 1, scores=(ours, theirs), deficits=(to_loaded, to_calibration)
+        )
         return False

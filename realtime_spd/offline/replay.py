@@ -8,9 +8,9 @@ import msgspec
 
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, Step
-from ..engine.portable import fitted_to
+from ..engine.portable import fitted_to, map_to_model
 from ..engine.registry import with_overrides
-from ..engine.session import Adapting, Connected, Session, map_to_model
+from ..engine.session import Adapting, Connected, Session
 from ..errors import UserError
 from ..interface.feed import AdaptMode, Command, Decision
 from ..interface.numbering import MessageT, Numbering

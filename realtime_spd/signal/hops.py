@@ -58,7 +58,7 @@ class HopStream:
 
     def recent(self) -> Array:
         """The last seconds of samples, unfiltered."""
-        return np.concatenate(self._recent)
+        return np.concatenate(self._recent) if self._recent else np.zeros((1, self._setup.channels))
 
     def restart(self) -> None:
         """The next sample does not follow the last one."""

@@ -10,6 +10,8 @@ from .plausibility import ENOUGH_CHANNELS, SECONDS, Spectra
 
 _STRIDE = 0.5
 _MEMORY = 0.3  # The share that each verdict has in the running one.
+_SUREST = 2.0  # No one verdict counts for more.
+_CLEARS_AT = 1.3  # Higher than it begins, so that chance never ends it.
 _LOUDER = 2.0  # Times the amplitude of a trained reference.
 _SAME_SHAPE = 0.5  # A change of gain stays within this share of the gate's limit, once its size is taken out.
 
@@ -46,15 +48,12 @@ class NoiseWatch:
                 likeness = self._against(
                     trusted[0] * level**2, matrices[0], spectra, len(matrices[0]) - len(bad_channels)
                 )
+            likeness = likeness and min(likeness, _SUREST)
             before = likeness if self._likeness is None else self._likeness
-            self._likeness = (
-                None if likeness is None or before is None else before + _MEMORY * (min(likeness, 2) - before)
-            )
-            self.swamped = self._likeness is not None and self._likeness < 1
+            self._likeness = None if likeness is None or before is None else before + _MEMORY * (likeness - before)
+            self.swamped = self._likeness is not None and self._likeness < (_CLEARS_AT if self.swamped else 1)
 
     def _against(self, resized: Array, covariance: Array, spectra: Spectra, channels: int) -> float:
         """With few channels the signal alone says little, so it must also have kept the reference's shape."""
         kept = self._same_shape / max(float(distance(covariance, resized)), 1e-9)
-        return (
-            min(spectra.likeness, 2) if channels >= ENOUGH_CHANNELS else min(2 * kept, max(spectra.likeness, kept), 2)
-        )
+        return spectra.likeness if channels >= ENOUGH_CHANNELS else min(2 * kept, spectra.likeness)

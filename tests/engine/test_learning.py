@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.io import loadmat
-from signals import labelled_matrices, said
+from signals import labelled_matrices, later, said
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
@@ -210,6 +210,8 @@ def test_a_decoder_that_was_loaded_confidently_wrong_goes_back_to_its_calibratio
     ]
     save_model(replace(wrong, calibration=hands.decoder), tmp_path / "m.npz")
     pipeline, _ = streamed(load_model(tmp_path / "m.npz"), record_trials(imagining(1), HANDS, 12), "self")
+    blind = relabelled(record_trials(imagining(1), HANDS, 30, 2), dict.fromkeys(HANDS, "trying"))
+    list(stream_recording(pipeline, later(blind, 100)))
     assert pipeline.adaptation().fallbacks == 1
     assert accuracy_of(pipeline.adapted_model(), record_trials(imagining(1), HANDS, 12, 1)) > 0.7
 
@@ -303,3 +305,16 @@ def test_a_pool_for_ssvep_serves_a_new_person_at_another_rate():
     pool = train_and_score(dataset, None, jobs=1, people=[[run] for run in dataset.runs]).model
     (scores,) = evaluate_model(pool, [record_trials(looking(9, skill=0.5, rate=200), [*TARGETS, "rest"], 16)], {})
     assert (pool.info.people, scores.adapt) == (3, "self") and scores.commands.hit_rate > 0.8
+
+
+def test_a_meant_that_answers_a_command_at_once_labels_that_attempt(model, run):
+    pipeline, told, taught = LivePipeline(model), [], []
+    pipeline.mark("meant:left", 1e6)  # One on another clock must not hold up the others.
+    learner = pipeline._policy._learner
+    learner.correct = lambda truth, own=learner.correct: taught.append((truth, learner._last[1])) or own(truth)
+    for step in stream_recording(pipeline, replace(run, markers=[])):
+        if step.command:
+            told.append(step.command.label)
+            pipeline.mark(f"meant:{step.command.label}", step.command.time + 0.03)
+    assert [truth for truth, _ in taught] == told and len(told) > 4
+    assert all(model.decoder.score(replace(episode, truth=truth)) > 0.5 for truth, episode in taught)

@@ -5,7 +5,7 @@ import pytest
 from sharing import shared_model
 from signals import between, said, simulated_dataset, states
 
-from realtime_spd import Chunk, Pipeline, uncalibrated
+from realtime_spd import Chunk, Pipeline, UserError, uncalibrated
 from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.training.fitting import train
@@ -66,6 +66,14 @@ def test_a_real_change_of_gain_is_still_followed(kind, channels):
 def test_real_eeg_is_not_noise_at_any_gain_until_noise_is_added(data, name):
     recording = read_recording(data / name)
     rate = recording.source.rate
-    pieces = np.split(np.array(recording.samples[: round(40 * rate), :8], dtype=float), 20)
+    pieces = np.split(np.array(recording.samples[: round(40 * rate)], dtype=float)[:, :8], 20)
     assert not any(is_noise(50 * piece, rate) for piece in pieces)
     assert all(is_noise(piece + loose_ground(piece.shape), rate) for piece in pieces)
+
+
+def test_a_recording_of_noise_is_not_trained_on():
+    dataset = simulated_dataset(trials=8, electrodes=8, signal={"hop": 0.5})
+    samples = dataset.runs[0].recording.samples
+    samples += loose_ground(samples.shape)
+    with pytest.raises(UserError, match=r"noise that is not EEG.*ground"):
+        train(dataset)

@@ -20,7 +20,7 @@ from .part import AdaptivePart, Step
 
 MEANT = "meant:"
 """How the marker begins by which a game says what the last attempt was meant as."""
-_LATEST_WORD = 20.0  # A `meant:` this long after an episode, or this far off the signal's clock, is not about it.
+_LATEST_WORD = 20.0  # A `meant:` this long after an episode is not about it.
 
 
 class Classes(AdaptivePart):
@@ -37,6 +37,11 @@ class Classes(AdaptivePart):
         self._policy.reset()
         self.patterns = self._model.patterns.copy()
         self._shifts = self._model.decoder, np.zeros(len(self._model.classes))
+        self._patterns_before = self.patterns
+        self.restart()
+
+    def restart(self) -> None:
+        self._meant.clear()
         self._untold: tuple[float, Episode] | None = None
 
     def set_mode(self, mode: AdaptMode) -> None:
@@ -53,10 +58,12 @@ class Classes(AdaptivePart):
         now = step.observation.time
         for episode in self._policy.episodes(step):
             self._take(episode, now)
-        while self._meant and self._meant[0].time <= now:
-            self._tell(self._meant.popleft(), now)
+        for meant in [each for each in self._meant if each.time <= now]:
+            self._meant.remove(meant)
+            self._tell(meant, now)
 
     def _take(self, episode: Episode, now: float) -> None:
+        self._patterns_before = self.patterns
         self._move_patterns(episode, self.learner.learn(episode))
         self._untold = now, episode
 
@@ -71,6 +78,8 @@ class Classes(AdaptivePart):
         self._untold = None
 
     def _move_patterns(self, episode: Episode, weights: Weights | None) -> None:
+        is_as_loaded = self.learner.decoder is self._model.decoder
+        self.patterns = (self._model.patterns if is_as_loaded else self._patterns_before).copy()
         if weights and episode.seconds:
             steps = weights.by_class(self._model.classes) * weights.least_step(episode.seconds)
             own = self.patterns[: len(steps)]

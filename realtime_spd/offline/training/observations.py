@@ -4,11 +4,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from ...errors import UserError
+from ...interface.notices.decoding import NOT_EEG
 from ...interface.settings import is_rest
 from ...signal.eeg.channels import map_channels
 from ...signal.eeg.stream import Marker
 from ...signal.hops import HopStream
 from ...signal.observation import Observation
+from ...signal.plausibility import ENOUGH_CHANNELS, is_noise
 from ...signal.setup import Setup
 from ..replay import in_time_order
 from .dataset import Dataset, Span
@@ -19,6 +22,7 @@ _MOST_VALUES = 12_000_000  # In one band.
 _MOST_WINDOW_VALUES = 16_000_000  # A classifier's windows are kept in the model file,
 _CLOSEST_WHOLE_WINDOWS = 0.5  # so there are fewer of them.
 _BACKGROUND_SECONDS = 1.0
+_NOISE_STRIDE = 5  # In chunks, which last a second.
 _IDLE_STRETCH_SECONDS = 8.0
 
 
@@ -75,11 +79,18 @@ def _idle_finder(dataset: Dataset, span: Span) -> Callable[[float], bool] | None
 def _observations(dataset: Dataset, setup: Setup, span: Span) -> Iterator[Observation]:
     hops, extractor = HopStream(setup), dataset.paradigm.extractor(setup)
     channel_map = map_channels(span.recording.source, dataset.channels, setup.rate)
+    seconds, noisy = 0, []
     for item in in_time_order(span.recording, channel_map, span.start, span.stop):
         if isinstance(item, Marker):
             extractor.mark(item)
         else:
             yield from (each for hop in hops.push(item) for each in extractor.push(hop) if each.matrices is not None)
+            seconds += 1
+            if seconds % _NOISE_STRIDE == 0 and setup.channels >= ENOUGH_CHANNELS:
+                noisy.append(is_noise(hops.recent(), setup.rate))
+    if len(noisy) > 1 and 2 * sum(noisy) > len(noisy):
+        # It would become its own reference, and pass the gate.
+        raise UserError(f"Most of {span.recording.source.name} cannot be used. {NOT_EEG()}")
 
 
 def _spacing(dataset: Dataset) -> tuple[float, float]:

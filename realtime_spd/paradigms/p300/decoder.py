@@ -165,8 +165,7 @@ class FlashDecoder(SelectionDecoder):
 
     def _clipped(self, epochs: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
-        limit = _EPOCH_CLIP
-        return np.minimum(np.maximum(epochs, -limit), limit)
+        return np.minimum(np.maximum(epochs, -_EPOCH_CLIP), _EPOCH_CLIP)
 
 
 def halved(epochs: Array) -> Array:

@@ -39,11 +39,10 @@ class LagBelief(AdaptivePart):
         self._furthest = round(_LONGEST_LAG / step)
         apart = np.arange(2 * self.reach + 1)[:, None] - np.arange(2 * self.reach + 1)
         self._wander = np.exp(-((apart / rules.lag_wander) ** 2) / 2)
-        self._start_at(Cut())
+        self.reset({})
 
     def _start_at(self, cut: Cut) -> None:
         self.cut, self._belief = cut, np.zeros((2, 2 * (self._furthest + self.reach) + 1))
-        self.has_seen_shifts = False
         near = _NEW_LAG / (2 * self.reach + 1) + (1 - _NEW_LAG) * (np.arange(2 * self.reach + 1) == self.reach)
         self._about(cut)[:] = np.outer([1 - _NEW_SIGN, _NEW_SIGN], near)
 
@@ -71,6 +70,7 @@ class LagBelief(AdaptivePart):
         self.has_seen_shifts |= step.outcome.is_ambiguous
 
     def reset(self, saved: dict[str, Array]) -> None:
+        self.has_seen_shifts = False
         self._start_at(Cut(int(saved.get("centre", 0)), int(saved.get("sign", 1))))
 
     def save(self) -> dict[str, Array]:

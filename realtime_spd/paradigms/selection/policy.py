@@ -123,7 +123,7 @@ class SelectionPolicy(Policy):
         if before and before.selection is selection:
             return before
         unfinished = before and before.announced and before.size < self._limit
-        resumed = before if before and unfinished and showing.time - before.newest < CUE_LASTS else None
+        resumed = before if before and unfinished and 0 <= showing.time - before.newest < CUE_LASTS else None
         is_new = selection is not self._lapsed
         announced = is_new and (selection.announced or resumed is not None or self._rules.needs_turns)
         if before and not before.concluded:

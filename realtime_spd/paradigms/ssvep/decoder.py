@@ -1,6 +1,7 @@
 """Which flickering target is looked at, with or without training."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +26,9 @@ class Contrasts:
         targets = list(setup.settings.targets)
         self.is_target = np.array([[name == target for target in targets] for name in setup.classes], dtype=float)
         self._harmonics = np.array(HARMONIC_WEIGHTS)
-        self._bias = _FLICKER_BIAS
 
     def by_target(self, features: Array) -> Array:
-        return features[CONTRAST].dot(self._harmonics) - self._bias
+        return features[CONTRAST].dot(self._harmonics) - _FLICKER_BIAS
 
     def by_class(self, by_target: Array) -> Array:
         """Rest has an evidence of zero."""
@@ -43,7 +43,7 @@ class FlickerDecoder(ClassDecoder):
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._weights, self._contrasts = _FLICKER_WEIGHTS, Contrasts(setup)
+        self._contrasts = Contrasts(setup)
         self._classes, self._is_target = setup.classes, self._contrasts.is_target
         self._response = FlickerResponse(setup)
         self._lines = PlainLDA()
@@ -52,6 +52,11 @@ class FlickerDecoder(ClassDecoder):
     @property
     def adapts(self) -> bool:
         return self._bands is None or self._bands.adapts
+
+    @property
+    def estimator(self) -> Any:
+        """That of the first target's band."""
+        return self._bands and self._bands.estimator
 
     @property
     def centroids(self) -> Array:
@@ -83,7 +88,7 @@ class FlickerDecoder(ClassDecoder):
         return evidence.tolist()
 
     def _with_calibration(self, evidence: Array, view: View, decoder: BandDecoder, features: Array) -> Array:
-        own, lines, bands = self._weights
+        own, lines, bands = _FLICKER_WEIGHTS
         trained = lines * self._lines.scores(features[LINE].ravel())
         if view.settled:
             trained += bands * np.array(decoder.evidence(view))

@@ -46,6 +46,7 @@ class Attempts:
         self._relevant = {*self._labels, *end_keys(setup.settings)}
         self._memory = setup.settings.training.end + _LATEST_MARKER
         self.stride = self._framing.hops_in(max(STRIDE, self._memory / _MOST_WINDOWS))
+        self._stride_seconds = self.stride * self._framing.hop_seconds
         self._windows: deque[Window] = deque(maxlen=self._framing.hops_in(self._memory) // self.stride)
         self._markers: deque[Marker] = deque(maxlen=_MOST_MARKERS)
         self.reset()
@@ -55,6 +56,7 @@ class Attempts:
         self._hops = 0
         self._time = self._cued = -math.inf
         self._commanded: int | None = None
+        self._unused_command: float | None = None
         self._held: int | None = None
         self._attempt: list[Window] = []
         self._trials: list[Trial] | None = None
@@ -79,7 +81,7 @@ class Attempts:
         self._time, is_due, view = step.observation.time, self.is_due, step.aligned.view
         self._hops += 1
         if step.command:
-            self._commanded = self._classes.index(step.command.label)
+            self._commanded, self._unused_command = self._classes.index(step.command.label), self._time
         if not is_due:
             return []
         found, self._commanded, window = found if self._commanded is None else self._commanded, None, None
@@ -92,14 +94,29 @@ class Attempts:
         return self._commanded_episodes(window, found)
 
     def cut_short(self, or_recent: bool) -> Episode | None:
+        """A game often answers a command at once, before the attempt that gave it has been opened."""
         if (trial := self._trial_at(self._time)) and (episodes := self._end_trial(trial)):
             return episodes[0]
-        if episodes := self._end_attempt():
+        if (command := self._unused_command) is not None and self._time - command < _LATEST_MARKER:
+            start, stop = command - self._settings.commands.dwell - self._stride_seconds, command + _RECENT
+            for begun in [each for each in self._waiting() if each.onset < command]:
+                self._end_trial(begun)
+            self._commanded, self._attempt = None, []
+        elif episodes := self._end_attempt():
             return episodes[0]
-        recent = [window for window in self._windows if self._time - window.time < _RECENT]
-        return (
-            Episode([each.view for each in recent], {}, None, self._seconds(recent)) if recent and or_recent else None
-        )
+        elif or_recent:
+            start, stop = self._time - _RECENT, self._time
+        else:
+            return None
+        windows = [window for window in self._windows if start <= window.time <= stop]
+        return self._episode(windows, {}, None, self._seconds(windows)) if windows else None
+
+    def _episode(
+        self, windows: list[Window], guess: dict[str, float], truth: str | None, seconds: float, is_picked: bool = False
+    ) -> Episode:
+        if self._unused_command is not None and self._unused_command <= windows[-1].time + self._stride_seconds:
+            self._unused_command = None
+        return Episode([each.view for each in windows], guess, truth, seconds, is_picked)
 
     def _waiting(self) -> list[Trial]:
         if self._trials is None:
@@ -132,7 +149,7 @@ class Attempts:
         truth = self._truth(trial)
         # All that `self` learns from a cue is when the person tries. Rest never moves, and teaches nothing.
         guess = {} if truth and is_rest(truth) else self._shared(inside)
-        return [Episode([each.view for each in inside], guess, truth, trial.stop - trial.start)]
+        return [self._episode(inside, guess, truth, trial.stop - trial.start)]
 
     def _truth(self, trial: Trial | None) -> str | None:
         return self._classes[trial.label] if trial and trial.label < len(self._classes) else None
@@ -144,6 +161,7 @@ class Attempts:
             episodes, self._held = self._end_attempt(), None
         if window and found is not None and self._held is None:
             since = self._time - self._settings.commands.dwell - self._framing.hop_seconds
+            self._unused_command = None
             self._held, self._attempt = found, [each for each in self._windows if each.time >= since]
         elif window and self._attempt:
             self._attempt.append(window)
@@ -158,7 +176,7 @@ class Attempts:
             guess = {self._classes[self._held]: float(np.mean([each.probabilities[self._held] for each in windows]))}
         else:
             guess = self._shared(windows)
-        return [Episode([each.view for each in windows], guess, None, self._seconds(windows))]
+        return [self._episode(windows, guess, None, self._seconds(windows), is_picked=True)]
 
     def _shared(self, windows: list[Window]) -> dict[str, float]:
         """Each command class by its probability, unless the windows look most like rest."""
