@@ -28,7 +28,7 @@ def as_page(table: pd.DataFrame) -> bytes:
 
 
 def _points(columns: pd.DataFrame, label: str, measure: str | None = None) -> Figure:
-    """A row for each column, with a point for each person, and the mean with its interval. Differences have no `measure`."""
+    """A row for each column, with a point for each person, and their mean. Differences have no `measure`."""
     figure = Figure((4.8, 0.8 + 0.55 * columns.shape[1]), layout="constrained")
     axes, places = figure.subplots(), np.arange(columns.shape[1])
     heights = places[:, None] + np.linspace(-0.2, 0.1, len(columns))
