@@ -4,9 +4,11 @@ That page says what DATA holds.
 """
 
 import argparse
+from dataclasses import replace
 from itertools import groupby, product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import timing_faults as faults
 from accuracy_peers import filter_bank_cca, pyntbci_scores
@@ -23,13 +25,15 @@ from starter import person_in, starter_of
 from tables import print_table
 from threadpoolctl import threadpool_limits
 
-from realtime_spd import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM, benchmark
+from realtime_spd import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM, benchmark, train
+from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.engine.registry import settings_from
 from realtime_spd.interface.settings import override
 from realtime_spd.io.files.starter import load_starter, without_calibration
 from realtime_spd.offline.benchmark.statistics import Estimate, differences
 from realtime_spd.offline.evaluation.scoring.metrics import command_scores, wolpaw_bits
 from realtime_spd.offline.evaluation.streaming import stream
+from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import Span, build_dataset
 from realtime_spd.offline.training.reading import read_all
 
@@ -71,6 +75,46 @@ def cvep(data):
     people = {p.stem: [code_run(p, CALIBRATION, CALIBRATION_SECONDS), code_run(p, TEST, TEST_SECONDS)] for p in paths}
     table = with_gaze_bits(run(people, {"Ours": {}}, paradigm="cvep", adapt=["off", "self"]))
     show("c-VEP", table, ["hit_rate", "wrong_rate", "seconds", "bits"], "hit_rate")
+
+
+def cvep_use(data):
+    """Few items, no turns, and looking away. It is slow, and so runs only when it is named."""
+    rows = {}
+    for path in sorted(data.glob("cvep/*.npz"))[: EXTRA["people"]]:
+        model = train(code_run(path, CALIBRATION, CALIBRATION_SECONDS), paradigm="cvep")
+        few = [faults.answers(model, code_run(path, TEST, TEST_SECONDS, items)) for items in (4, 2)]
+        pipeline = LivePipeline(model)
+        before = faults.answers(model, code_run(path, slice(20, 45), TEST_SECONDS), pipeline=pipeline)
+        away = []
+        for trials in slice(100), slice(100):
+            pipeline.restart()
+            away += faults.answers(model, code_run(path, trials, TEST_SECONDS, 19, away=True), pipeline=pipeline)
+        pipeline.restart()
+        after = faults.answers(model, code_run(path, slice(80, 100), TEST_SECONDS), pipeline=pipeline)
+        rows[path.stem] = [
+            *(score for own in few for score in np.mean([answer[:3] for answer in own], axis=0)),
+            *without_turns(model, path),
+            sum(answer.wrong for answer in away),
+            *(np.mean([answer.right for answer in own]) for own in (before, after)),
+        ]
+    columns = [f"{items} items: {name}" for items in (4, 2) for name in ("right", "wrong", "seconds")]
+    columns += ["No turns: looks that fire", "wrong", "looking away", "False in 200", "Right before", "Right after"]
+    print_table("c-VEP in use", columns, rows, ".2f")
+
+
+def without_turns(model, path):
+    """With four items: the share of looks that fire, the wrong commands, and the commands while looking away."""
+    fired = []
+    for away in False, True:
+        looks = code_run(path, TEST, TEST_SECONDS, 4, away)
+        free = replace(looks, markers=[marker for marker in looks.markers if not faults.begins(marker)])
+        fired.append([step.command for step in stream_recording(LivePipeline(model), free) if step.command])
+    cues = list(filter(faults.begins, looks.markers))
+    answered = [  # A command counts for a look until half a second after it.
+        {cue for cue in cues if cue.text == f"attend:{each.label}" and 0 < each.time - cue.time < TEST_SECONDS + 0.5}
+        for each in fired[0]
+    ]
+    return len(set().union(*answered)) / len(cues), answered.count(set()), len(fired[1])
 
 
 def cvep_peer(data):
@@ -201,13 +245,14 @@ def days(data):
 
 def a09(data):
     (matrices, labels), second = a09_days(data)
+    cases = [{"mode": mode, "anchor": 0.5} for mode in MODES] + [{"mode": "self", "anchor": 0}]  # Live, it is 0.5.
     rows = {
         f"`{kind.__name__}`, {count} trials": [
-            Adaptive(kind(), mode=mode).fit(matrices[:count], labels[:count]).score(*second) for mode in MODES
+            Adaptive(kind(), **case).fit(matrices[:count], labels[:count]).score(*second) for case in cases
         ]
         for kind, count in product((TSLDA, MDRM), (40, 288))
     }
-    print_table("`Adaptive` on A09, day 1 to day 2", MODES, rows)
+    print_table("`Adaptive` on A09, day 1 to day 2", [*MODES, "self, no anchor"], rows)
     lda = make_pipeline(TangentSpace(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"))
     estimators = [TSLDA(), FgMDRM(), MDRM(), RJDRDL(), lda, FgMDM(), MDM()]
     scores = {type(each).__name__: [each.fit(matrices, labels).score(*second)] for each in estimators}
@@ -218,17 +263,18 @@ TABLES = {
     each.__name__: each
     for each in (cvep, cvep_peer, ssvep, ssvep_peer, quiet, muse, p300, p300_timing, imagery, days, a09)
 }
+SLOW_TABLES = {"cvep_use": cvep_use}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: all")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: those. Also cvep_use")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--people", type=int, help="only the first few, for a quick look")
     arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(TABLES):
+    if unknown := set(arguments.tables) - set(TABLES | SLOW_TABLES):
         parser.error(f"there is no table {', '.join(unknown)}")
     EXTRA.update(jobs=arguments.jobs, people=arguments.people)
     threadpool_limits(1)
     for table in arguments.tables or TABLES:
-        TABLES[table](arguments.data)
+        (TABLES | SLOW_TABLES)[table](arguments.data)
