@@ -1,5 +1,6 @@
 """Listening to an amplifier for a few seconds, and judging what came."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,9 @@ from ..errors import UserError, listing
 from ..interface.notices.service import MARKERS_NOT_TAKEN, NO_PARADIGM
 from ..interface.settings import Settings
 from ..io.lsl.supervisor import StreamSupervisor
-from ..signal.eeg.channels import eeg_names, select_channels
+from ..signal.eeg.caps import sites_of
+from ..signal.eeg.channels import canonical, eeg_names, select_channels
+from ..signal.eeg.positions import positions_of
 from ..signal.eeg.trials import describe_markers
 from ..signal.inspection import SignalCheck
 from .acquisition import PULL_SECONDS, Acquisition
@@ -57,7 +60,15 @@ def run_checkup(
 
 
 def advice_on(channels: Sequence[str]) -> list[str]:
-    return montage_advice(channels) or ["The channels' names do not say where they are. For advice, give --names."]
+    """A paradigm can work with fewer sites than its guide asks for, so those that it lacks are named too."""
+    if not (advice := montage_advice(channels)):
+        return ["The channels' names do not say where they are. For advice, give --names."]
+    present = set(sites_of([canonical(name) for name in channels]))
+    for paradigm in (each for each in paradigms().values() if not each.montage_warning(channels)):
+        asked = positions_of(re.findall(r"\w+", paradigm.site_remedy))
+        if lacking := [name for name in asked if canonical(name) not in present]:
+            advice.append(f"{paradigm.title} would do better with {listing(lacking)} too.")
+    return advice
 
 
 def _marker_fact(stream: MarkerStream, seconds: float) -> str:

@@ -10,6 +10,7 @@ from ..interface.feed import Decision, Electrode, SignalStatus
 from ..interface.notices import Notice
 from ..interface.notices.service import FAULTY_ELECTRODES
 from ..signal.eeg.channels import canonical, names_of
+from ..signal.eeg.stream import Source
 from ..signal.inspection import DEAD, electrode_problem, faults_of, inspect_electrodes, lost_seconds
 from .acquisition import Acquisition
 from .dependencies import Clock
@@ -31,7 +32,7 @@ class SignalWatch:
     def __init__(self, acquisition: Acquisition, clock: Clock) -> None:
         self._acquisition, self._clock = acquisition, clock
         self._electrodes: list[Electrode] = []
-        self._inspected: tuple[RecentSignal | None, float] = (None, -math.inf)
+        self._inspected: tuple[tuple[RecentSignal, Source] | None, float] = (None, -math.inf)
         self._problem: tuple[Notice | None, float] = (None, -math.inf)
         self._decision: Decision | None = None
         self._decided = self._undecodable_since = -math.inf
@@ -53,9 +54,9 @@ class SignalWatch:
         eeg, recent, now = self._acquisition.eeg, self._acquisition.recent, self._clock()
         if eeg is None or recent.seconds < _INSPECTED_SECONDS / 2:
             return []
-        if recent is not self._inspected[0] or now - self._inspected[1] >= _INSPECT_EVERY_SECONDS:
+        if (recent, eeg.source) != self._inspected[0] or now - self._inspected[1] >= _INSPECT_EVERY_SECONDS:
             self._electrodes = inspect_electrodes(eeg.source, recent.arrays(_INSPECTED_SECONDS)[0])
-            self._inspected = recent, now
+            self._inspected = (recent, eeg.source), now
         wanted = set(map(_canonical, used))
         return [each for each in self._electrodes if _canonical(each.name) in wanted] or self._electrodes
 

@@ -117,7 +117,9 @@ def test_auxiliary_channels_are_kept_apart_from_the_electrodes_which_have_their_
 def test_check_tells_of_lost_packets_and_assumed_names_and_does_not_advise_a_board():
     fake = FakeBoard("cyton", keeps=lambda numbers: numbers[numbers % 50 != 7])
     with searching(Settings(), fake) as streams:
-        notices = {each.code: each for each in run_checkup(streams, clock, time.sleep, Settings(), 4).signal.notices}
+        checkup = run_checkup(streams, clock, time.sleep, Settings(), 4)
+    notices = {each.code: each for each in checkup.signal.notices}
+    assert "c-VEP would do better with Oz, POz too." in checkup.facts
     assert notices["packets_lost"].severity == "warning" and "O1, O2" in notices["names_assumed"].text
     assert not any("--board" in str(each) for each in notices.values())
 

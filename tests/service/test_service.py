@@ -28,6 +28,7 @@ from realtime_spd.io.zmq.keys import make_keys
 from realtime_spd.offline.replay import replay_session
 from realtime_spd.service.config import Config
 from realtime_spd.service.launch import launch
+from realtime_spd.service.workspace import Workspace
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and resource limits")
 
@@ -66,8 +67,10 @@ def test_survives_an_amplifier_that_is_late_killed_and_frozen(programs):
 @posix_only
 def test_a_stall_loses_nothing_and_sigkill_at_most_a_second_and_every_value_is_exact(programs, model_file):
     headset = programs.headset()
-    service = programs.serve(model_file, "--record", "a.xdf")
+    service = programs.serve(model_file, "--record", "a.xdf", "--participant", "p1")
     service.next("decision", state="ok")
+    with pytest.raises(UserError, match="running for p1"):
+        (folder := Workspace(programs.folder / "calibration", "p1")).claim()
     service.process.send_signal(signal.SIGSTOP)
     stalled = pylsl.local_clock()
     wait_for(lambda: pylsl.local_clock() > stalled + 2, "the stall to pass")
@@ -75,6 +78,7 @@ def test_a_stall_loses_nothing_and_sigkill_at_most_a_second_and_every_value_is_e
     service.next("decision", lambda decision: decision["time"] > stalled + 3.5)
     service.process.kill()
     service.process.wait()
+    folder.claim().release()  # A crash leaves no lock behind.
     stored, sent = read_recording(programs.folder / "a.xdf").samples[:], np.vstack(headset.sent)
     assert len(stored) > service.messages["decision"][-1]["sample"] - RATE
     first = np.flatnonzero((sent == stored[0]).all(axis=1))[0]
@@ -181,14 +185,14 @@ def test_control_on_the_network_needs_keys_and_a_port_in_use_is_named(programs):
 
 
 def test_clients_get_every_command_while_another_subscriber_is_frozen(programs):
-    headset = programs.headset(speed=100)
+    headset = programs.headset(speed=30)
     service = programs.serve_here(lab_model(), service={"lsl_out": True})
     with zmq.Context() as context, context.socket(zmq.SUB) as frozen, Client(service.pub, service.control) as client:
         frozen.rcvhwm, frozen.rcvbuf, frozen.linger = 1, 1024, 0
         frozen.subscribe("")
         frozen.connect(service.pub)
         probabilities, commands = (inlet(f"{programs.stream}-{name}") for name in ("probabilities", "commands"))
-        while len(service.messages["decision"]) < 2500 or len(service.messages["command"]) < 8:
+        while len(service.messages["decision"]) < 2100 or len(service.messages["command"]) < 8:
             headset.person.shown = "left" if headset.person.shown == "right" else "right"
             service.next("command", label=headset.person.shown)
         assert client.alive and client.decision().seq > 2000

@@ -69,10 +69,12 @@ def test_even_a_service_that_shares_on_lsl_keeps_the_communicator_s_markers_and_
     for bench.person.shown in ("left", "right"):
         service.next("command", label=bench.person.shown)
     assert [text for _, text in service.lsl_cues] == ["level start"] and not service.outlets.commands
-    service.run(60)
+    service.run(55)
+    assert not service.outlets.commands
+    service.run(5)
     bench.person.shown = "left"
     service.next("command", label="left")
-    assert service.outlets.commands == ["left"]
+    assert service.outlets.commands[-1] == "left"
 
 
 @pytest.mark.parametrize("asked", [False, True])

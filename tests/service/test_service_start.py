@@ -164,7 +164,6 @@ def test_electrodes_can_be_renamed_and_the_next_start_remembers_it(bench):
     assert "no channel C9" in service.refusal("rename", names={"C9": "Pz"})
     assert "Two channels" in service.refusal("rename", names={"C3": "c4"})
     service.do("rename", names={"C3": "C4", "C4": "C3", "O1": "-", "oz": "Photodiode"})
-    service.run(1)
     expected = ["FC3", "FC4", "C4", "Cz", "C3", "CPz"]
     assert [each["electrode"]["name"] for each in service.do("traces")["channels"]] == expected
     service.close()
