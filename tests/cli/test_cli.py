@@ -111,6 +111,7 @@ def test_the_client_and_the_light_commands_load_no_heavy_library():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     )
     assert "zmq" in loaded and not loaded & {"numpy", "scipy", "mne", "pylsl", "sklearn"}
+    assert "realtime_spd.apps" not in loaded  # So `serve` works with that folder deleted.
 
 
 def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):

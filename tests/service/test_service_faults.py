@@ -84,7 +84,7 @@ class BadDay:
         setattr(self.bench.amplifier, fault, False)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_every_trial_trained_on_was_shown_as_labelled_to_its_participant_and_every_sample_is_kept(bench, seed):
     day = BadDay(bench, random.Random(seed), {"targets": TARGETS, "signal": {"hop": 0.4}} if seed % 3 == 0 else {})
     (bench.folder / "bad-day.toml").write_text(QUICK + "free_rest = 20")

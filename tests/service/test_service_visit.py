@@ -132,7 +132,8 @@ def test_a_backlog_is_recorded_but_gives_no_late_command(bench, stall):
 
 def test_what_was_buffered_during_a_slow_start_gives_no_late_command(bench):
     alternate(bench)
-    service = bench.serve(lab_model(), commands=EAGER, settle=0)
+    # A decoder that adapts would take 100 s of such restless alternation for this person's rest.
+    service = bench.serve(lab_model(), commands=EAGER, adaptation={"mode": "off"}, settle=0)
     bench.lab.advance(100)
     service.run(6)
     assert service.messages["command"] and all(each["sent"] - each["time"] < 1 for each in service.messages["command"])
