@@ -94,7 +94,10 @@ class Adaptive(ClassifierMixin, BaseEstimator):
         return [str(label) for label in np.searchsorted(self.classes_, y)]
 
     def _stream(self, matrices: Array, truths: list[str | None]) -> Iterator[Array]:
-        settings, names = AdaptationSettings(self_anchor=self.anchor), [str(label) for label in range(len(self.classes_))]
+        settings, names = (
+            AdaptationSettings(self_anchor=self.anchor),
+            [str(label) for label in range(len(self.classes_))],
+        )
         decoder = BandDecoder(names, {0: self.classifier_}, settings).begin_with(self.counts_)
         half_life = _TRIAL_SECONDS * np.log(0.5) / np.log1p(-np.clip(self.classifier_.step, 1e-9, 1 - 1e-9))
         learner = Learner(decoder, None, half_life, self.mode)

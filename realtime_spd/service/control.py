@@ -105,7 +105,7 @@ class Controller:
             self._visit.recorded.record(journal.CONTROL, self._world.clock(), {"request": request, "reply": reply})
 
     def _handle(self, request: requests.Request) -> Reply | _Later:
-        service, workspace = self._service, self._visit.workspace
+        service, people, workspace = self._service, self._service.participants, self._visit.workspace
         match request:
             case requests.Status():
                 return msgspec.to_builtins(self._status())
@@ -136,22 +136,22 @@ class Controller:
             case requests.Markers(name):
                 self._acquisition.markers.choose(name)
             case requests.Participant(name, resume):
-                service.change_participant(name)
+                people.change(name)
                 if resume and (self._visit.workspace != workspace or not self._models.in_use):
-                    return self._load_later(service.last_model, service.resume)
+                    return self._load_later(people.last_model, people.resume)
             case requests.Person(same):
-                service.identify(same)
+                people.identify(same)
             case requests.Revert(visit):
-                return self._load_later(partial(self._read_visit, visit), lambda stored, _: service.revert(stored))
+                return self._load_later(partial(self._read_visit, visit), lambda stored, _: people.revert(stored))
             case requests.Rename(names):
                 service.rename(names)
                 return _Later(self._acquisition.montages.save, lambda _: {})
             case requests.Amplifier():
                 return {"stream": str(self._world.streams.take_other())}
             case requests.Simulate():
-                service.simulate()
+                people.simulate()
             case requests.Calibrate():
-                return self._calibrate(request, service.workspace_of(request.participant or workspace.participant))
+                return self._calibrate(request, people.workspace_of(request.participant or workspace.participant))
             case requests.Start(own_stimulus):
                 self._calibrations.let_begin(own_stimulus)
             case requests.Keep():
@@ -166,13 +166,13 @@ class Controller:
                 service.recover(request.recording)
             case requests.Load(model):
                 return self._load_later(
-                    lambda own: (self._read(own, model), None), lambda stored, _: service.load(stored)
+                    lambda own: (self._read(own, model), None), lambda stored, _: people.load(stored)
                 )
             case requests.Flicker(targets):
                 choose = service.suited_targets()
                 return self._load_later(
                     lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, self._config),
-                    partial(service.resume, checked=True),
+                    partial(people.resume, checked=True),
                 )
             case requests.Save(name):
                 return self._save(workspace, name)

@@ -32,22 +32,26 @@ class RestingSignal:
     """The last seconds of EEG during which no stimulus was shown. They reveal the person's own rhythms."""
 
     def __init__(self) -> None:
-        self._source: Source | None = None
+        self._whose: tuple[str, Source] | None = None
         self._recent = RecentSignal(1.0)
 
-    def add(self, source: Source, samples: Array, stamps: Array) -> None:
-        if source is not self._source:
-            self._source, self._recent = source, RecentSignal(source.rate, _RESTING_SECONDS)
+    def add(self, visit: str, source: Source, samples: Array, stamps: Array) -> None:
+        if (visit, source) != self._whose:
+            self._whose, self._recent = (visit, source), RecentSignal(source.rate, _RESTING_SECONDS)
         self._recent.add(samples, stamps, 0.0)
 
-    def chooser(self, source: Source | None, current: Mapping[str, float], refresh_hz: float) -> Callable[[], Targets]:
+    def chooser(
+        self, visit: str, source: Source | None, current: Mapping[str, float], refresh_hz: float
+    ) -> Callable[[], Targets]:
         """A function for another thread. It gives the `current` targets, or the usual ones, frequencies that suit."""
         targets = dict(current or _USUAL_TARGETS)
         if source is None:
             return lambda: targets
         # With no EEG at rest, the choice goes by the screen alone.
         raw = (
-            self._recent.arrays(_RESTING_SECONDS)[0] if source is self._source else np.empty((0, len(source.channels)))
+            self._recent.arrays(_RESTING_SECONDS)[0]
+            if (visit, source) == self._whose
+            else np.empty((0, len(source.channels)))
         )
 
         def choose() -> Targets:

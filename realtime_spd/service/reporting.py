@@ -63,7 +63,7 @@ class Reporter:
             *service.memory.notices(),
             *service.screen.notices(stimulus, calibrating=self._calibrations.plan is not None),
             service.signal.problem(used) if signal and signal.state == "bad_signal" else None,
-            service.unreadable,
+            service.participants.unreadable,
             None if acquisition.is_overloaded else service.pace.notice(self._world.clock()),
             CUT_SHORT(participant=unfinished.participant, trials=unfinished.trials, total=unfinished.total)
             if unfinished

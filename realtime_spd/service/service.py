@@ -15,7 +15,6 @@ from ..engine.session import Held, Shown
 from ..errors import UserError
 from ..geometry import Array
 from ..interface.feed import Cue, Score
-from ..interface.notices import Notice
 from ..interface.settings import DecodingSettings
 from ..io.lsl.inlet import Inlet
 from ..io.xdf import journal
@@ -37,12 +36,12 @@ from .models import Models
 from .offers import RestingSignal, Targets
 from .output import Output
 from .pace import Pace
+from .participants import Participants
 from .screen import Screen, differs
 from .signal_watch import SignalWatch
-from .stored import Resumed, StoredModel, last_model, prepared, read_pointer, with_earlier_learning
+from .stored import StoredModel, prepared
 from .traces import raw_channel, traces
-from .visit import Visit, first_workspace, new_visit_id
-from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
+from .visit import Visit, first_workspace
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +49,7 @@ _OLDEST_MARK_SECONDS, _EARLIEST_MARK_SECONDS = 60.0, 5.0
 
 
 class Service:
-    """Joins the parts, and holds every action that needs more than one of them."""
+    """Joins the parts, and passes samples, markers and calibrations between them."""
 
     def __init__(
         self,
@@ -61,9 +60,7 @@ class Service:
         on_message: Callable[[Cue | Score], None],
     ) -> None:
         self._world, self._acquisition, self.config, settings = world, acquisition, config, config.settings
-        self._simulating = world.simulated
-        self._untrained = None if model else untrained_model(settings)
-        if first := model.model if model else self._untrained:
+        if first := model.model if model else untrained_model(settings):
             prepared(first, config.changes)  # A refusal must leave no recording behind.
         owner = model.model.info.participant if model else None
         self.visit = Visit(world, config, first_workspace(config, owner, world.simulated))
@@ -78,31 +75,13 @@ class Service:
         self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
         self._resting = RestingSignal()
         self._answered = False
-        self._unreadable: tuple[Notice | None, StoredModel | None] = (None, None)
-        self.resume(*((model, None) if model else self._model_to_begin_with(self.visit.workspace)))
+        parts = (self.visit, self.models, self.memory, self.output, self.calibrations)
+        self.participants = Participants(world, config, acquisition, *parts, model)
 
     def close(self) -> None:
         self.calibrations.close()
         self.memory.save()
         self.visit.close()
-
-    def last_model(self, workspace: Workspace) -> Resumed:
-        """What this participant goes on with. It reads files and changes nothing, so any thread may ask."""
-        if self._untrained:
-            return with_earlier_learning(self._untrained, workspace, self.config)
-        return last_model(workspace, self.config)
-
-    def workspace_of(self, participant: str) -> Workspace:
-        """A simulator on LSL stands in for an amplifier in rehearsals, but never in a folder that has had real EEG."""
-        workspace, eeg = Workspace(self.visit.workspace.root, participant), self._acquisition.eeg
-        apart = self._simulating or bool(eeg and eeg.listing.is_simulated and not read_pointer(workspace).simulated)
-        return replace(workspace, simulated=apart)
-
-    @property
-    def unreadable(self) -> Notice | None:
-        """Why the participant's last model could not be resumed, for as long as its substitute is in use."""
-        notice, substitute = self._unreadable
-        return notice if self.models.loaded is substitute else None
 
     @property
     def amplifier_fits(self) -> bool:
@@ -130,12 +109,7 @@ class Service:
 
     def connect(self, inlet: Inlet) -> None:
         self.memory.is_real = not inlet.listing.is_simulated
-        if (workspace := self.workspace_of(self.visit.participant)) != self.visit.workspace:
-            self.calibrations.close()
-            kept = self.models.in_use if workspace.simulated else None
-            self._change_workspace(workspace)
-            self.resume(*((kept, None) if kept else self.last_model(workspace)))
-        else:
+        if not self.participants.follow_amplifier():
             self.visit.recorded.connect(inlet)
             self.models.fit()
         if (channels := eeg_names(inlet.source)) != self.channels:
@@ -161,7 +135,7 @@ class Service:
         self.signal.hear(decisions)
         self._answered |= bool(commands)
         if not (self.models.has_stimulus or self.calibrations.plan) or self.screen.is_stopped:
-            self._resting.add(inlet.source, samples, stamps)
+            self._resting.add(self.visit.id, inlet.source, samples, stamps)
         if session.pipeline:
             session.pipeline.catch_up()
             self.pace.note(self._world.clock() - began, len(decisions))
@@ -191,7 +165,7 @@ class Service:
         self.calibrations.step()
         if not self.calibrations.plan:
             self.visit.keep_private()
-        self._remember()
+        self.participants.remember()
         if self._world.stand_in:
             self._world.stand_in.follow(self.shown_settings, self._answered, self.screen.is_stopped)
         self._answered = False
@@ -241,52 +215,13 @@ class Service:
             self.output.marker(marker, now if shown is None else shown, calibrating, private)
             self.calibrations.add_marker(marker)
 
-    def change_participant(self, name: str) -> None:
-        """Nothing of the last participant carries over. The same name starts a new file if recording had stopped.
-
-        Whoever follows an unnamed person is a new visitor, even if they give no name either.
-        """
-        self.calibrations.refuse_if_active()
-        if (workspace := self.workspace_of(name)) != self.visit.workspace or not workspace.is_named:
-            self._change_workspace(workspace)
-            self.resume(*(self._model_to_begin_with(workspace) if self._untrained else (None, None)))
-        elif self.visit.recording.state == "stopped":
-            self._record_anew()
-
-    def identify(self, same_person: bool) -> None:
-        if same_person:
-            self.memory.vouch()
-        else:
-            self.calibrations.refuse_if_active()
-            self.memory.restore()
-            self.change_participant(DEFAULT_PARTICIPANT)
-
-    def resume(self, stored: StoredModel | None, unreadable: Notice | None = None, checked: bool = False) -> None:
-        """Begin with this model, or with none. If `checked`, one that does not fit the amplifier is refused."""
-        if (plan := self.calibrations.plan) and plan.start:
-            raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
-        self.models.use(stored, checked)
-        self._unreadable = unreadable, self.models.loaded
-        self._remember()
-        if stored:
-            self.calibrations.note_loaded(stored.path)
-        if stored and stored.path:
-            log.info("%s goes on with %s.", self.visit.participant, stored.path)
-
-    def load(self, stored: StoredModel) -> None:
-        self.resume(stored, checked=True)
-        self.memory.note_choice(stored, self.visit.workspace)
-
-    def revert(self, earlier: StoredModel) -> None:
-        """`earlier` has the path of the learned model whose place it takes."""
-        self.load(earlier)
-        self.memory.restore()
-
     def suited_targets(self, refresh_hz: float = 0.0) -> Callable[[], Targets]:
         """Copies the resting EEG now, and leaves the choice to another thread."""
         shown, screen = self.shown_settings, self.screen.status
         refresh_hz = refresh_hz or (screen.refresh_hz if screen else 0.0)
-        return self._resting.chooser(self.visit.session.source, shown.targets if shown else {}, refresh_hz)
+        return self._resting.chooser(
+            self.visit.id, self.visit.session.source, shown.targets if shown else {}, refresh_hz
+        )
 
     def uncalibrated(self, targets: Targets) -> Model:
         own = {name: value for name, value in self.config.changes.items() if name != "paradigm"}
@@ -323,10 +258,10 @@ class Service:
             start = self.models.in_use
         plan = make_plan(protocol, self.config.changes, path, options, start, self.config.classifier)
         if participant != self.visit.participant:
-            self.change_participant(participant)
+            self.participants.change(participant)
         if self.visit.records_only_calibrations:
             is_in_use = start is not None and start is self.models.in_use
-            self._record_anew(calibrating=True)
+            self.participants.record_anew(calibrating=True)
             plan = replace(plan, start=self.models.in_use) if is_in_use else plan
         return self.calibrations.start(plan)
 
@@ -335,46 +270,8 @@ class Service:
         self.calibrations.refuse_if_active()
         offer = self.calibrations.offers.find(recording)
         if not self.visit.workspace.is_named and offer.status.participant != self.visit.participant:
-            self.change_participant(offer.status.participant)
+            self.participants.change(offer.status.participant)
         return self.calibrations.recover(offer)
-
-    def simulate(self) -> None:
-        """Simulated EEG is filed apart, so that no real person's model learns from it."""
-        if (stand_in := self._world.stand_in) is None:
-            raise UserError("This service has no simulator. Run `realtime-spd start --simulate`.")
-        if self.channels or stand_in.player:
-            raise UserError("This service has had an amplifier. Stop it, and run `realtime-spd start --simulate`.")
-        self.change_participant(SIMULATED_PARTICIPANT)
-        self._simulating = True
-        stand_in.switch_on()
-
-    def _model_to_begin_with(self, workspace: Workspace) -> Resumed:
-        if self.config.resume:
-            return self.last_model(workspace)
-        return StoredModel(self._untrained) if self._untrained else None, None
-
-    def _change_workspace(self, workspace: Workspace) -> None:
-        self.memory.save()
-        self._begin_recording(workspace)
-        self.visit.id = new_visit_id()
-        self.models.forget_mode()
-        self.output.commands.clear()
-        self._resting, self.calibrations.progress = RestingSignal(), None
-
-    def _record_anew(self, calibrating: bool = False) -> None:
-        """A recording replays only from its start, so the model goes on in a new pipeline."""
-        kept, pipeline = self.models.in_use, self.visit.session.pipeline
-        self._begin_recording(self.visit.workspace, calibrating)
-        self.models.use(replace(kept, model=pipeline.adapted_model()) if kept and pipeline else kept, checked=False)
-        self.memory.carry_on(self.visit.session.pipeline)
-
-    def _begin_recording(self, workspace: Workspace, calibrating: bool = False) -> None:
-        self.visit.begin_anew(workspace, calibrating)
-        if self._acquisition.eeg:
-            self.visit.recorded.connect(self._acquisition.eeg)
-
-    def _remember(self) -> None:
-        self.memory.follow(self.visit.session.pipeline, self.models.loaded, self.visit.workspace)
 
     def _connected_eeg(self) -> Inlet:
         if self._acquisition.eeg is None:
