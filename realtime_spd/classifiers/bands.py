@@ -18,7 +18,7 @@ from .prior import towards_prior
 
 GUESS_WEIGHT = 0.5
 """A trial that the decoder labelled itself counts for this share of a cued one."""
-_PICKED_SHARE = 0.3  # Windows that fired a command exaggerate whatever noise made them fire, so they pull less.
+_PICKED_SHARE = 0.5  # Windows that fired a command exaggerate whatever noise made them fire, so they pull less.
 
 
 class BandDecoder(ClassDecoder):

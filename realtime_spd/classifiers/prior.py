@@ -27,7 +27,12 @@ def towards_prior(examples: Examples, chosen: Array) -> tuple[Array, float]:
     # A strong responder has the usual pattern at a larger size, and size is what a few trials can tell.
     known_part = np.nan_to_num(theirs)
     theirs = theirs * max(1.0, np.vdot(own, known_part) / (np.vdot(known_part, known_part) + 1e-12))
-    for label, shift, each in zip(known, np.nan_to_num(theirs - (own - own.mean(axis=0))), by_trial, strict=True):
+    shifts = np.nan_to_num(theirs - (own - own.mean(axis=0)))
+    # What differs by more than noise is the person's own, however much the others are worth (James and Stein).
+    noise = sum(each.var(axis=0).sum() / max(1, len(each) - 1) for each in by_trial) * (1 - 1 / len(known))
+    if (most := noise / (np.vdot(shifts, shifts) + 1e-12)) < 1 and min(map(len, by_trial)) > 1:
+        worth = min(worth, len(np.unique(trials)) / len(known) * most / (1 - most))
+    for label, shift, each in zip(known, shifts, by_trial, strict=True):
         logarithms[labels == label] += shift * worth / (worth + len(each))
     return logarithms, worth
 

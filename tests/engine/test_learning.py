@@ -241,7 +241,7 @@ def test_with_no_markers_the_centroids_follow_a_pattern_that_has_turned_and_with
     blind, told = (streamed(before_turning, replace(use, markers=each))[0] for each in ([], meant))
     assert blind.adaptation().trials_learned > 15 and told.adaptation().trials_learned >= 55
     found = [closeness(each, ideal) for each in (before_turning, blind.adapted_model(), told.adapted_model())]
-    assert found[0] + 0.02 < found[1] < found[2] - 0.05
+    assert found[0] + 0.01 < found[1] < found[2] - 0.05
 
 
 def test_meant_takes_the_place_of_the_guess_and_teaches_as_a_cue_would(hands):

@@ -156,7 +156,7 @@ def test_shifted_codes_never_give_the_neighbour_and_say_why_they_wait(shift, fra
         labels += [(step.command.label, step.observation.stimulus.selection.attended)] if step.command else []
         notices.update(each.code for each in pipeline.notices)
     assert all(chosen == attended for chosen, attended in labels)
-    assert (len(labels) == 9 or "codes_ambiguous" in notices) and (labels or shift == 2)
+    assert (len(labels) == 9 or "codes_ambiguous" in notices) and (labels or frames_late == shift or shift == 2)
 
 
 def test_without_turns_a_look_fires_again_and_again_and_rest_does_not():

@@ -36,7 +36,11 @@ class Aligner(AdaptivePart):
 
     def reset(self, saved: dict[str, Array]) -> None:
         self._recentering = Recentering(
-            self._setup.settings.adaptation, self._pace, self._model.reference, self._model.patterns
+            self._setup.settings.adaptation,
+            self._pace,
+            self._model.reference,
+            self._model.patterns,
+            self._model.info.idles,
         )
         self._noise = NoiseWatch(self._recent, self._setup.rate, self._pace, self._gate.limit)
         self._anchoring = Anchoring(self._setup, self._pace, self._gate, self._recentering, self._noise)

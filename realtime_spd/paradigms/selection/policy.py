@@ -182,7 +182,11 @@ class SelectionPolicy(Policy):
 
     def _is_ambiguous(self, best: Choice) -> bool:
         """Only the stimulus's onset parts a lag from a shifted code, and a wrong lag would spoil every selection."""
-        return self._rules.may_be_shifted and best.rival_share > _RIVAL_SHARES[self._lag.has_seen_shifts]
+        return (
+            self._rules.may_be_shifted
+            and best.attended > 0.5
+            and best.rival_share > _RIVAL_SHARES[self._lag.has_seen_shifts]
+        )
 
     def _conclude(self, turn: _Turn, standing: Standing) -> Standing:
         turn.concluded, best, present = True, standing.best, turn.look.present

@@ -11,6 +11,9 @@ from ...signal.observation import Observation, View
 from .attempts import Attempts
 from .dwell import Dwell
 
+_REST_MEMORY = 20.0  # In seconds.
+_LEAST_TRYING = 0.2
+
 
 class HoldingPolicy(Policy):
     """A decision's shares assume that the person is not idle. A command does not."""
@@ -22,13 +25,15 @@ class HoldingPolicy(Policy):
         self._classes, self._learner, self._labels = model.classes, learner, labels_by_marker(setup.class_markers)
         self._dwell = Dwell(model.settings.commands, model.threshold, setup.framing.hop_seconds, model.classes)
         self._attempts = Attempts(setup, self.commands_are_sure)
+        self._idles, self._lately_trying = model.info.idles, 0.5
+        self._lately_gain = min(1.0, setup.framing.hop_seconds / _REST_MEMORY)
         self._last: list[float] | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         decoder = self._learner.decoder
         assert isinstance(decoder, ClassDecoder)
         if view is None or not observation.skipped:
-            self._last = decoder.probabilities(view) if view else None
+            self._last = self._after_rest(decoder.probabilities(view)) if view else None
         if (probabilities := self._last) is None:
             self._dwell.step(None)
             return Belief(axis=self.axis(None))
@@ -36,6 +41,15 @@ class HoldingPolicy(Policy):
         shares = {name: each / trying for name, each in zip(self._classes, probabilities, strict=False)}
         command = fired and (self._classes[fired[0]], fired[1])
         return Belief(probabilities, shares, command, axis=self.axis(probabilities))
+
+    def _after_rest(self, probabilities: list[float]) -> list[float]:
+        """A calibration is half trying and half idle. Someone who has lately been idle is likelier to be so still."""
+        if not self._idles:
+            return probabilities
+        prior, trying = min(max(self._lately_trying, _LEAST_TRYING), 0.5), sum(probabilities)
+        scale = prior / (prior * trying + (1 - prior) * (1 - trying))
+        self._lately_trying += self._lately_gain * (trying - self._lately_trying)
+        return [scale * each for each in probabilities]
 
     def axis(self, probabilities: list[float] | None) -> float | None:
         """Take each window's probabilities in turn, and give the axis, if the paradigm has one."""
@@ -47,6 +61,7 @@ class HoldingPolicy(Policy):
 
     def reset(self) -> None:
         self._attempts.reset()
+        self._lately_trying = 0.5
 
     def episodes(self, step: Step) -> list[Episode]:
         return self._attempts.push(step, by_cues=True)
