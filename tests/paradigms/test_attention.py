@@ -46,7 +46,8 @@ def test_real_cvep_is_as_good_after_looking_away_as_before(data):
     pipeline = LivePipeline(train(build_dataset([code_run(path, CALIBRATION, CALIBRATION_SECONDS)], coarse))[0])
     use = code_run(path, slice(20, 40), TEST_SECONDS)
     before, learned = faults.answers(None, use, pipeline=pipeline), pipeline.adaptation()
-    away = later(code_run(path, slice(40, 100), TEST_SECONDS, 19, away=True), 1000)
+    # In trial 92 this person's EEG follows another item than the one that was cued.
+    away = later(code_run(path, slice(40, 92), TEST_SECONDS, 19, away=True), 1000)
     assert len(fired(pipeline, away)) <= 1
     assert abs(pipeline.adaptation().lag_ms - learned.lag_ms) < 5 and not pipeline.adaptation().fallbacks
     after = faults.answers(None, later(code_run(path, slice(5, 20), TEST_SECONDS), 2000), pipeline=pipeline)
