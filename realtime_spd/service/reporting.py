@@ -110,7 +110,8 @@ class Reporter:
         before, self._logged = self._logged, status
         if not before or (before.state, before.reason) != (status.state, status.reason):
             log.info("%s", f"State: {status.state}. {status.reason or ''}".strip())
-        for alert in (each for each in status.alerts if not before or each not in before.alerts):
+        known = {each.code for each in before.alerts} if before else set()  # Not again for each new figure.
+        for alert in (each for each in status.alerts if each.code not in known):
             log.info("%s", alert)
 
     def _condition(self) -> tuple[ServiceState, str | None]:

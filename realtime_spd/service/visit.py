@@ -19,7 +19,7 @@ from .workspace import DEFAULT_PARTICIPANT, Workspace
 
 log = logging.getLogger(__name__)
 
-_LOW_DISK_MEGABYTES = (500, 1000, 2000)  # The warning is given anew at each. The last is a day of c-VEP.
+_LOW_DISK_MEGABYTES = (500, 1000, 2000)  # The warning names the next one up. The last is a day of c-VEP.
 _PRIVATE = "the communicator records only calibrations, unless --record is given"
 
 
