@@ -50,10 +50,16 @@ def test_a_stop_after_a_number_gets_its_space_unless_a_digit_follows_at_once(tal
     )
 
 
-def test_a_spoken_phrase_leaves_the_draft_alone_and_is_shown_until_the_next_choice(talk):
+def test_a_spoken_phrase_leaves_the_draft_alone_and_is_shown_until_more_is_written(talk):
     choose(talk, "I", "Space", *"WAN", "More")
     assert talk.choose("Wait") == talk.said == talk.notebook.history[-1] == "Please wait, I am writing."
     assert choose(talk, "Letters", "T") == "I WANT" and not talk.said
+
+
+def test_the_carer_who_was_called_can_read_the_phrase_that_came_before_the_call(talk):
+    choose(talk, "More", "Pain", "Letters", "Call", "Sleep")
+    talk.adjust(calling=False)
+    assert talk.said == "I am in pain."
 
 
 def test_a_call_is_ended_only_by_a_carer_or_by_its_own_key_far_from_call(talk):
@@ -118,6 +124,9 @@ def test_the_console_plays_the_call_through_the_systems_player(tmp_path, monkeyp
     chime()
     rate, sound = wavfile.read(tmp_path / "heard.wav")
     assert len(sound) == rate and sound.max() > 25000
+    player.write_text("#!/bin/sh\nexit 1\n")
+    with pytest.raises(OSError, match="status 1"):
+        chime()
     monkeypatch.setattr(playsound3, "AVAILABLE_BACKENDS", [])
     assert "Install" in why_silent()
 

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from processes import wait_for
 from scripted import ScriptedService, console_of
 
+from realtime_spd.apps.console import talk
+
 from .conftest import accept, drive, markers, press
 from .test_participant import CUT, SMALLEST_TEXT
 
@@ -84,10 +86,12 @@ def test_it_falls_asleep_by_itself_when_nothing_is_chosen_even_with_a_bad_signal
 ):
     service.seat(tmp_path, stimulus=STIMULI["codes"] | {"seconds": 21}, signal={"state": "bad_signal"})
     begin(page := visit(url + "talk", hz=60))
-    select(service, page, "W", "Call")
+    select(service, page, "W", "More", "Pain", "Call")
     wait_for(lambda: page.locator(".cell").count() == 1 or not drive(page, [30] * 10), "it to sleep")
     expect(page.locator("#line")).to_be_in_viewport(ratio=1)
     assert page.locator("#line").inner_text() == "W"
+    for words in ("I am in pain.", "follow the sun"):
+        expect(page.get_by_text(words)).to_be_in_viewport()
 
 
 def test_a_carer_tries_a_board_with_the_keyboard_and_no_model(service, url, visit, tmp_path):
@@ -156,6 +160,33 @@ def test_a_call_sounds_with_no_page_and_a_carer_ends_it_while_the_program_is_dow
         restarted.seat(tmp_path)
         with console_of(restarted, port=urlsplit(url).port):
             wait_for(lambda: not is_calling(), "the console to be told")
+
+
+def test_a_tab_that_draws_no_frames_stops_chiming_when_the_call_is_ended_elsewhere(service, url, visit, tmp_path):
+    service.seat(tmp_path)
+    press(page := visit(url + "talk"), "Try with the keyboard")
+    page.evaluate("""async () => Object.defineProperty((await import("/pages/talk/alarm.js")).Alarm.prototype,
+        "ringing", { set: (on) => (window.ringing = on) }) && null""")
+    page.locator("[data-item=Call]").click()
+    wait_for(lambda: page.evaluate("window.ringing"), "the chime")
+    page.evaluate("() => new Promise((stopped) => (window.requestAnimationFrame = () => stopped()))")
+    urlopen(url + "talk/adjust", b'{"calling": false}').close()
+    wait_for(lambda: not page.evaluate("window.ringing"), "the chime to end")
+
+
+def test_a_chime_that_fails_is_reported_and_tried_again(service, url, tmp_path, monkeypatch):
+    def fail():
+        raise RuntimeError("no sound device")
+
+    def why_silent():
+        return json.load(urlopen(url + "talk/view"))["why_silent"]
+
+    service.seat(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(talk, "chime", fail)
+        urlopen(url + "talk/adjust", b'{"calling": true}').close()
+        wait_for(lambda: "no sound device" in (why_silent() or ""), "the failure to be reported")
+    wait_for(lambda: not why_silent(), "a chime that works")
 
 
 def test_consent_leads_a_new_tab_past_the_guide_and_ends_with_the_stop_key(service, url, visit, tmp_path):

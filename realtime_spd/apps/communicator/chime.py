@@ -19,11 +19,12 @@ def why_silent() -> str | None:
 
 
 def chime() -> None:
-    """Play two falling notes, and return when they have ended."""
+    """Play two falling notes, and return when they have ended. Raises if they could not be played."""
     from playsound3 import playsound
 
     times = np.arange(_NOTE_SECONDS * _RATE) / _RATE
     notes = np.concatenate([np.sin(2 * np.pi * hertz * times) * np.exp(-5 * times) for hertz in _NOTES_HZ])
     with tempfile.TemporaryDirectory() as folder:
         wavfile.write(path := Path(folder, "call.wav"), _RATE, (30000 * notes).astype(np.int16))
-        playsound(path)
+        if status := playsound(path).subprocess.wait():
+            raise OSError(f"the sound player ended with status {status}")

@@ -18,13 +18,14 @@ from .ways_out import with_ways_out
 from .words import Predictor
 
 _UNDO_STEPS = 50
+_SAY_NOTHING_NEW = ("board", "sleep", "call", "end call")  # After "I am in pain" and Call, the carer must see why.
 
 
 class Conversation:
     """`offer` is the next selection's, or None if no board at all can be read. `problems` are for the carer.
 
     `sheet` changes whenever the text is put away or replaced, and not when it is edited by a selection. `said` is the
-    phrase that the last choice spoke. The page shows it, since it is not in the text.
+    phrase that was last spoken. It is not in the text, so the page shows it until the person goes on to say more.
     """
 
     def __init__(self, folder: Path, stored: bool = True) -> None:
@@ -46,7 +47,8 @@ class Conversation:
         elif item:
             self.sleep.restart()
             speech = self._act(item)
-            self.said = item.text if item.action == "say" else ""
+            if item.action not in _SAY_NOTHING_NEW:
+                self.said = item.text if item.action == "say" else ""
         self.refresh()
         return speech
 

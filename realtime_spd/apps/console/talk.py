@@ -46,6 +46,7 @@ class _Talk:
         self._stored: dict[Path, Conversation] = {}  # One may hold text that could not be saved yet.
         self._visit: Visit | None = None
         self._conversation: Conversation | None = None
+        self._chime_failure: str | None = None
 
     @property
     def _current(self) -> Conversation | None:
@@ -86,15 +87,21 @@ class _Talk:
         async def ring() -> None:
             while True:
                 if self._current and self._current.notebook.state.calling and not why_silent():
-                    try:
-                        await asyncio.to_thread(chime)
-                    except OSError as error:
-                        log.warning("The communicator calls for attention, and cannot be heard: %s", error)
+                    await self._chime()
                 await asyncio.sleep(_BETWEEN_CHIMES_SECONDS)
 
         task = asyncio.create_task(ring())
         yield
         task.cancel()
+
+    async def _chime(self) -> None:
+        try:
+            await asyncio.to_thread(chime)
+            self._chime_failure = None
+        except Exception as error:  # Each system's player fails in its own way, and none may silence later calls.
+            if not self._chime_failure:
+                log.warning("The communicator calls for attention, and cannot be heard: %s", error)
+            self._chime_failure = f"The last chime failed ({error}). Check the loudspeaker."
 
     async def _answer(self, act: Callable[[Conversation], str | None]) -> web.Response:
         def work(conversation: Conversation) -> dict[str, Any]:
@@ -136,7 +143,7 @@ class _Talk:
             "turn": hashlib.sha256(msgspec.json.encode(shown)).hexdigest()[:16],
             "said": conversation.said,
             "problems": conversation.problems,
-            "why_silent": why_silent(),
+            "why_silent": why_silent() or self._chime_failure,
             "languages": notebook.languages(),
             **msgspec.to_builtins(self._visit),
         }

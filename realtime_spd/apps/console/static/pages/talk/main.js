@@ -134,6 +134,8 @@ function show(id, shown) {
   if (byId(id).hidden === Boolean(shown)) byId(id).hidden = !shown;
 }
 
+const isCalling = () => Boolean(view?.calling) && !silenced;
+
 function render(frameMs) {
   requestAnimationFrame(render);
   resume();
@@ -148,15 +150,14 @@ function render(frameMs) {
 
   const notices = selecting ? noticesOf(link, notice("error", screen.problem), ...ownNotices()) : ownNotices();
   const banner = mode ? held || steady.of(notices) : "";
-  const calling = Boolean(view?.calling) && !silenced;
+  const calling = isCalling();
   const paper = mode || view?.text;
   const shown = { message: !mode, stage: mode, settings: mode, safety: mode === "eeg", banner, calling, paper };
   for (const [id, on] of Object.entries({ ...shown, guide: !selecting })) show(id, on);
   setText("banner", banner);
   showText(view?.text ?? "");
-  const said = view?.said && `“${view.said}”`;
-  setText("hint", (mode && (said || HINTS[view?.asleep ? "asleep" : mode] || describePlayer(link.status))) ?? "");
-  byId("hint").classList.toggle("said", Boolean(said));
+  setText("said", view?.said ? `“${view.said}”` : "");
+  setText("hint", (mode && (HINTS[view?.asleep ? "asleep" : mode] || describePlayer(link.status))) ?? "");
   document.body.classList.toggle("asleep", Boolean(mode && view?.asleep));
   document.body.classList.toggle("calling", calling);
   alarm.ringing = calling;
@@ -221,6 +222,7 @@ document.addEventListener("visibilitychange", () => {
   noteConsent();
   if (silenced) endCall();
   await ask("view");
+  alarm.ringing = isCalling(); // A hidden tab draws no frames, and would chime on after another tab had ended the call.
   setTimeout(refresh, REFRESH_MS);
 })();
 requestAnimationFrame(render);
