@@ -234,6 +234,12 @@ def test_the_signal_the_notices_and_the_last_commands_come_first_also_on_a_page_
     assert page.locator("section:visible").count() == 4 and not service.asked("learning")
 
 
+def test_the_list_of_models_has_room_for_a_whole_name(page):
+    page.set_viewport_size({"width": 1100, "height": 700})
+    unfold(page, "earlier visits")
+    assert page.locator("#models").bounding_box()["width"] > 300
+
+
 def test_the_page_asks_about_another_person_and_goes_back_to_an_earlier_visit(service, page):
     service.replies["list"]["visits"] = [{"name": f"v{day}", "began": f"2031-03-0{day}T09:00:00"} for day in (5, 4)]
     service.set(asks_same_person=True)

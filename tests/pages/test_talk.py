@@ -106,6 +106,7 @@ def test_a_carer_tries_a_board_with_the_keyboard_and_no_model(service, url, visi
     wait_for(lambda: press(page, "Test the voice") or page.evaluate("spoken.pop()") == ["1, 2, 3", "en-US"], "a test")
     page.get_by_role("button", name="Try with the keyboard").click()
     page.evaluate("() => { const later = setTimeout; window.setTimeout = (act, ms) => later(act, ms / 10) }")
+    page.locator("#sheet").click()  # It takes the focus, and must not take the keys.
     page.keyboard.type("hi uz")
     for key in ("Backspace", "s", "ArrowLeft", "Enter"):
         page.keyboard.press(key)

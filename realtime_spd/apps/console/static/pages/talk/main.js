@@ -209,7 +209,8 @@ byId("board").onclick = ({ target }) => {
   if (item) chooseByHand(() => item);
 };
 addEventListener("keydown", (event) => {
-  if (mode !== "hand" || event.ctrlKey || event.metaKey || event.target !== document.body) return;
+  const pressesControl = event.target.matches("button, a") && ["Enter", " "].includes(event.key);
+  if (mode !== "hand" || event.ctrlKey || event.metaKey || pressesControl) return;
   chooseByHand(() => pointer.press(event.key, view));
 });
 document.addEventListener("visibilitychange", () => {
