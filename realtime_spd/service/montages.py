@@ -1,7 +1,7 @@
 """The names that the operator has given to each amplifier's channels, which the data folder remembers."""
 
+import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from ..errors import UserError, listing
 from ..interface.settings import Settings
-from ..io.files.writing import replace_file
+from ..io.files.writing import replace_file, write_atomically
 from ..io.lsl.inlet import Inlet
 from ..signal.eeg.channels import canonical, names_of
 from ..signal.eeg.stream import Channel, Source
+
+log = logging.getLogger(__name__)
 
 _LEFT_OUT = "-"
 
@@ -30,10 +32,8 @@ class Montages:
 
     def __init__(self, settings: Settings) -> None:
         self._path = None if settings.names else Path(settings.service.data_dir, "electrodes.json")
-        self._file, self._declared = _File(), Source("", 0, ())
-        if self._path:
-            with suppress(OSError, msgspec.DecodeError):
-                self._file = msgspec.json.decode(self._path.read_bytes(), type=_File)
+        self._file, self._declared = (self._path and _read(self._path)) or _File(), Source("", 0, ())
+        self._changed: dict[str, dict[str, str]] = {}
 
     def apply(self, inlet: Inlet) -> None:
         """To a new connection."""
@@ -52,12 +52,23 @@ class Montages:
         keys = [canonical(name) for name in names_of(source)]
         if doubled := [new for new in names.values() if keys.count(canonical(new)) > 1]:
             raise UserError(f"Two channels would be named {listing(dict.fromkeys(doubled))}. Give each its own name.")
-        self._file.amplifiers[inlet.listing.name] = chosen
+        self._file.amplifiers[inlet.listing.name] = self._changed[inlet.listing.name] = chosen
         inlet.source, inlet.assumes_names = source, False
 
     def save(self) -> None:
+        """The file is read again, since another player's service shares it. One that cannot be read is kept."""
         if self._path:
-            replace_file(self._path, msgspec.json.encode(self._file))
+            stored = _read(self._path)
+            content = msgspec.json.encode(_File((stored.amplifiers if stored else {}) | self._changed))
+            (replace_file if stored else write_atomically)(self._path, content)
+
+
+def _read(path: Path) -> _File | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_File) if path.exists() else None
+    except (OSError, msgspec.DecodeError) as error:
+        log.warning("The electrodes' names in %s cannot be read, so the amplifier's own are used: %s.", path, error)
+        return None
 
 
 def _renamed(source: Source, names: Mapping[str, str]) -> Source:

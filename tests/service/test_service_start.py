@@ -1,11 +1,13 @@
 """What a newcomer meets in the service: traces, offers, a second player and an overloaded machine."""
 
+import json
 import os
 import socket
 from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
+from simulated_lab import Amplifier
 from simulated_service import SimulatedService, lab_model
 from visits import Player
 
@@ -168,6 +170,16 @@ def test_electrodes_can_be_renamed_and_the_next_start_remembers_it(bench):
     assert [each["electrode"]["name"] for each in service.do("traces")["channels"]] == expected
     service.close()
     assert [each["name"] for each in bench.serve().do("channels")["channels"] if each["eeg"]] == expected
+
+
+def test_renaming_keeps_another_player_s_names_and_a_file_that_cannot_be_read(bench):
+    Amplifier(bench.lab, bench.person, "Other")
+    services = [bench.serve(participant=name, stream=name) for name in ("Amp", "Other")]
+    (path := bench.folder / "electrodes.json").write_text("half a file")
+    for service in services:
+        service.do("rename", names={"O1": "POz"})
+    assert json.loads(path.read_text())["amplifiers"] == {"Amp": {"O1": "POz"}, "Other": {"O1": "POz"}}
+    assert path.with_stem("electrodes-old").read_text() == "half a file"
 
 
 def test_any_channel_s_raw_samples_come_with_the_screen_s_markers(bench):
