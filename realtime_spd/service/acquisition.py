@@ -42,7 +42,7 @@ class Acquisition:
 
     def __init__(self, supervisor: StreamSupervisor, clock: Clock, settings: Settings) -> None:
         self.eeg: Inlet | None = None
-        self.markers = MarkerStreams(supervisor, clock)
+        self.markers = MarkerStreams(supervisor, clock, {*settings.codes.rows, *settings.codes.columns})
         self.montages = Montages(settings)
         self.recent = RecentSignal(1.0)
         self.signal_clock = SignalClock()

@@ -86,4 +86,4 @@ def _listen(acquisition: Acquisition, clock: Clock, sleep: Callable[[float], Non
             sleep(PULL_SECONDS)
         elif acquisition.pull(max(1, round(acquisition.eeg.source.rate * PULL_SECONDS / 2))) and not started:
             deadline, started = clock() + seconds, True
-        acquisition.markers.pull(acquisition.signal_clock.usual_age, lambda text: False, knows_cues=False)
+        acquisition.markers.pull(acquisition.signal_clock.usual_age, lambda text: False, task="none")

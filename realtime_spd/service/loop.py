@@ -76,7 +76,7 @@ class LiveLoop:
 
     def _take_markers(self) -> None:
         service, age = self.service, self._acquisition.signal_clock.usual_age
-        for inlet, stamp, text, counts in self._acquisition.markers.pull(age, service.is_cue, service.knows_cues):
+        for inlet, stamp, text, counts in self._acquisition.markers.pull(age, service.is_cue, service.task):
             service.visit.recorded.record_outside_marker(inlet, stamp, text)
             if counts and math.isfinite(stamp):
                 service.take_marker(Marker(stamp + inlet.clock_offset, text))

@@ -4,9 +4,9 @@ import logging
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..errors import UserError, listing
 from ..interface.notices import Notice
@@ -25,7 +25,11 @@ _MOST_KINDS_COUNTED = 100
 _MOST_HELD = 10_000
 # Markers that are meant for a decoder, though they cue no class: ours, and those of the spellers that we translate.
 _FOR_A_DECODER = re.compile(r"(flash|light|attend|prior|meant|patch):|p300,|(select|trying|trial started)$")
-_CODE = re.compile(r"(stimulus/)?[a-z]? ?\d+")
+_CODE = re.compile(r"(?:stimulus/)?[a-z]? ?(\d{1,9})")
+_FEWEST_TRIALS, _MOST_KINDS_OF_CUES = 4, 24
+
+Task = Literal["none", "following", "own"]
+"""The service has no model, or follows cues that the user may have described wrongly, or knows its cues."""
 
 
 @dataclass(eq=False)
@@ -49,6 +53,12 @@ class MarkerStream:
         return self.name, self.inlet.listing.host
 
     @property
+    def runs_trials(self) -> bool:
+        """An experiment has few markers, and gives at least two of them again and again."""
+        repeated = sum(count >= _FEWEST_TRIALS for count in self.seen.values())
+        return repeated >= 2 and len(self.seen) <= _MOST_KINDS_OF_CUES
+
+    @property
     def clock_problem(self) -> Notice | None:
         """Cues are placed by timestamp, so markers must look as old on arrival as the EEG does."""
         if self.skew is None or self.skew <= CLOCK_TOLERANCE_SECONDS:
@@ -69,13 +79,14 @@ class MarkerStreams:
     """A lab's network carries other programs' markers too, so a stream is taken only once it is known to belong.
 
     It belongs if the user names it, if it is the amplifier's own, or once it sends a cue. If several programs send
-    cues, none counts until the user chooses: two sets would label one signal twice.
+    cues, none counts until the user chooses: two sets would label one signal twice. While the cues are not known, a
+    stream that runs trials is taken too, since a calibration cannot be trained later without its cues.
     """
 
-    def __init__(self, supervisor: StreamSupervisor, clock: Clock) -> None:
+    def __init__(self, supervisor: StreamSupervisor, clock: Clock, speller_codes: Collection[int]) -> None:
         self.open: list[MarkerStream] = []
         self.amplifier: StreamListing | None = None
-        self._supervisor, self._clock = supervisor, clock
+        self._supervisor, self._clock, self._speller_codes = supervisor, clock, speller_codes
         self._overflowed = 0
 
     @property
@@ -97,8 +108,8 @@ class MarkerStreams:
             raise UserError(f"No marker stream is named {name}. Open: {listing(each.name for each in self.open)}.")
         self._supervisor.markers.wanted = name
 
-    def pull(self, eeg_age: float, is_cue: Callable[[str], bool], knows_cues: bool) -> list[Arrival]:
-        """The markers to record. While the service does not know its cues, it has no reason to doubt a lone stream."""
+    def pull(self, eeg_age: float, is_cue: Callable[[str], bool], task: Task) -> list[Arrival]:
+        """The markers to record."""
         while not self._supervisor.markers.new.empty():
             self.open.append(stream := MarkerStream(self._supervisor.markers.new.get()))
             log.info("Reading markers from %s.", stream.name)
@@ -108,13 +119,13 @@ class MarkerStreams:
             stream.taken |= self._is_own(stream) or (wanted and self._wanted is not None)
             for stamp, text in self._read(stream, eeg_age):
                 stream.gives_cues = stream.gives_cues or (wanted and is_cue(text))
-                stream.taken = stream.taken or stream.gives_cues or (wanted and self._belongs(text, knows_cues))
+                stream.taken = stream.taken or stream.gives_cues or (wanted and self._belongs(stream, text, task))
                 if stream.taken:
-                    arrivals += self._release(stream)
+                    arrivals += self._release(stream, task)
                     arrivals.append(Arrival(stream.inlet, stamp, text, wanted and self._counts(stream)))
                 else:
                     stream.held.append((stamp, text))
-            arrivals += self._release(stream) if stream.taken else []
+            arrivals += self._release(stream, task) if stream.taken else []
         return arrivals
 
     def clock_problem(self) -> Notice | None:
@@ -132,6 +143,10 @@ class MarkerStreams:
     def forget_cue_givers(self) -> None:
         for stream in self.open:
             stream.gives_cues = False
+
+    def forget_held(self) -> None:
+        for stream in self.open:
+            stream.held.clear()
 
     def notices(self) -> list[Notice | None]:
         problem = self._supervisor.markers.problem
@@ -169,15 +184,19 @@ class MarkerStreams:
     def _is_own(self, stream: MarkerStream) -> bool:
         return self.amplifier is not None and is_amplifiers_own(stream.inlet.listing, self.amplifier)
 
-    def _belongs(self, text: str, knows_cues: bool) -> bool:
-        alone = len({stream.program for stream in self.open if not self._is_own(stream)}) == 1
-        key = marker_key(text)
-        # Any two of these three leave little doubt.
-        signs = alone + (not knows_cues) + bool(_CODE.fullmatch(key))
-        return bool(_FOR_A_DECODER.match(key)) or signs >= 2
+    def _belongs(self, stream: MarkerStream, text: str, task: Task) -> bool:
+        code = _CODE.fullmatch(key := marker_key(text))
+        if _FOR_A_DECODER.match(key) or (code and int(code[1]) in self._speller_codes):
+            return True
+        if task == "own" or self.cue_givers:
+            return False
+        alone = all(each.program == stream.program or self._is_own(each) for each in self.open)
+        return stream.runs_trials or bool(task == "following" and alone and code)
 
     def _counts(self, stream: MarkerStream) -> bool:
         return not stream.gives_cues or {each.program for each in self.cue_givers} == {stream.program}
 
-    def _release(self, stream: MarkerStream) -> list[Arrival]:
-        return [Arrival(stream.inlet, *stream.held.popleft(), False) for _ in range(len(stream.held))]
+    def _release(self, stream: MarkerStream, task: Task) -> list[Arrival]:
+        """Held markers come too late for a model or a calibration. With neither, they are the recording's cues."""
+        counts = task == "none" and stream in self.in_use and self._counts(stream)
+        return [Arrival(stream.inlet, *stream.held.popleft(), counts) for _ in range(len(stream.held))]

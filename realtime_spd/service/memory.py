@@ -170,15 +170,17 @@ class Memory:
             # Until something new has been learned from a model, the pointer goes on naming what was learned earlier.
             before = read_pointer(subject.workspace)
             earlier = before.learned if before.model == _origin(subject.stored, subject.workspace) else None
-            self._point_to(subject.stored, subject.workspace, subject.path.name if subject.owns_file else earlier)
+            learned = subject.path.name if subject.owns_file else earlier
+            self._point_to(subject.stored, subject.workspace, learned, taught=bool(model) and not anew)
             self._problem = None
         except (UserError, OSError) as error:
             self._problem, subject.changed = LEARNING_NOT_SAVED(why=str(error)), True
 
-    def _point_to(self, stored: StoredModel, workspace: Workspace, learned: str | None) -> None:
+    def _point_to(self, stored: StoredModel, workspace: Workspace, learned: str | None, taught: bool = False) -> None:
         if not is_at_chance(stored.model):
-            simulated = read_pointer(workspace).simulated and not self.is_real
-            pointer = Pointer(_origin(stored, workspace), learned, simulated, time.time())
+            simulated = (before := read_pointer(workspace)).simulated and not self.is_real
+            rehearsed = simulated and (taught or before.rehearsed)
+            pointer = Pointer(_origin(stored, workspace), learned, simulated, time.time(), rehearsed)
             replace_file(workspace.last_used, msgspec.json.encode(pointer))
 
 

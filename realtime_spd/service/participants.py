@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..engine.portable import untrained_model
 from ..errors import UserError
 from ..interface.notices import Notice
+from ..interface.notices.service import MODEL_UNREADABLE
 from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager
 from .config import Config
@@ -13,7 +14,7 @@ from .dependencies import Dependencies
 from .memory import Memory
 from .models import Models
 from .output import Output
-from .stored import Resumed, StoredModel, last_model, read_pointer, with_earlier_learning
+from .stored import Resumed, StoredModel, last_model, read_pointer, read_stored, with_earlier_learning
 from .visit import Visit, new_visit_id
 from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
 
@@ -90,6 +91,24 @@ class Participants:
         self.resume(*((kept, None) if kept else self.last_model(workspace)))
         return True
 
+    def drop_rehearsal(self) -> None:
+        """At a folder's first real EEG, go back to the model as it was before a simulator on LSL taught it."""
+        workspace, loaded = self._visit.workspace, self._models.loaded
+        if not self._memory.is_real or workspace.simulated or self._calibrations.active:
+            return
+        pointer = read_pointer(workspace)
+        if not (loaded and loaded.path and pointer.rehearsed and pointer.learned == loaded.path.name):
+            return
+        if origin := workspace.origin_of(loaded.path):
+            try:
+                self.resume(stored := read_stored(origin, self._config))
+            except (UserError, OSError) as error:
+                self.resume(None, MODEL_UNREADABLE(participant=workspace.participant, why=str(error)))
+            else:
+                self._memory.note_choice(stored, workspace)
+        elif self._untrained:
+            self.resume(StoredModel(self._untrained))
+
     def simulate(self) -> None:
         """Simulated EEG is filed apart, so that no real person's model learns from it."""
         if (stand_in := self._world.stand_in) is None:
@@ -146,5 +165,6 @@ class Participants:
 
     def _begin_recording(self, workspace: Workspace, calibrating: bool = False) -> None:
         self._visit.begin_anew(workspace, calibrating)
+        self._acquisition.markers.forget_held()  # They are from the time of the last recording, and its participant.
         if self._acquisition.eeg:
             self._visit.recorded.connect(self._acquisition.eeg)

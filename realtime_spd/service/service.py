@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,11 @@ from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager
 from .calibration.plan import Options, make_plan
 from .calibration.progress import CalibrationProgress
-from .calibration.protocol import Protocol
+from .calibration.protocol import USUAL_CLASSES, Protocol
 from .checkup import advice_on
 from .config import Config
 from .dependencies import Dependencies
+from .marker_streams import Task
 from .memory import Memory
 from .models import Models
 from .offers import RestingSignal, Targets
@@ -73,6 +75,8 @@ class Service:
         )
         self.channels: list[str] = []
         self._spellers = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
+        given = (each if isinstance(each, list) else [each] for each in settings.classes.values())
+        self._usual_cues = {marker_key(str(each)) for each in chain(USUAL_CLASSES, settings.classes, *given)}
         self._resting = RestingSignal()
         self._answered = False
         parts = (self.visit, self.models, self.memory, self.output, self.calibrations)
@@ -112,6 +116,7 @@ class Service:
         if not self.participants.follow_amplifier():
             self.visit.recorded.connect(inlet)
             self.models.fit()
+            self.participants.drop_rehearsal()
         if (channels := eeg_names(inlet.source)) != self.channels:
             self.channels = channels
             for line in advice_on(channels):
@@ -175,10 +180,10 @@ class Service:
         self.memory.note_reset()
 
     @property
-    def knows_cues(self) -> bool:
-        """Not while it follows another program's, which the user may have described wrongly."""
-        plan = self.calibrations.plan
-        return not plan.options.follow if plan else self.models.in_use is not None
+    def task(self) -> Task:
+        if plan := self.calibrations.plan:
+            return "following" if plan.options.follow else "own"
+        return "own" if self.models.in_use else "none"
 
     def is_cue(self, text: str) -> bool:
         if plan := self.calibrations.plan:
@@ -187,7 +192,7 @@ class Service:
             info = stored.model.info
             is_class = marker_key(text) in labels_by_marker(info.class_markers)
             return is_class or paradigm_of(info.settings).is_stimulus(text)
-        return False
+        return marker_key(text) in self._usual_cues
 
     def take_marker(self, marker: Marker) -> None:
         """One from a marker stream. Other spellers' markers are translated into ours."""

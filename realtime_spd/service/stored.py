@@ -56,13 +56,15 @@ class Pointer(Struct, frozen=True):
     """`last-used.json`: the `model` that was loaded, and what has been `learned` from it.
 
     A file in the participant's folder is given by its name, so that the folder can be moved. `noted` is in Unix
-    time. `simulated` is true until the folder has had EEG from a real amplifier.
+    time. `simulated` is true until the folder has had EEG from a real amplifier, and until then it is `rehearsed`
+    once a model has learned from a simulator.
     """
 
     model: str | None = None
     learned: str | None = None
     simulated: bool = True
     noted: float = math.inf
+    rehearsed: bool = False
     version: Literal[1, 2] = 2
 
 

@@ -268,3 +268,25 @@ def test_a_simulated_visit_leaves_a_real_person_s_folder_alone(bench, calibrated
     assert load_model(bench.folder / "simulated" / "p1" / "rehearsal.learned.npz").info.simulated
     bench.replace_amplifier()
     assert bench.serve().status["in_use"]["name"] == "monday.learned"
+
+
+def test_a_real_person_does_not_go_on_with_what_a_simulator_on_lsl_taught_their_model(bench, calibrated):
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    visit(bench)
+    assert visit(bench) != lab_model().id
+    bench.replace_amplifier()
+    assert visit(bench) == lab_model().id
+    assert bench.serve().status["adaptation"]["trials_learned"] == 4
+
+
+def test_nor_with_what_it_taught_an_uncalibrated_model(bench):
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    bench.serve(targets=TARGETS, settle=15).close()
+    bench.replace_amplifier()
+    assert models(bench) == ["uncalibrated.learned"] and bench.serve(targets=TARGETS).status["in_use"]["name"] is None
+
+
+def test_real_learning_is_not_taken_for_a_simulator_s_when_the_note_is_missing(bench, calibrated):
+    visit(bench)
+    (bench.folder / "p1" / "last-used.json").unlink()
+    assert bench.serve().status["adaptation"]["trials_learned"] == 4

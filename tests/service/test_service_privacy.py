@@ -118,6 +118,42 @@ def test_another_program_s_markers_are_recorded_only_once_they_are_known_to_belo
     assert b"level 1 loaded" in kept and b"eyes closed" in kept and b"ZORBLAT" not in kept
 
 
+@pytest.mark.parametrize(("has_model", "texts"), [(False, ["ZORBLAT"] * 9 + ["4711"]), (True, ["4711", "ZORBLAT"] * 5)])
+def test_an_unrelated_stream_is_not_recorded_for_being_the_only_one(bench, has_model, texts):
+    diary, service = MarkerProgram(bench.lab, "Diary"), bench.serve(lab_model() if has_model else None, record=True)
+    for text in texts:
+        diary.send(text)
+        service.run(0.2)
+    assert service.alerts == ["markers_not_taken"]
+    service.close()
+    assert b"ZORBLAT" not in on_disk(bench.folder)
+
+
+@pytest.mark.parametrize("texts", [["begin", "Left"], ["T1"], ["begin", *["769", "770"] * 5], ["feet", "tongue"] * 4])
+def test_an_experiment_that_is_recorded_with_no_model_keeps_all_its_cues(bench, texts):
+    diary, program = MarkerProgram(bench.lab, "Diary"), MarkerProgram(bench.lab)
+    service, sent = bench.serve(record=True, classes={"fists": "T1"}), []
+    diary.send("ZORBLAT")
+    for text in texts:
+        program.send(text)
+        sent.append((pytest.approx(bench.lab.now), text))
+        service.run(1)
+    service.close()
+    assert [(each.time, each.text) for each in read_recording(recorded(bench).path).markers] == sent
+    assert b"ZORBLAT" not in on_disk(bench.folder)
+
+
+def test_markers_that_were_held_for_one_participant_stay_out_of_the_next_one_s_recording(bench):
+    program, service = MarkerProgram(bench.lab), bench.serve(record=True)
+    program.send("ZORBLAT")
+    service.run(0.2)
+    service.do("participant", name="p2")
+    program.send("left")
+    service.run(0.2)
+    service.close()
+    assert b"PsychoPy" in on_disk(bench.folder / "p2") and b"ZORBLAT" not in on_disk(bench.folder)
+
+
 def test_cues_from_two_programs_teach_nothing_until_one_is_chosen(bench):
     first, second = MarkerProgram(bench.lab, "Rig 1"), MarkerProgram(bench.lab, "Rig 2")
     service = bench.serve(lab_model(), adaptation={"mode": "supervised"})

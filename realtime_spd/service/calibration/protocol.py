@@ -24,7 +24,7 @@ from ...interface.settings import (
 from ...signal.eeg.trials import FREE_REST, PHASE_MARKERS, VOID, class_markers, marker_key
 
 Seconds = Annotated[float, Meta(ge=0, le=600)]
-_USUAL_CLASSES = ("left", "right")
+USUAL_CLASSES = ("left", "right")
 _SHORTEST_STRETCH, _USUAL_STRETCH, _LONGEST_STRETCH = 20.0, 25.0, 30.0
 
 
@@ -81,7 +81,7 @@ class Protocol(Table, frozen=True):
     def class_names(self) -> tuple[str, ...]:
         if self.classes is not None:
             return self.classes
-        return (*self.targets, REST) if self.targets else _USUAL_CLASSES
+        return (*self.targets, REST) if self.targets else USUAL_CLASSES
 
     @property
     def total(self) -> int:
