@@ -6,18 +6,15 @@ import numpy as np
 import psutil
 from peer import PeerLoop
 from peer_paradigms import FlashPeer, FlickerPeer
-from scipy.linalg import lapack
 from subjects import model_for, next_day, person
 from tables import print_table
 
 from realtime_spd import Chunk
-from realtime_spd.classifiers import BUILT_IN
 from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.engine.portable import fitted_to, untrained_model
 from realtime_spd.engine.registry import with_overrides
 
 HOP = 12  # Samples, at 250 Hz.
-TURNS = 10
 NEVER_SURE = {"selection": {"confidence": 1 - 1e-16}}
 
 
@@ -64,27 +61,27 @@ def peers(loop, recording):
 
 
 def milliseconds(steps, calls):
-    """CPU time per call: the sides take turns. The mean counts, so that learning at a trial's end is paid for."""
-    turns = {name: [] for name in steps}
-    for _ in range(TURNS):
+    """CPU time per call. The sides take turns hop by hop, since a live decoder never finds a warm cache.
+
+    The mean counts, so that learning at a trial's end is paid for.
+    """
+    totals = dict.fromkeys(steps, 0.0)
+    for _ in range(calls):
         for name, step in steps.items():
             started = time.process_time()
-            for _ in range(calls):
-                step()
-            turns[name].append((time.process_time() - started) / calls * 1000)
-    return {name: float(np.mean(own)) for name, own in turns.items()}
+            step()
+            totals[name] += time.process_time() - started
+    return {name: 1000 * total / calls for name, total in totals.items()}
 
 
 def decision():
-    sizes, results = (8, 22, 64, 128), []
+    sizes, results = (22, 64, 128), []
     for channels in sizes:
-        recording, matrix = next_day(channels), model_for(channels, bank=False).reference[0]
-        steps = {name: ours(model_for(channels, decoder=name, bank=False), recording) for name in BUILT_IN}
+        recording = next_day(channels)
+        steps = {"tslda": ours(model_for(channels, bank=False), recording)}
         steps |= {"Peer": peers(PeerLoop("oas", channels, 250), recording)}
         steps |= {"Peer, plain covariance": peers(PeerLoop("scm", channels, 250), recording)}
-        steps |= {"One eigendecomposition": lambda matrix=matrix: lapack.dsyevd(matrix)}
-        # Whole seconds of signal, so that every turn includes the mean's pooled step.
-        results.append(milliseconds(steps, 84))
+        results.append(milliseconds(steps, 420))
     rows = {name: [result[name] for result in results] for name in results[0]}
     for peer in ("Peer", "Peer, plain covariance"):
         rows[f"{peer} / tslda"] = [f"{result[peer] / result['tslda']:.1f}" for result in results]
@@ -93,11 +90,11 @@ def decision():
 
 def paradigms():
     cases = {}
-    for channels in (22, 64):
-        model = model_for(channels)
-        for estimator in ("oas", "scm"):
-            peer = PeerLoop(estimator, channels, 250, [band[:2] for band in model.info.setup().bands])
-            cases[f"Imagery with the bank, {channels} ch, peer with {estimator}"] = (model, next_day(channels), peer)
+    channels = 22
+    model = model_for(channels)
+    for estimator in ("oas", "scm"):
+        peer = PeerLoop(estimator, channels, 250, [band[:2] for band in model.info.setup().bands])
+        cases[f"Imagery with the bank, {channels} ch, peer with {estimator}"] = (model, next_day(channels), peer)
     flicker, flashes = next_day(8, paradigm="ssvep"), next_day(8, trials=2, paradigm="p300")
     untrained = fitted_to(untrained_model(person("ssvep", 8)[1]), flicker.source, "all")
     targets = list(untrained.settings.targets.values())
@@ -111,14 +108,14 @@ def paradigms():
     cases["P300, 8 ch"] = (speller, flashes, FlashPeer(8, 250))
     rows = {}
     for name, (model, recording, peer) in cases.items():
-        costs = milliseconds({"ours": ours(model, recording), "peer": peers(peer, recording)}, 42)
+        costs = milliseconds({"ours": ours(model, recording), "peer": peers(peer, recording)}, 420)
         rows[name] = [*costs.values(), f"{costs['peer'] / costs['ours']:.1f}"]
     print_table("CPU ms per hop", ["realtime-spd", "Peer", "Peer / realtime-spd"], rows)
 
 
 def window():
     recording = next_day(22, trials=30)
-    costs = milliseconds({f"{each} s": ours(model_for(22, window=each), recording) for each in (2, 20)}, 21 * 16)
+    costs = milliseconds({f"{each} s": ours(model_for(22, window=each), recording) for each in (2, 20)}, 3360)
     print_table("Window, 22 channels", list(costs), {"CPU ms per decision": costs.values()})
 
 

@@ -7,7 +7,7 @@ from signals import random_spd, setup_of
 from realtime_spd.engine.adaptation.part import Aligned, Step
 from realtime_spd.geometry import distance, invsqrtm, logm
 from realtime_spd.interface.settings import CommandSettings, Settings, SignalSettings
-from realtime_spd.paradigms.sustained.cue_teacher import CueTeacher
+from realtime_spd.paradigms.sustained.attempts import Attempts
 from realtime_spd.paradigms.sustained.dwell import Dwell
 from realtime_spd.signal.bandpass import Band, BandPass, ringing_seconds
 from realtime_spd.signal.covariance import SlidingProduct
@@ -150,13 +150,15 @@ def test_free_rest_is_cut_into_trials_up_to_the_next_phase():
 
 def test_a_cue_from_before_a_clock_reset_teaches_nothing_after_it():
     def lessons(times_before):
-        teacher = CueTeacher(setup_of())
-        teacher.mark(Marker(10.0, "left"))
+        attempts = Attempts(setup_of(), is_sure=False)
+        attempts.mark(Marker(10.0, "left"))
         aligned, times = Aligned("ok", view=View(np.eye(2), np.eye(2))), [*times_before, *np.arange(0, 20, 0.048)]
         return [
             each
             for time in times
-            for each in teacher.push(Step(Observation(time, 0, None, {}), aligned, [0.5, 0.5], None, None))
+            for each in attempts.push(
+                Step(Observation(time, 0, None, {}), aligned, [0.5, 0.5], None, None), by_cues=True
+            )
         ]
 
     assert len(lessons([])) == 1 and not lessons([10.5])
@@ -167,7 +169,9 @@ CORRELATED = np.array([[[0, 0.4], [0.4, 0]]])
 
 def followed(change, leaders, seconds=40):
     """The share of a steady change that the reference takes on, while these classes lead by turns."""
-    recentering = Recentering(setup_of(), 0.05, np.eye(2)[None], np.array([CORRELATED, -CORRELATED]))
+    recentering = Recentering(
+        setup_of().settings.adaptation, 0.05, np.eye(2)[None], np.array([CORRELATED, -CORRELATED])
+    )
     for hop in range(20 * seconds):
         recentering.add(
             change - logm(recentering.reference.mean), np.eye(2)[leaders[hop // 80 % len(leaders)]].tolist()
