@@ -8,7 +8,7 @@ from ..interface.settings import DecodingSettings
 from .bandpass import Band, ringing_seconds
 from .framing import Framing
 
-_RINGING_FADES_TO = 1e-3  # A band has stopped ringing at this share of a jolt's amplitude.
+_RINGING_FADES_TO = 5e-4  # A band has stopped ringing at this share of a jolt's amplitude.
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def person_of(paradigm, day):
 @cache
 def case(paradigm):
     """A model, and a run on another day."""
-    if paradigms()[paradigm].scoring == "selections":
+    if paradigm in ("p300", "cvep"):
         return selecting.speller(paradigm), faults.lagged(selecting.word(paradigm), 0.04)
     (earlier, settings), (later, _) = person_of(paradigm, 0), person_of(paradigm, 1)
     labels = earlier.response.usual_labels()

@@ -16,7 +16,7 @@ from realtime_spd.offline.evaluation.cross_validation import evaluate, evaluate_
 from realtime_spd.offline.evaluation.scoring.budget import likely_range
 from realtime_spd.offline.evaluation.scoring.verdicts import control_verdict
 from realtime_spd.offline.evaluation.summary import mixed_participants
-from realtime_spd.offline.evaluation.workflow import train_and_score
+from realtime_spd.offline.evaluation.workflow import start_of, train_and_score
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -93,12 +93,12 @@ def test_a_pool_is_scored_on_new_people_and_serves_one_at_another_rate(pool):
 
 
 def test_a_few_trials_go_further_from_a_pool(pool):
-    test, scores = newcomer(30, 1), {None: [], pool[0]: []}
+    test, scores = newcomer(30, 1), {"nothing": [], pool[0]: []}
     for day in (2, 3, 4):
         for start, own in scores.items():
-            dataset = build_dataset([newcomer(8, day)], COARSE, start_from=start and load_model(start))
+            dataset = build_dataset([newcomer(8, day)], COARSE, start_from=start_of(start, None))
             own.append(evaluate_model(train(dataset)[0], [test], {})[0].accuracy)
-    assert np.mean(scores[pool[0]]) > np.mean(scores[None]) + 0.02
+    assert np.mean(scores[pool[0]]) > np.mean(scores["nothing"]) + 0.02
 
 
 def test_a_start_with_other_classes_is_refused(pool):

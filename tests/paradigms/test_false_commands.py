@@ -162,7 +162,7 @@ def test_a_threshold_that_gains_no_hits_is_not_offered():
 
 
 def strong(day):
-    person = SimulatedParticipant(1, 9, 125, session=day)
+    person = SimulatedParticipant(1, session=day)
     person.response.skill = 0.9
     return person
 

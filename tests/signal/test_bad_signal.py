@@ -35,7 +35,11 @@ def test_non_finite_samples_poison_nothing(model, run, usual, samples, value, se
     samples[rows(10, 10 + seconds)] = value
     decisions = decode(model, samples)
     assert states(decisions, 12.5 + seconds) == {"ok"}
-    assert agreement(between(decisions, 15), between(usual, 15)) > 0.97
+    # Between trials the two classes are level, so there a label flips at the least change in the reference.
+    ours, theirs = (np.array([d.probabilities["left"] for d in between(each, 15)]) for each in (decisions, usual))
+    assert np.abs(ours - theirs).mean() < 0.03 and np.all(
+        ((ours > 0.5) == (theirs > 0.5)) | (np.abs(theirs - 0.5) < 0.15)
+    )
     if seconds == 1:
         assert states(decisions, 10.2, 13) == {"bad_signal"}
 

@@ -22,7 +22,7 @@ from .rules import Rules
 from .tally import Choice, Comparison, Tally
 
 _LATE_AFTER = 2.0  # No command is sent on a stimulus that is decoded this much later than usual.
-_GIVES_UP_AT = 5.0  # Evidence is dropped once a look that begins only now is this many times likelier.
+_GIVES_UP_AT = 5.0  # A new look is weighed once one that begins only now is this many times likelier.
 _OVERRUN = 5.0  # An announced selection lapses when its stimulus has run on for this long past its limit.
 _RIVAL_SHARES = (0.0025, 0.0002)  # The most that is allowed, before and after shifted codes have been seen.
 _SURE = 0.99  # That some item is attended.
@@ -56,11 +56,16 @@ class _Look:
 
 @dataclass
 class _Turn:
-    """A selection under way. It takes no more evidence from `full_at` on, and is `answered` once its command is out."""
+    """A selection under way. It takes no more evidence from `full_at` on, and is `answered` once its command is out.
+
+    `whole` is a look that lasts the whole turn, and `late` one that began after that had lost. `look` leads.
+    """
 
     selection: Selection
     announced: bool
+    whole: _Look
     look: _Look
+    late: _Look | None = None
     newest: float = -math.inf
     views: list[View] = field(default_factory=list)
     size: float = 0.0
@@ -128,9 +133,8 @@ class SelectionPolicy(Policy):
         announced = is_new and (selection.announced or resumed is not None or self._rules.needs_turns)
         if before and not before.concluded:
             self._note_attention(before)
-        self._turn = _Turn(
-            selection, announced, self._new_look(showing, IN_A_TURN if announced else AT_ANY_MOMENT, is_new)
-        )
+        look = self._new_look(showing, IN_A_TURN if announced else AT_ANY_MOMENT, is_new)
+        self._turn = _Turn(selection, announced, look, look)
         if resumed and resumed.answered and not selection.announced:
             self._turn.answered, self._turn.concluded, self._turn.size = True, True, resumed.size
         return self._turn
@@ -141,15 +145,16 @@ class SelectionPolicy(Policy):
         return _Look(tally, attending, self._attention.present)
 
     def _add(self, turn: _Turn, showing: Showing, view: View | None, compared: Comparison | None) -> None:
-        if (
-            showing.cut != turn.look.tally.cut
-        ):  # The last selection moved the lag after this one's signal was first cut.
-            turn.look = self._new_look(showing, turn.look.attending, True)
-        elif self._has_lost(turn.look):
-            turn.look = self._new_look(showing, AT_ANY_MOMENT, turn.announced)
-        look = turn.look
-        look.tally.add(showing.items, compared if showing.items else None)
-        look.best, look.size = look.tally.choice(), look.size + showing.size
+        if showing.cut != turn.whole.tally.cut:  # The last selection moved the lag after this one's signal was cut.
+            turn.whole, turn.late = self._new_look(showing, turn.whole.attending, True), None
+        elif self._has_lost(turn.late or turn.whole):
+            turn.late = self._new_look(showing, AT_ANY_MOMENT, True)
+        for look in filter(None, (turn.whole, turn.late)):
+            look.tally.add(showing.items, compared if showing.items else None)
+            look.best, look.size = look.tally.choice(), look.size + showing.size
+        # A weak response may lose at first and still point to its item, while chance gives many short fits.
+        late = turn.late
+        turn.look = late if late and late.best and late.best.confidence >= self._confidence else turn.whole
         if view:
             turn.views.append(replace(view, stimulus=showing))
 
@@ -167,8 +172,7 @@ class SelectionPolicy(Policy):
 
     def _judge(self, turn: _Turn, ending: bool, may_command: bool) -> Belief:
         best = turn.look.best
-        # A best guess is worth giving only for a look that has lasted the whole turn. Chance gives many short ones.
-        least = self._least_confidence if turn.look.attending == IN_A_TURN else self._confidence
+        least = self._least_confidence if turn.announced else self._confidence
         is_likely = best and best.confidence >= least and turn.look.size >= self._rules.least_size
         choice = best if best and is_likely and not self._is_ambiguous(best) else None
         due = choice is not None and (ending or choice.confidence >= self._confidence)

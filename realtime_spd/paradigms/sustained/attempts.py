@@ -26,7 +26,10 @@ _RECENT = 1.5  # With no cue and no command, the last attempt is taken to be in 
 
 
 class Window(NamedTuple):
+    """Cues are placed by its `time`. All else goes by the seconds `counted` in samples, which never jitter."""
+
     time: float
+    counted: float
     view: View
     probabilities: list[float]
 
@@ -67,6 +70,10 @@ class Attempts:
             self._trials = None
 
     @property
+    def _counted(self) -> float:
+        return self._hops * self._framing.hop_seconds
+
+    @property
     def is_due(self) -> bool:
         """Whether the next step is one whose window is kept."""
         return (self._hops + 1) % self.stride == 0
@@ -81,12 +88,12 @@ class Attempts:
         self._time, is_due, view = step.observation.time, self.is_due, step.aligned.view
         self._hops += 1
         if step.command:
-            self._commanded, self._unused_command = self._classes.index(step.command.label), self._time
+            self._commanded, self._unused_command = self._classes.index(step.command.label), self._counted
         if not is_due:
             return []
         found, self._commanded, window = found if self._commanded is None else self._commanded, None, None
         if view and view.settled and step.probabilities and not step.observation.skipped:
-            self._windows.append(window := Window(self._time, view, probabilities or step.probabilities))
+            self._windows.append(window := Window(self._time, self._counted, view, probabilities or step.probabilities))
         cued = self._cued_episodes()
         if by_cues and self._time - self._cued < self._memory:
             self._held, self._attempt = None, []
@@ -97,24 +104,24 @@ class Attempts:
         """A game often answers a command at once, before the attempt that gave it has been opened."""
         if (trial := self._trial_at(self._time)) and (episodes := self._end_trial(trial)):
             return episodes[0]
-        if (command := self._unused_command) is not None and self._time - command < _LATEST_MARKER:
+        if (command := self._unused_command) is not None and self._counted - command < _LATEST_MARKER:
             start, stop = command - self._settings.commands.dwell - self._stride_seconds, command + _RECENT
-            for begun in [each for each in self._waiting() if each.onset < command]:
+            for begun in [each for each in self._waiting() if each.onset < self._time - (self._counted - command)]:
                 self._end_trial(begun)
             self._commanded, self._attempt = None, []
         elif episodes := self._end_attempt():
             return episodes[0]
         elif or_recent:
-            start, stop = self._time - _RECENT, self._time
+            start, stop = self._counted - _RECENT, self._counted
         else:
             return None
-        windows = [window for window in self._windows if start <= window.time <= stop]
+        windows = [window for window in self._windows if start <= window.counted <= stop]
         return self._episode(windows, {}, None, self._seconds(windows)) if windows else None
 
     def _episode(
         self, windows: list[Window], guess: dict[str, float], truth: str | None, seconds: float, is_picked: bool = False
     ) -> Episode:
-        if self._unused_command is not None and self._unused_command <= windows[-1].time + self._stride_seconds:
+        if self._unused_command is not None and self._unused_command <= windows[-1].counted + self._stride_seconds:
             self._unused_command = None
         return Episode([each.view for each in windows], guess, truth, seconds, is_picked)
 
@@ -160,12 +167,12 @@ class Attempts:
         if has_ended or found not in (None, self._held):
             episodes, self._held = self._end_attempt(), None
         if window and found is not None and self._held is None:
-            since = self._time - self._settings.commands.dwell - self._framing.hop_seconds
+            since = self._counted - self._settings.commands.dwell - self._framing.hop_seconds
             self._unused_command = None
-            self._held, self._attempt = found, [each for each in self._windows if each.time >= since]
+            self._held, self._attempt = found, [each for each in self._windows if each.counted >= since]
         elif window and self._attempt:
             self._attempt.append(window)
-        is_long = self._attempt and self._time - self._attempt[0].time >= _LONGEST_ATTEMPT
+        is_long = self._attempt and self._counted - self._attempt[0].counted >= _LONGEST_ATTEMPT
         return episodes + (self._end_attempt() if is_long else [])
 
     def _end_attempt(self) -> list[Episode]:
@@ -186,4 +193,4 @@ class Attempts:
         return dict(zip(self._classes, (probabilities / probabilities.sum() * self._is_command).tolist(), strict=True))
 
     def _seconds(self, windows: list[Window]) -> float:
-        return windows[-1].time - windows[0].time + self._framing.window_seconds
+        return windows[-1].counted - windows[0].counted + self._framing.window_seconds
