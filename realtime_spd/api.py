@@ -101,10 +101,12 @@ def pool(
 ) -> Model:
     """Fit a model on several people, each in a folder of their own. The rest is as in `train`."""
     from .offline.evaluation.workflow import train_and_tell
+    from .offline.training.fingerprints import check_samples
     from .offline.training.pooling import pooled_dataset
 
     path, page = _output(output, ".npz"), _output(report, ".html")
     dataset, people = pooled_dataset(list(map(Path, folders)), settings_from(_changes(config, settings, classes)))
+    check_samples(dataset)
     (say or log.info)(
         f"Pooling {len(people)} people. The score below is for a new person, with no calibration. Each of them is "
         f"scored with a model of the other {len(people) - 1}, so the score of a small pool is too low."

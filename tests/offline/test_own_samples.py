@@ -5,14 +5,16 @@ from dataclasses import replace
 import mne
 import numpy as np
 import pytest
-from signals import as_raw
+from signals import as_raw, saved
 
 from realtime_spd import UserError, evaluate, load_model, train
+from realtime_spd.api import pool
 from realtime_spd.engine.registry import settings_from
 from realtime_spd.offline.evaluation.workflow import fitted
 from realtime_spd.offline.training.dataset import build_dataset
-from realtime_spd.offline.training.fingerprints import require_unseen
+from realtime_spd.offline.training.fingerprints import check_samples, require_unseen
 from realtime_spd.offline.training.reading import read_all
+from realtime_spd.signal.eeg.channels import microvolts_per_unit
 from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -106,3 +108,37 @@ def test_a_selection_of_more_items_than_the_limit_is_refused(day, paradigm):
     assert dataset(128).runs[0].trials
     with pytest.raises(UserError, match="129 is over the limit of 128"):
         dataset(129)
+
+
+def test_the_samples_of_the_model_to_start_from_are_not_scored_either(first_run, data):
+    raw, model = first_run
+    with pytest.raises(UserError, match="model to start from was trained on"):
+        evaluate(raw, start_from=model, **REAL)
+    later = read_all([data / "eegmmidb21/S006/S006R08.edf"], settings_from(REAL))
+    with pytest.raises(UserError, match="This model was trained on"):
+        evaluate(raw, model=fitted(build_dataset(later, settings_from(REAL), start_from=model))[0])
+
+
+def test_a_person_in_two_folders_is_not_pooled(day, tmp_path):
+    for name in "ab":
+        saved(day, tmp_path / name / "run_raw.fif")
+    with pytest.raises(UserError, match="same recording"):
+        pool([tmp_path / "a", tmp_path / "b"], **QUICK)
+
+
+def test_only_a_decoder_that_gets_the_starter_is_warned_of_it(first_run, caplog):
+    settings = settings_from({"classes": {"left": "T1", "right": "T2"}})
+    dataset = build_dataset(read_all([first_run[0]], settings), settings)
+    check_samples(replace(dataset, estimator=object()))
+    assert "starter" not in caplog.text
+    check_samples(dataset)
+    assert "starter" in caplog.text
+
+
+@pytest.mark.parametrize("unit", [None, "volts", "microvolts"])
+def test_the_unit_of_epochs_is_that_of_their_stored_numbers(unit):
+    stored = np.random.default_rng(0).normal(size=(2, 2, 300))
+    epochs = mne.EpochsArray(stored, mne.create_info(["C3", "C4"], 100, "eeg"), verbose="error")
+    (recording,) = read_all([epochs], settings_from({"unit": unit}))
+    microvolts = recording.samples[:][0, 0] * microvolts_per_unit(recording.source.channels[0])
+    assert microvolts == pytest.approx(stored[0, 0, 0] * (1 if unit == "microvolts" else 1e6))

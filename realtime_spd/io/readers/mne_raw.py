@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import UserError
 from ...geometry import Array
 from ...signal.eeg.channels import MARKED_BAD
-from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, bad_spans_of, is_cue
+from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, Rows, bad_spans_of, is_cue
 from ...signal.eeg.stream import Channel, Marker, Source
 from .arrays import from_trials
 from .cues import with_channel_cues
@@ -48,6 +48,20 @@ class _RawRows:
         return replace(self, scales=scales)
 
 
+@dataclass(frozen=True)
+class _EpochRows:
+    """`scales` took each channel from the stored numbers to these `rows`."""
+
+    rows: Rows
+    scales: Array
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self.rows[rows]
+
+    def as_stored(self, columns: list[int]) -> Array:
+        return self.rows[:] / np.where(np.isin(np.arange(len(self.scales)), columns), self.scales, 1.0)
+
+
 def from_mne(given: mne.io.BaseRaw | mne.BaseEpochs, trigger: str | None, name: str | None = None) -> Recording:
     """With its cues. Those of epochs are their events."""
     if isinstance(given, mne.io.BaseRaw):
@@ -56,7 +70,9 @@ def from_mne(given: mne.io.BaseRaw | mne.BaseEpochs, trigger: str | None, name: 
         raise UserError(f"Of MNE's objects, Raw and Epochs can be read; got {type(given).__name__}.")
     source, scales = _source(given, name or "the epochs")
     trials, names = given.get_data(verbose="error") * scales[:, None], {code: n for n, code in given.event_id.items()}
-    return from_trials(source, trials, [names[code] for code in given.events[:, 2]], float(given.tmin))
+    in_volts = not (name or "").lower().endswith(".set")  # EEGLAB stores microvolts.
+    recording = from_trials(source, trials, [names[code] for code in given.events[:, 2]], float(given.tmin))
+    return replace(recording, samples=_EpochRows(recording.samples, scales if in_volts else np.ones(len(scales))))
 
 
 def _source(given: mne.io.BaseRaw | mne.BaseEpochs, name: str) -> tuple[Source, Array]:

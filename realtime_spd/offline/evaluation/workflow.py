@@ -47,7 +47,7 @@ def start_of(given: Any, classifier: Any) -> Model | str | None:
 def fitted(dataset: Dataset, participant: str | None = None) -> tuple[Model, Screened]:
     """A model that knows its own samples again."""
     model, screened = train(dataset, participant)
-    return model.with_info(fingerprints=fingerprints(dataset.runs, model.channels)), screened
+    return model.with_info(fingerprints=fingerprints(dataset, model.channels)), screened
 
 
 def train_and_tell(dataset: Dataset, path: Path | None, tell: Callable[[str], None] | None, **options: Any) -> Model:

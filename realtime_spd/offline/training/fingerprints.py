@@ -34,11 +34,13 @@ _IN_STARTER = "The starter was made from %s among others, so scores with it are 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def fingerprints(runs: Sequence[Span], channels: Sequence[str]) -> tuple[str, ...]:
-    """The lowest hashes, which lie evenly over the runs."""
-    hashes = np.unique(np.concatenate([_hashes(run, channels) for run in runs]))
-    count = min(_MOST_KEPT, round(_KEPT_PER_SECOND * sum(run.seconds for run in runs)))
-    return tuple(f"{each:012x}" for each in hashes[:count].tolist())
+def fingerprints(dataset: Dataset, channels: Sequence[str]) -> tuple[str, ...]:
+    """The lowest hashes, which lie evenly over the runs, and then those of the model that training started from."""
+    hashes = np.unique(np.concatenate([_hashes(run, channels) for run in dataset.runs]))
+    count = min(_MOST_KEPT, round(_KEPT_PER_SECOND * sum(run.seconds for run in dataset.runs)))
+    start = dataset.start_from
+    inherited = start.info.fingerprints[:_MOST_KEPT] if isinstance(start, Model) and start.info.people else ()
+    return tuple(dict.fromkeys([*(f"{each:012x}" for each in hashes[:count].tolist()), *inherited]))
 
 
 def require_unseen(model: Model, runs: Sequence[Span]) -> None:
@@ -59,9 +61,16 @@ def _first_seen(model: Model, runs: Sequence[Span]) -> str | None:
 
 
 def check_samples(dataset: Dataset) -> None:
-    """Before cross-validation: no run may share samples with another, or should with the starter."""
+    """Before cross-validation: no run may share samples with another, or with the model that training starts from."""
+    start = dataset.start_from
+    if isinstance(start, Model) and start.info.people and (name := _first_seen(start, dataset.runs)):
+        raise UserError(
+            f"The model to start from was trained on the EEG in {name}, so the score there would be too high. "
+            "Leave out that recording, or --start-from (in Python, start_from=)."
+        )
     sides = {name.casefold().partition("_")[0] for name in dataset.classes} >= {"left", "right"}
-    if sides and dataset.paradigm.starts_from_others and dataset.start_from in (None, "starter"):
+    is_alone = dataset.estimator is not None or dataset.people > 1  # Neither of these gets the starter.
+    if sides and dataset.paradigm.starts_from_others and start in (None, "starter") and not is_alone:
         require_unseen(load_starter(), dataset.runs)
     hashes = {run: _hashes(run, dataset.channels) for run in dataset.runs if len(dataset.runs) > 1}
     for first, second in combinations(hashes, 2):
