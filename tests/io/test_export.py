@@ -222,7 +222,7 @@ def test_too_large_a_recording_is_refused_before_it_is_read(tmp_path, monkeypatc
 @pytest.mark.parametrize("kind", ["fif", "edf", "bids"])
 def test_what_was_written_is_left_out_unless_asked_and_a_calibration_stays(tmp_path, kind):
     calibration = ["fixation", "attend:A", "select", "light:A,B", "end"]
-    writing = ["light:ZORBLAT", "select", "prior:ZORBLAT=0.9", "light:ZORBLAT,B", "flash:ZORBLAT"]
+    writing = ["light:ZORBLAT", "select", "prior:ZORBLAT=0.9", "flash:ZORBLAT,B", "meant:ZORBLAT"]
     markers = [Marker(RECORDING.times[100 * at], text) for at, text in enumerate(calibration + writing, 1)]
     path = export.write_file(export.on_a_grid(replace(RECORDING, markers=markers)), tmp_path / "talk_raw.fif")
     for flags, expected in ([], calibration), (["--with-text"], calibration + writing):

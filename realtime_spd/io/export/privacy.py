@@ -9,6 +9,8 @@ from ...signal.eeg.trials import marker_key
 
 log = logging.getLogger(__name__)
 
+_MEANT = "meant:"  # A program's word on what the person wanted, which names the item.
+
 
 def without_text(recording: Recording, private: bool) -> Recording:
     """A recording is `private` if the service says so. In any other, `prior:` markers give the communicator away.
@@ -24,7 +26,7 @@ def without_text(recording: Recording, private: bool) -> Recording:
         # A program may send both `attend:` and `select` for one selection.
         ends = key == "end" or key.startswith(PRIOR) or (key == SELECT and not before.startswith(ATTEND))
         cued, before = key.startswith(ATTEND) or (cued and not ends), key
-        if cued or not is_grid_marker(marker.text):
+        if cued or not (is_grid_marker(marker.text) or key.startswith(_MEANT)):
             kept.append(marker)
     if count := len(recording.markers) - len(kept):
         log.warning("%d markers are left out, as they tell what the person wrote. --with-text keeps them.", count)
