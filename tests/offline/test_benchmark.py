@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import mne
@@ -20,9 +21,12 @@ from pyriemann.estimation import Covariances
 from signals import cli, saved
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from realtime_spd import UserError, benchmark, evaluate, train
+from realtime_spd.offline.benchmark.methods import methods_of
 from realtime_spd.offline.benchmark.moabb import MoabbPerson
+from realtime_spd.offline.benchmark.own_code import code_of
 from realtime_spd.offline.benchmark.statistics import Estimate, differences
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -108,6 +112,40 @@ def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(peop
     assert is_reused([LogisticRegression()]) and not is_reused([LogisticRegression(C=2)])
     (tmp_path / "0run10_events.tsv").write_text("onset\ttrial_type\n10\tleft\n20\tright\n")
     assert not is_reused()
+
+
+def test_a_row_follows_the_markers_that_its_own_method_reads(people, tmp_path):
+    runs = [Path(shutil.copy(run, tmp_path)) for run in people["a"][:2]]
+
+    def accuracy(swapped):
+        for run in runs:
+            events, _ = mne.events_from_annotations(mne.io.read_raw(run), {"left": 1, "right": 2}, verbose="error")
+            codes = 3 - events[:, 2] if swapped and run == runs[1] else events[:, 2]
+            rows = (f"{at / 100}\t0\t{code}\n" for at, code in zip(events[:, 0], codes, strict=True))
+            side = run.with_name(run.name.replace("_raw.fif", "_events.tsv"))
+            side.write_text("onset\ttrial_type\tside\n" + "".join(rows))
+        methods = {"first": {}, "second": {"markers": "side", "classes": {"left": 1, "right": 2}}}
+        return benchmark({"a": runs}, methods, adapt="off", **QUICK).accuracy[1]
+
+    assert accuracy(swapped=False) == pytest.approx(1 - accuracy(swapped=True))
+
+
+@pytest.mark.parametrize("edit", ["GAIN = 3", "def helper(x): return x - GAIN"])
+def test_an_estimators_hash_follows_the_helpers_and_globals_of_a_notebook(edit):
+    cells = {"__name__": "notebook"}
+    exec("GAIN = 2\ndef helper(x): return x * GAIN\ndef step(x): return [helper(each) for each in x]", cells)
+    estimator = make_pipeline(FunctionTransformer(partial(cells["step"])), MDM())
+    before = list(code_of(estimator, {}))
+    assert list(code_of(estimator, {})) == before
+    exec(edit, cells)
+    assert list(code_of(estimator, {})) != before
+
+
+def test_a_method_is_what_its_name_says_beside_a_shared_classifier():
+    shared = {"classifier": MDM()}
+    assert [each.name for each in methods_of(None, shared)] == ["MDM"]
+    named, other = methods_of({"ours": "tslda", "mine": {"train_on": 1}}, shared)
+    assert (named.changes["decoder"], named.classifier, other.classifier) == ("tslda", None, shared["classifier"])
 
 
 def test_each_person_is_left_out_of_their_pool_or_has_a_start_of_their_own(people, tmp_path):

@@ -34,13 +34,17 @@ def compare_methods(
     work = [Job.of(person, method, people, modes) for person in people for method in methods]
     store = RowStore(cache) if cache else None
     with Workers(jobs, scheduler) as workers, progress_bar(progress) as advance:
-        digests: dict[str, str] = {}
-        for done, (at, digest) in enumerate(
-            workers.each(digest_of, [(each, methods[0]) for each in people] * bool(store))
-        ):
-            digests |= {people[at].name: digest} if isinstance(digest, str) else {}
-            advance(done + 1, len(people) + 10 * len(work))
-        keys = [store.keys(job, digests) if store else {} for job in work]
+        # Each method may read other markers or another stream from the same files.
+        readings = {repr(method.reading): method.reading for method in methods if store}
+        reads = [(person, reading) for reading in readings.values() for person in people]
+        digests: dict[str, dict[Any, str]] = {key: {} for key in readings}
+        steps = len(reads) + 10 * len(work)
+        for done, (at, digest) in enumerate(workers.each(digest_of, reads), 1):
+            if isinstance(digest, str):
+                person, reading = reads[at]
+                digests[repr(reading)][person.name] = digest
+            advance(done, steps)
+        keys = [store.keys(job, digests[repr(job.method.reading)]) if store else {} for job in work]
         rows: list[dict[AdaptMode | None, Row]] = [store.find(own) if store else {} for own in keys]
         waiting = [at for at, job in enumerate(work) if len(rows[at]) < len(job.modes)]
         if kept := sum(map(len, rows)):
@@ -51,14 +55,12 @@ def compare_methods(
             rows[waiting[index]] |= fresh
             if store:
                 store.keep(keys[waiting[index]], fresh)
-            advance(len(people) + 10 * done, len(people) + 10 * len(work))
+            advance(len(reads) + 10 * done, steps)
     labelled = [
         {"person": job.person.name, "method": job.method.name} | own[mode]
         for job, own in zip(work, rows, strict=True)
         for mode in job.modes
     ]
-    for person, method, reason in dict.fromkeys(
-        (r["person"], r["method"], r["error"]) for r in labelled if "error" in r
-    ):
-        log.warning("%s, %s: %s", person, method, reason)
+    for name, method, reason in dict.fromkeys((r["person"], r["method"], r["error"]) for r in labelled if "error" in r):
+        log.warning("%s, %s: %s", name, method, reason)
     return pd.DataFrame(labelled, columns=COLUMNS).astype(dict.fromkeys(SCORES, float))

@@ -11,6 +11,7 @@ from ...errors import UserError
 from ...interface.settings import Settings, merged, normalized, override
 
 OTHERS = "others"
+_AFTER_READING = ("decoder", "takes", "adaptation", "commands", "quality")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Method:
         if not (isinstance(self.warm_up, Integral) and self.warm_up >= 0):
             raise UserError(f"warm_up is a number of runs; got {self.warm_up!r}.")
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The settings that may change what is read of a person's runs."""
+        return {key: value for key, value in self.changes.items() if key not in _AFTER_READING}
+
     def start_for(self, person: Any) -> Any:
         if isinstance(self.start_from, Mapping) and person not in self.start_from:
             raise UserError(f"The method {self.name} has no model for {person} in start_from.")
@@ -43,9 +49,8 @@ class Method:
 def methods_of(given: Any, shared: Mapping[str, Any]) -> list[Method]:
     """A method that is not named goes by its decoder's name or its estimator's class."""
     if not isinstance(given, Mapping):
-        listed = (
-            given if isinstance(given, list | tuple) else [shared.get("decoder", "tslda") if given is None else given]
-        )
+        usual = shared.get("decoder", "tslda") if shared.get("classifier") is None else shared["classifier"]
+        listed = given if isinstance(given, list | tuple) else [usual if given is None else given]
         given = {each if isinstance(each, str) else type(each).__name__: each for each in listed}
         if len(given) < len(listed):
             raise UserError(
@@ -61,6 +66,8 @@ def _method(name: str, given: Any, shared: Mapping[str, Any]) -> Method:
         raise UserError(f"The method {name} must be a decoder's name, an estimator, or a dictionary of keywords.")
     own = given if isinstance(given, Mapping) else {"decoder" if isinstance(given, str) else "classifier": given}
     keywords = merged(shared, own) | ({"start_from": own["start_from"]} if "start_from" in own else {})
+    if own.get("decoder", "custom") != "custom" and "classifier" not in own:
+        keywords.pop("classifier", None)  # A method that names its decoder is that decoder.
     scheme = {
         key: keywords.pop(key) for key in Method.__dataclass_fields__.keys() - {"name", "changes"} & keywords.keys()
     }

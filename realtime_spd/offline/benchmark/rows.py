@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,9 +63,9 @@ class Job:
         return replace(self, modes=[mode for mode in self.modes if mode not in done])
 
 
-def digest_of(person: Person, method: Method) -> str:
+def digest_of(person: Person, reading: Mapping[str, Any]) -> str:
     """Of all that was read, so that a changed side file counts as much as a changed recording."""
-    runs = person.read(method.changes, method.classifier)
+    runs = person.read(reading)
     digest = hashlib.sha256(msgspec.json.encode([runs.settings, runs.calibration]))
     for each in runs.recordings:
         digest.update(repr((each.source, each.markers, each.bad_spans)).encode() + each.times.tobytes())

@@ -1,10 +1,8 @@
 """Finished rows on disk, each under a hash of all that it depends on, so that a stale one is never found."""
 
 import inspect
-import marshal
 import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -20,6 +18,7 @@ from ...engine.registry import paradigms
 from ...interface.feed import AdaptMode
 from ...io.files.model_file import model_to_bytes
 from ...io.files.writing import replace_file, require_writable
+from .own_code import code_of
 from .rows import Job, Row
 
 Keys = dict[AdaptMode | None, str]
@@ -40,7 +39,7 @@ class RowStore:
         try:
             method = replace(job.method, name="", start_from=start.read_bytes() if isinstance(start, Path) else start)
             data = [digests[job.person.name], *(digests.get(each.name) for each in job.others)]
-            code = _package_code(), list(_code_of(method.classifier))
+            code = _package_code(), list(code_of(method.classifier, {}))
             # A dictionary's hash ignores its order, which matters for classes.
             key = joblib.hash((data, method, repr(method.changes), code))
         except Exception:  # Hashing an estimator of the user's can raise anything.
@@ -68,15 +67,3 @@ def _package_code() -> str:
     files |= {Path(inspect.getfile(type(each))) for each in paradigms().values()}
     libraries = sorted(f"{each.name} {each.version}" for each in distributions())
     return str(joblib.hash([libraries, *(path.read_bytes() for path in sorted(files))]))
-
-
-def _code_of(estimator: Any) -> Iterator[bytes]:
-    """The source of an estimator and of its steps. In a notebook there is no file, so their compiled code stands in."""
-    parameters = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
-    for part in (estimator, *parameters):
-        for owner in [part] if inspect.isfunction(part) else type(part).__mro__:
-            if file := getattr(sys.modules.get(owner.__module__), "__file__", None):
-                yield Path(file).read_bytes()
-            else:
-                members = [owner, *vars(owner).values()]
-                yield from (marshal.dumps(each.__code__) for each in members if inspect.isfunction(each))

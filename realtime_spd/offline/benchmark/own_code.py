@@ -1,0 +1,74 @@
+"""What an estimator's results depend on besides its parameters: the user's code, and the globals that it uses."""
+
+import inspect
+import marshal
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+import joblib
+import numpy as np
+
+_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_CLASS_CONSTANTS = (int, float, str, tuple, list, dict, np.ndarray)
+_STEADY_MARSHAL = 2  # Later formats also depend on how often each object is referred to.
+
+
+def code_of(part: Any, seen: dict[int, Any]) -> Iterator[Any]:
+    """Both its files and its loaded code, since a notebook has no file, and a file may be newer than its import."""
+    if id(part) in seen:
+        return
+    seen[id(part)] = part
+    inner: list[Any] = []
+    if isinstance(part, list | tuple | dict):
+        inner = list(part.values() if isinstance(part, dict) else part)
+    elif isinstance(part, partial):
+        inner = [part.func, part.args, part.keywords]
+    elif isinstance(part, property):
+        inner = [part.fget]
+    elif inspect.isfunction(part):
+        if _is_own(part.__module__):
+            used = _globals_used(part.__code__, part.__globals__)
+            used += [cell.cell_contents for cell in part.__closure__ or ()] + [part.__defaults__, part.__kwdefaults__]
+            yield _source_of(part), marshal.dumps(part.__code__, _STEADY_MARSHAL)
+            yield from (joblib.hash(each) for each in used if not (callable(each) or inspect.ismodule(each)))
+            inner = used
+    elif inspect.isclass(part):
+        if _is_own(part.__module__):
+            members = [each for name, each in vars(part).items() if name != "__slotnames__"]  # Pickling adds that.
+            yield _source_of(part)
+            yield from (joblib.hash(each) for each in members if isinstance(each, _CLASS_CONSTANTS))
+            inner = [*members, part.__bases__]
+    elif isinstance(part, staticmethod | classmethod) or inspect.ismethod(part):
+        inner = [part.__func__]
+    elif not inspect.ismodule(part):
+        inner = [type(part), part.get_params(deep=False) if hasattr(part, "get_params") else ()]
+    for each in inner:
+        yield from code_of(each, seen)
+
+
+def _globals_used(code: CodeType, namespace: dict[str, Any]) -> list[Any]:
+    """With those that it takes from the user's other modules, as in `my_lab.BAND`."""
+    used = [namespace[name] for name in code.co_names if name in namespace]
+    for module in [each for each in used if isinstance(each, ModuleType) and _is_own(each.__name__)]:
+        used += [vars(module)[name] for name in code.co_names if name in vars(module)]
+    nested = (each for each in code.co_consts if isinstance(each, CodeType))
+    return used + [each for inner in nested for each in _globals_used(inner, namespace)]
+
+
+def _source_of(part: Any) -> bytes:
+    file = getattr(sys.modules.get(part.__module__), "__file__", None)
+    return Path(file).read_bytes() if file else b""
+
+
+def _is_own(module: str | None) -> bool:
+    """Installed libraries go by their versions, and this package by its files."""
+    if (module or "").partition(".")[0] in (*sys.stdlib_module_names, "realtime_spd"):
+        return False
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    return not (file and any(map(Path(file).is_relative_to, _INSTALLED)))
