@@ -1,5 +1,6 @@
 """What an estimator's results depend on besides its parameters: the user's code, and the globals that it uses."""
 
+import dis
 import inspect
 import marshal
 import site
@@ -54,7 +55,8 @@ def code_of(part: Any, seen: dict[int, Any]) -> Iterator[Any]:
 
 def _globals_used(code: CodeType, namespace: dict[str, Any]) -> list[Any]:
     """With those that it takes from the user's other modules, as in `my_lab.BAND`."""
-    used = [namespace[name] for name in code.co_names if name in namespace]
+    names = [each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    used = [namespace[name] for name in names if name in namespace]
     for module in [each for each in used if isinstance(each, ModuleType) and _is_own(each.__name__)]:
         used += [vars(module)[name] for name in code.co_names if name in vars(module)]
     nested = (each for each in code.co_consts if isinstance(each, CodeType))
