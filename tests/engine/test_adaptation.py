@@ -11,7 +11,7 @@ import timing_faults as faults
 from realtime_spd import Chunk, load_model, save_model
 from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.engine.portable import fitted_to, untrained_model
-from realtime_spd.engine.registry import paradigms
+from realtime_spd.engine.registry import paradigms, with_overrides
 from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
@@ -96,6 +96,8 @@ def test_after_a_long_look_and_a_reset_the_next_person_gets_commands():
 @every
 def test_a_command_that_is_held_back_comes_as_soon_as_it_may(paradigm):
     model, run = case(paradigm)
+    if paradigm == "imagery":  # The evidence must outlast the hold, and at the budget's threshold it is a brief peak.
+        model = with_overrides(model, {"commands": {"threshold": 0.6}})
     first = next(step.command for step in stream_recording(LivePipeline(model), run) if step.command)
     (pipeline := LivePipeline(model)).hold_commands(first.time + 0.2)
     late = next(step.command for step in stream_recording(pipeline, run) if step.command)

@@ -35,7 +35,7 @@ def small_model():
 def days():
     """A day on which the response lies one electrode away from the calibration's, in two runs."""
     person = SimulatedParticipant(rate=128, session=1, pattern_drift=2)
-    return [record_trials(person, ("left", "right"), 12, seed=seed) for seed in (1, 2)]
+    return [record_trials(person, ("left", "right"), 24, seed=seed) for seed in (1, 2)]
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +52,9 @@ def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(small_mo
     (model, dataset), courses = model_dataset(small_model, days, {}, "auto"), ([], [])
     afresh, carried = (stream(model, dataset.runs, "supervised", bool(at), course=courses[at]) for at in (0, 1))
     assert decided(afresh)[0] == decided(carried)[0] and decided(afresh)[1] != decided(carried)[1]
-    assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 24
+    assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 48
     onsets = [[cue.onset - each[1].origin for cue in each[1].cues] for each in (afresh, carried)]
-    assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 12
+    assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 24
 
 
 def test_a_pool_carries_its_learning_to_a_file_at_another_rate(small_model, days):
@@ -77,9 +77,9 @@ def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(sma
     result = CliRunner().invoke(app, ["evaluate", *map(str, arguments), "--json"], catch_exceptions=False)
     scores = json.loads(result.stdout)
     frozen, learning = ([row["accuracy"] for row in each["by_file"]] for each in scores["results"])
-    assert len(learning) == 2 and learning[1] > frozen[1] and not scores["notes"]
+    assert len(learning) == 2 and learning[1] > frozen[1] + 0.1 and not scores["notes"]
     gain = scores["comparisons"][0]
-    assert gain["low"] < gain["difference"] < gain["high"] and (gain["adapt"], gain["trials"]) == ("supervised", 24)
+    assert gain["low"] < gain["difference"] < gain["high"] and (gain["adapt"], gain["trials"]) == ("supervised", 48)
     assert gain["difference"] == pytest.approx(np.mean(learning) - np.mean(frozen), abs=0.02)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert re.search(r"Model monday \(\w+\), trained \d{4}-\d\d-\d\d", page) and "95% interval" in page
