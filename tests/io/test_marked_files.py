@@ -74,7 +74,7 @@ def test_bids_tables_mark_channels_and_spans_as_bad(tmp_path):
     assert eeg_names(recording.source) == ["C3", "Cz"] and len(trials_of(recording)) == 5
 
 
-@pytest.mark.parametrize("note", ["BAD_muscle", "bad_muscle", "boundary", "BAD boundary", "New Segment/"])
+@pytest.mark.parametrize("note", ["BAD_muscle", "bad_muscle", "bad blink", "boundary", "BAD boundary", "New Segment/"])
 def test_a_trial_ends_where_a_bad_span_or_a_cut_begins(note, tmp_path):
     recording = recording_from_raw(raw_with(*CUED, (0, 0, note), (7.5, 0.5, note), (14.2, 0.5, note)))
     assert trials_of(recording) == [(2, 6), (11, 14.2), (15.5, 19.5), (20, 24), (24.5, 28.5)]

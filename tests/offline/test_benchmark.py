@@ -160,6 +160,12 @@ def test_each_person_is_left_out_of_their_pool_or_has_a_start_of_their_own(peopl
     assert table.error[::2].isna().all() and all("was trained on" in each for each in table.error[3::2])
 
 
+def test_a_pool_of_one_other_person_does_not_begin_from_the_starter(people):
+    methods = {"pool": {"train_on": "others"}, "by hand": {"train_on": 0, "start_from": train(people["=b"], **QUICK)}}
+    table = benchmark({name: people[name] for name in ("a", "=b")}, methods, adapt="recenter", warm_up=2, **QUICK)
+    assert table.accuracy[0] == table.accuracy[1]
+
+
 def test_hidden_cues_teach_nothing(people):
     methods = {"shown": {}, "hidden": {"hide_cues": True}}
     table = benchmark({"a": people["a"]}, methods, adapt=["recenter", "supervised"], train_on=1, **QUICK)

@@ -31,7 +31,8 @@ def pooled(
 
     A person with no trials is refused if this is `strict`, and otherwise left out.
     """
-    dataset = build_dataset([each for own in people.values() for each in own], settings, estimator, any_rate=True)
+    recordings = [each for own in people.values() for each in own]
+    dataset = build_dataset(recordings, settings, estimator, start_from="nothing", any_rate=True)
     runs = iter(dataset.runs)
     cued = {name: [run for run in islice(runs, len(own)) if run.trials] for name, own in people.items()}
     if strict and (uncued := [name for name, own in cued.items() if not own]):

@@ -89,7 +89,8 @@ def on_one_timeline(times: Array, arrivals: Sequence[tuple[int, Marker]]) -> tup
 
 def is_cue(marker: Marker) -> bool:
     """False for a note on the signal's quality."""
-    return not (_is_join(marker) or _BAD.match(marker.text))
+    is_bad_span = marker.duration > 0 and marker.text.casefold().startswith("bad ")  # Without a length it is a word.
+    return not (_is_join(marker) or is_bad_span or _BAD.match(marker.text))
 
 
 def bad_spans_of(notes: Sequence[Marker]) -> tuple[tuple[float, float], ...]:
