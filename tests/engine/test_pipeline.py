@@ -179,7 +179,7 @@ def test_adaptation_can_be_frozen_saved_and_reset(model, run, tmp_path):
 @pytest.mark.parametrize("decoder", ["mdrm", "fgmdrm", "rjdrdl"])
 def test_every_decoder_runs_live_from_a_file(decoder, run, tmp_path):
     trained, _ = train(
-        simulated_dataset(trials=24, decoder=decoder, signal={"hop": 0.5}, rjdrdl={"dimension": 6, "alternations": 2})
+        simulated_dataset(trials=24, decoder=decoder, signal={"hop": 0.25}, rjdrdl={"dimension": 6, "alternations": 2})
     )
     save_model(trained, tmp_path / "model.npz")
     loaded = load_model(tmp_path / "model.npz")

@@ -143,7 +143,9 @@ def test_lanes_follow_meaning_and_the_score_is_one_participants(service, url, vi
 
 
 @pytest.mark.parametrize("size", [(360, 640), (740, 360)])
-def test_every_screen_fits_a_phone_in_readable_text(service, page, size):
+def test_every_screen_fits_a_phone_in_readable_text(service, url, visit, size):
+    page = visit(url + "participant", hz=60)  # At this machine's own pace, a banner would soon report the screen.
+
     def check(selector):
         expect(page.locator(selector).first).to_be_visible()
         assert page.evaluate(SMALLEST_TEXT) >= 16 and page.evaluate(OUTSIDE) == []

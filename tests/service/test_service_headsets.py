@@ -123,14 +123,18 @@ def test_a_program_s_last_marker_outlives_its_stream():
 
 
 def test_numeric_markers_of_any_shape_and_a_flood_of_text_all_arrive(programs):
-    programs.headset("bell\x07 and \x1b[2J", labels=[*CAP, "C\x1b5"])
+    amp = "bell\x07 and \x1b[2J"  # Streams that are named after it are its own, so they need send no cue.
+    programs.headset(amp, labels=[*CAP, "C\x1b5"])
     outlets = {
-        "events": (outlet("events", "Markers", [""], 0, "int32"), [[1], [1], [2]]),
-        "held": (outlet("held", "Markers", [""], 250), [[code] for code in (0, 0, 3, 3, 3, 0, 3, 4, 4, 0)]),
-        "columns": (outlet("columns", "Markers", ["MarkerTime", "MarkerValue", "CurrentTime"], 0), [[9.5, 5, 9.6]]),
-        "flood": (marker_outlet("flood"), [[str(number)] for number in range(5000)]),
+        "events": (outlet(f"{amp}-events", "Markers", [""], 0, "int32"), [[1], [1], [2]]),
+        "held": (outlet(f"{amp}-held", "Markers", [""], 250), [[code] for code in (0, 0, 3, 3, 3, 0, 3, 4, 4, 0)]),
+        "columns": (
+            outlet(f"{amp}-columns", "Markers", ["MarkerTime", "MarkerValue", "CurrentTime"], 0),
+            [[9.5, 5, 9.6]],
+        ),
+        "flood": (marker_outlet(f"{amp}-flood"), [[str(number)] for number in range(5000)]),
     }
-    sparse = outlet("sparse", "Markers", [""], 500, "int16")
+    sparse = outlet(f"{amp}-sparse", "Markers", [""], 500, "int16")
     service = programs.serve_here(service={"record": str(programs.folder / "a.xdf")})
     service.next("status", lambda status: (status["markers"] or "").count(",") == 4, state="idle")
     for stream, rows in outlets.values():
@@ -139,7 +143,7 @@ def test_numeric_markers_of_any_shape_and_a_flood_of_text_all_arrive(programs):
         sparse.push_sample([6], pylsl.local_clock() - ago)
     wait_for(lambda: b'"text":"4999"' in (programs.folder / "a.xdf").read_bytes(), "the last marker")
     service.next("status")
-    markers = recorded_markers(programs, service)
+    markers = {name.rpartition("J-")[2]: each for name, each in recorded_markers(programs, service).items()}
     assert [markers[name] for name in ("events", "held", "columns", "sparse")] == [[*"112"], [*"334"], ["5"], [*"66"]]
     assert markers["flood"] == [str(number) for number in range(5000)] and len(markers[journal.CUES]) == 5009
 

@@ -27,18 +27,20 @@ class HoldingPolicy(Policy):
         self._attempts = Attempts(setup, self.commands_are_sure)
         self._idles, self._lately_trying = model.info.idles, 0.5
         self._lately_gain = min(1.0, setup.framing.hop_seconds / _REST_MEMORY)
-        self._last: list[float] | None = None
+        self._last: tuple[list[float], list[float]] | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
         decoder = self._learner.decoder
         assert isinstance(decoder, ClassDecoder)
         if view is None or not observation.skipped:
-            self._last = self._after_rest(decoder.probabilities(view)) if view else None
-        if (probabilities := self._last) is None:
+            own = decoder.probabilities(view) if view else None
+            self._last = (own, self._after_rest(own)) if own else None
+        if self._last is None:
             self._dwell.step(None)
             return Belief(axis=self.axis(None))
-        fired, trying = self._dwell.step(probabilities, may_command and not observation.skipped), sum(probabilities)
-        shares = {name: each / trying for name, each in zip(self._classes, probabilities, strict=False)}
+        own, probabilities = self._last
+        fired, trying = self._dwell.step(probabilities, may_command and not observation.skipped), sum(own)
+        shares = {name: each / trying for name, each in zip(self._classes, own, strict=False)}
         command = fired and (self._classes[fired[0]], fired[1])
         return Belief(probabilities, shares, command, axis=self.axis(probabilities))
 
