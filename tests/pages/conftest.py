@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 from scripted import ScriptedService, console_of
 from tools import BROWSER_FLAGS, chromium
 
@@ -63,6 +63,17 @@ def marked(service):
 
 def markers(service):
     return [text for text, _ in marked(service)]
+
+
+def leave(page, address):
+    """Go to the address, even if the page is about to go somewhere by itself, which interrupts the attempt."""
+    for _ in range(3):
+        try:
+            return page.goto(address)
+        except Error as error:
+            if not any(words in error.message for words in ("interrupted by another navigation", "ABORTED")):
+                raise
+    return page.goto(address)
 
 
 def launch(playwright):
@@ -149,6 +160,6 @@ def visit(context, site):
         yield open_page
     for page in used:
         if page in context.pages:
-            page.goto(site.origin)  # Parked on the same host, a tab keeps its process, which is what costs.
+            leave(page, site.origin)  # Parked on the same host, a tab keeps its process, which is what costs.
             page.set_viewport_size(SMALL)
     assert not [error for error in errors if not any(note in error for note in FIREFOX_NOTES)]

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from .conftest import accept, press
+from .conftest import accept, leave, press
 
 
 def start(programs, *arguments):
@@ -21,7 +21,7 @@ def test_the_page_alone_leads_a_simulated_person_to_a_command(programs, visit):
     accept(page)
     expect(page.locator("#score")).to_have_text(re.compile("Stars [1-9]"))
     assert service.do("status")["display"]["refresh_hz"] > 0
-    page.goto("about:blank")
+    leave(page, "about:blank")
     service.end()
     assert (programs.folder / "calibration" / "simulated" / "uncalibrated.learned.npz").is_file()
 
@@ -82,3 +82,4 @@ def test_the_guide_renames_a_boards_channels_and_explains_its_terms(service, url
     expect(page.locator("#choose")).to_contain_text(re.compile("one of 12 targets.*7 minutes.*code-modulated"))
     press(page, "Try it at once")
     service.wait_for("load", name="starter")
+    expect(page).to_have_url(url + "participant")
