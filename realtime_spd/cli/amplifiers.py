@@ -95,5 +95,7 @@ def play(
     from ..simulation import amplifier
 
     use_config()
-    recording = read_recording(file, stream, markers, o.settings_from(None, rate=rate).rate, names, encoding)
+    recording = read_recording(
+        file, o.settings_from(None, stream=stream, markers=markers, rate=rate, names=names, encoding=encoding)
+    )
     amplifier.play(recording, name or file.stem, speed, loop, wait, stop_on_signal())

@@ -40,7 +40,6 @@ def export(
     settings = o.settings_from(
         config, stream=stream, markers=markers, rate=rate, names=names, unit=unit, encoding=encoding
     )
-    exporting.check_source(file, settings)
     (recording,) = read_all([file], settings)
     recording = replace(recording, participant=participant or recording.participant)
     session = read_live_session(file)

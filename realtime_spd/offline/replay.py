@@ -4,8 +4,6 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, Step
 from ..engine.portable import fitted_to, map_to_model
@@ -13,7 +11,7 @@ from ..engine.registry import with_overrides
 from ..engine.session import Adapting, Connected, Session
 from ..errors import UserError
 from ..interface.feed import AdaptMode, Command, Decision
-from ..interface.numbering import MessageT, Numbering
+from ..interface.numbering import Numbering
 from ..io.xdf import journal
 from ..io.xdf.container import XdfFile
 from ..signal.eeg.channels import ChannelMap
@@ -89,7 +87,7 @@ def replay_session(
             file.path,
             writer,
         )
-        yield _recorded(file, journal.DECISIONS, Decision), _recorded(file, journal.COMMANDS, Command)
+        yield journal.messages(file, journal.DECISIONS, Decision), journal.messages(file, journal.COMMANDS, Command)
         return
 
     def in_mode(chosen: Model) -> Model:
@@ -118,11 +116,3 @@ def replay_session(
                         session.load(in_mode(model := fitted))
     if mismatch and not decided:
         raise UserError(mismatch)
-
-
-def _recorded(file: XdfFile, stream: str, kind: type[MessageT]) -> list[MessageT]:
-    rows = (row for values, _ in file.load(journal.text_stream(file, stream), synchronize=False) for row in values)
-    try:
-        return [msgspec.json.decode(row[0], type=kind) for row in rows]
-    except msgspec.DecodeError as error:
-        raise UserError(f"{file.path} holds a damaged message ({error}). Decode it again with --adapt.") from None

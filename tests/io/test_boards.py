@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from processes import wait_for
+from recorders import read
 
 from realtime_spd import UserError
 from realtime_spd.interface.settings import Settings
@@ -15,7 +16,6 @@ from realtime_spd.io.boards.catalog import board_names
 from realtime_spd.io.boards.connection import Connection
 from realtime_spd.io.boards.live import LiveBoard
 from realtime_spd.io.lsl.library import clock, pylsl
-from realtime_spd.io.readers import read_recording
 from realtime_spd.service.checkup import run_checkup
 from realtime_spd.service.launch import searching
 from realtime_spd.signal.eeg.channels import eeg_names, names_of
@@ -190,7 +190,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 )
 def test_a_saved_file_is_known_by_its_shape_and_rate(tmp_path, name, rate, first):
     eeg = saved(tmp_path / "a.csv", name, 3)
-    recording = read_recording(tmp_path / "a.csv")
+    recording = read(tmp_path / "a.csv")
     assert (recording.source.rate, eeg_names(recording.source)[0]) == (rate, first)
     assert_allclose(recording.samples[0 : len(eeg)][:, : eeg.shape[1]], eeg, atol=1e-5)
     assert [(each.text, recording.index_at(each.time)) for each in recording.markers[:2]] == [("7", 25), ("7", 75)]
@@ -199,5 +199,5 @@ def test_a_saved_file_is_known_by_its_shape_and_rate(tmp_path, name, rate, first
 def test_a_saved_file_that_fits_several_boards_asks_for_one(tmp_path):
     saved(tmp_path / "a.csv", "crown", 3)
     with pytest.raises(UserError, match=r"brainbit.*crown.*--stream"):
-        read_recording(tmp_path / "a.csv")
-    assert eeg_names(read_recording(tmp_path / "a.csv", stream="crown").source)[:2] == ["CP3", "C3"]
+        read(tmp_path / "a.csv")
+    assert eeg_names(read(tmp_path / "a.csv", stream="crown").source)[:2] == ["CP3", "C3"]

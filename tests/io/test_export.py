@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -12,16 +13,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from recorders import EEG, NAMES, RATE, TIMES
-from signals import unpacked
+from recorders import EEG, NAMES, RATE, TIMES, read, signal_stream
+from signals import cli, unpacked
 from typer.testing import CliRunner
 
 from realtime_spd import UserError, limits
 from realtime_spd.cli.app import app
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.engine.session import Marked
 from realtime_spd.io import export
 from realtime_spd.io.files.writing import scratch_folder
-from realtime_spd.io.readers import read_recording
+from realtime_spd.io.xdf import journal
+from realtime_spd.io.xdf.writer import Recorder
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import eeg_names, map_channels
@@ -75,7 +78,7 @@ def test_cues_gaps_units_and_dates_survive(tmp_path, kind, caplog):
     assert raw.info["meas_date"] == RECORDING.started and "too early" in caplog.text
     assert_allclose(raw.get_data(NAMES, 2040, 2977).T * 1e6, EEG[2040:2977] + 4000, atol=0.01)
 
-    back = read_recording(path)
+    back = read(path)
     assert eeg_names(back.source) == NAMES and [each.text for each in back.markers] == [each.text for each in MARKERS]
     assert_allclose(back.times, TIMES[KEPT])
     assert_allclose(back.samples[0 : len(KEPT)][:, :3], SAMPLES[:, :3] * 1000, atol=0.01)
@@ -114,7 +117,7 @@ def test_a_session_with_a_restart_and_a_gap_keeps_every_cue_on_its_sample(tmp_pa
     result = CliRunner().invoke(app, ["export", "a.xdf", "-o", *output.split()], catch_exceptions=False)
     assert "Gaps: 2" in result.stdout
     path = next(Path().rglob("sub-p1_*.vhdr"), Path(output))
-    original, back = read_recording(Path("a.xdf")), read_recording(path)
+    original, back = read(Path("a.xdf")), read(path)
     inside = [each for each in original.markers if original.times[0] <= each.time <= original.times[-1]]
     assert len(inside) > 10 and [each.text for each in back.markers] == [each.text for each in inside]
     assert_array_equal([back.index_at(each.time) for each in back.markers], [original.index_at(e.time) for e in inside])
@@ -133,7 +136,7 @@ def test_training_on_the_export_agrees(tmp_path, run, kind):
     )
     models = [
         train(build_dataset([each], settings_from({"signal": {"bank": []}})))[0]
-        for each in (original, read_recording(written(original, tmp_path, kind)))
+        for each in (original, read(written(original, tmp_path, kind)))
     ]
     assert models[0].classes == models[1].classes and models[0].channels == models[1].channels
     assert_allclose(models[1].patterns, models[0].patterns, atol=2e-3)
@@ -196,27 +199,30 @@ def test_a_wrong_unit_is_refused_and_can_be_corrected(tmp_path, monkeypatch):
         with pytest.raises(UserError, match=f"--unit {unit}"):
             CliRunner().invoke(app, ["export", file, "-o", f"{unit}.EDF"], catch_exceptions=False)
         CliRunner().invoke(app, ["export", file, "--unit", unit, "-o", f"{unit}.EDF"], catch_exceptions=False)
-        assert_allclose(read_recording(Path(f"{unit}.EDF")).samples[0 : len(EEG)], EEG, atol=0.01)
-    assert_allclose(read_recording(Path("volts.EDF"), unit="uV").samples[0 : len(EEG)], EEG, atol=0.01)
-    with pytest.raises(UserError, match="Unknown unit"):
-        read_recording(Path("volts.EDF"), unit="amperes")
+        assert_allclose(read(Path(f"{unit}.EDF")).samples[0 : len(EEG)], EEG, atol=0.01)
+    assert_allclose(read(Path("volts.EDF"), unit="microvolts").samples[0 : len(EEG)], EEG, atol=0.01)
+    with pytest.raises(UserError, match="choices are microvolts"):
+        read(Path("volts.EDF"), unit="amperes")
 
 
-@pytest.mark.parametrize("kind", ["fif", "vhdr", "edf", "csv", "xdf"])
-def test_too_large_a_recording_is_refused_before_it_is_read(tmp_path, monkeypatch, kind):
-    path = tmp_path / f"out.{kind}"
-    if kind == "csv":
-        pd.DataFrame(EEG, columns=NAMES).assign(time=TIMES).to_csv(path, index=False)
-    elif kind == "xdf":
-        path.write_bytes((Path(__file__).parents[1] / "fixtures/recording-v1.xdf").read_bytes())
-    else:
-        written(RECORDING, tmp_path, kind)
-    size = export.on_a_grid(read_recording(path)).values.size
-    monkeypatch.setattr(limits, "EXPORT_VALUES", size * 1.01)
-    export.check_source(path, settings_from({}))
-    monkeypatch.setattr(limits, "EXPORT_VALUES", size // 3)
+def test_too_large_a_recording_is_refused_before_its_samples_are_gathered(monkeypatch):
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size := export.on_a_grid(RECORDING).values.size)
+    export.on_a_grid(RECORDING)
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size - 1)
     with pytest.raises(UserError, match="Values to export"):
-        export.check_source(path, settings_from({}))
+        export.on_a_grid(replace(RECORDING, samples=None))
+
+
+def test_a_private_recording_stays_private_when_it_is_packed(tmp_path):
+    recorder = Recorder(plain := tmp_path / "a.xdf")
+    recorder.samples(recorder.add_stream(signal_stream()[0], "EEG"), EEG, TIMES)
+    recorder.text(recorder.streams[journal.JOURNAL], 0, journal.Entry(0, Marked(Marker(1.0, "light:ZORBLAT"))))
+    recorder.text(recorder.streams[journal.STATUS], 0, {"sample": 0, "private": True})
+    recorder.close()
+    (packed := tmp_path / "a.xdf.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    for name, flags in ("plain.fif", []), ("whole.fif", ["--with-text"]):
+        cli("export", packed, "-o", tmp_path / name, *flags)
+        assert (b"ZORBLAT" in (tmp_path / name).read_bytes()) == bool(flags)
 
 
 @pytest.mark.parametrize("kind", ["fif", "edf", "bids"])
@@ -232,7 +238,7 @@ def test_what_was_written_is_left_out_unless_asked_and_a_calibration_stays(tmp_p
         files = [each for each in folder.rglob("*") if each.is_file()]
         assert any(b"ZORBLAT" in each.read_bytes() for each in files) == bool(flags)
         (exported,) = (each for each in files if each.suffix in (".fif", ".edf", ".vhdr"))
-        assert [each.text for each in read_recording(exported).markers] == expected
+        assert [each.text for each in read(exported).markers] == expected
     without_priors = replace(RECORDING, markers=markers[:7])
     assert len(export.without_text(without_priors, private=True).markers) == len(calibration)
     assert export.without_text(without_priors, private=False) is without_priors

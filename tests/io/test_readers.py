@@ -2,10 +2,10 @@ import mne
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from recorders import read
 
 from realtime_spd import UserError
 from realtime_spd.interface.settings import Settings, override
-from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import eeg_names, map_channels, names_of
@@ -27,7 +27,7 @@ PUBLIC = {
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_public_recordings_load(data, name):
-    recording = read_recording(data / name)
+    recording = read(data / name)
     rate, channels, markers = PUBLIC[name]
     assert (recording.source.rate, len(eeg_names(recording.source))) == (rate, channels)
     assert len(recording.markers) >= markers
@@ -37,7 +37,7 @@ def test_public_recordings_load(data, name):
 @pytest.mark.parametrize("name", ["formats/Analyzer_nV_Export.vhdr", "xdf/minimal.xdf", "xdf/empty_streams.xdf"])
 def test_files_without_usable_eeg_say_so(data, name):
     with pytest.raises(UserError, match="no usable EEG"):
-        read_recording(data / name)
+        read(data / name)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_files_without_usable_eeg_say_so(data, name):
     ],
 )
 def test_public_recordings_train(data, pattern, classes, channels):
-    recordings = [read_recording(path) for path in sorted(data.glob(pattern))]
+    recordings = [read(path) for path in sorted(data.glob(pattern))]
     model, screened = train(build_dataset(recordings, override(Settings(), {"classes": classes})))
     assert len(model.channels) == channels
     assert sum(screened.rejected_windows.values()) < 0.1 * len(screened.examples.labels)
@@ -61,7 +61,7 @@ def test_fif_with_a_trigger_channel_and_a_late_first_sample(tmp_path, run):
     info = mne.create_info(["C3", "C4", "STI 014"], 250, ["eeg", "eeg", "stim"])
     raw = mne.io.RawArray(np.vstack([run.samples[:5000, :2].T * 1e-6, trigger]), info, first_samp=900, verbose="error")
     raw.set_annotations(mne.Annotations(2.0, 1.0, "hello")).save(tmp_path / "a_raw.fif", verbose="error")
-    recording = read_recording(tmp_path / "a_raw.fif")
+    recording = read(tmp_path / "a_raw.fif")
     assert [(round(each.time, 3), each.text) for each in recording.markers] == [(2, "hello"), (4, "7"), (12, "9")]
     assert_allclose(recording.samples[0:5000][:, :2], run.samples[:5000, :2], atol=1e-3)
 
@@ -76,7 +76,7 @@ def test_brainvision_in_nanovolts(tmp_path, run):
     (tmp_path / "a.vmrk").write_text(
         "Brain Vision Data Exchange Marker File, Version 1.0\n[Marker Infos]\nMk1=Stimulus,S  1,251,1,0\n"
     )
-    recording = read_recording(tmp_path / "a.vhdr")
+    recording = read(tmp_path / "a.vhdr")
     assert [(marker.time, marker.text) for marker in recording.markers] == [(1.0, "Stimulus/S  1")]
     assert_allclose(recording.samples[0:1000], run.samples[:1000, :2], atol=1e-3)
 
@@ -99,7 +99,7 @@ SAVED_AS = {
 
 def read_text(tmp_path, text, **options):
     (tmp_path / "eeg.csv").write_bytes(text.encode())
-    return read_recording(tmp_path / "eeg.csv", **options)
+    return read(tmp_path / "eeg.csv", **options)
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
@@ -125,7 +125,7 @@ def test_openbci_gui_files(tmp_path, header):
             f"{row % 201}, {a}, {b}, {b}, {a}, 0.1, 0, 0, {1.7e9 + row // 10 / 20}, {2.0 * (row == 100)}, 10:00:00"
         )
     (tmp_path / "OpenBCI-RAW.txt").write_text("\n".join(lines))
-    recording = read_recording(tmp_path / "OpenBCI-RAW.txt")
+    recording = read(tmp_path / "OpenBCI-RAW.txt")
     assert eeg_names(recording.source) == [f"EXG Channel {index}" for index in range(4)]
     assert_allclose(map_channels(recording.source, ["EXG Channel 0"], 200).apply(recording.samples[:]), VALUES[:, :1])
     assert [marker.text for marker in recording.markers] == ["2"] * header
@@ -152,4 +152,4 @@ def test_ambiguous_csv_names_the_cause(tmp_path, text, message):
 def test_a_file_of_noise_is_refused_by_name(tmp_path, name):
     (tmp_path / name).write_bytes(np.random.default_rng(0).bytes(5000))
     with pytest.raises(UserError, match=name):
-        read_recording(tmp_path / name)
+        read(tmp_path / name)

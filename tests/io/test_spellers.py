@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from edfio import Edf, EdfSignal
+from recorders import read
 from simulated_lab import Amplifier, MarkerProgram, Person
 
 from realtime_spd import UserError
 from realtime_spd.engine.registry import settings_from
-from realtime_spd.io.readers import read_recording, recording_from_raw
 from realtime_spd.signal.eeg.channels import eeg_names
 from realtime_spd.signal.eeg.spellers import SpellerTranslator
 from realtime_spd.signal.eeg.stream import Channel, Marker, Source
@@ -64,7 +64,7 @@ def test_bci2000s_states_give_the_flashes_and_the_attended_items(tmp_path, kind,
         Edf([*signals, *(EdfSignal(row, RATE, label=name) for name, row in states.items())]).write(path)
     elif kind == "csv":
         pd.DataFrame(EEG | states).to_csv(path, index=False)
-    recording = recording_from_raw(raw_of(states)) if kind == "raw" else read_recording(path, rate=RATE)
+    recording = read(raw_of(states)) if kind == "raw" else read(path, rate=RATE)
     assert texts(recording.markers) == marks and recording.markers[1].time == 1
     assert eeg_names(recording.source) == list(EEG)
 
@@ -72,14 +72,13 @@ def test_bci2000s_states_give_the_flashes_and_the_attended_items(tmp_path, kind,
 @pytest.mark.parametrize("columns_first", [False, True])
 def test_without_current_target_no_letter_is_guessed_unless_the_order_is_set(caplog, columns_first):
     states, marks = run([*GRID.T, *GRID] if columns_first else [*GRID, *GRID.T], "HBB")
-    coded = texts(recording_from_raw(raw_of(only(states, "StimulusType"))).markers)
+    coded = texts(read(raw_of(only(states, "StimulusType"))).markers)
     b = "attend:2+7" if columns_first else "attend:1+8"
     assert [text for text in coded if text.startswith("attend:")] == ["attend:2+8", b, b] and len(coded) == len(marks)
     assert caplog.text.count("set codes.rows and codes.columns") == 1
-    codes = [range(1, 7), range(7, 13)][:: -1 if columns_first else 1]
+    rows, columns = [[*range(1, 7)], [*range(7, 13)]][:: -1 if columns_first else 1]
     for state, expected in ("StimulusType", marks), ("StimulusBegin", [re.sub("attend.*", "select", e) for e in marks]):
-        given = SpellerTranslator(GRID.tolist(), *codes)
-        assert texts(recording_from_raw(raw_of(only(states, state)), translator=given).markers) == expected
+        assert texts(read(raw_of(only(states, state)), codes={"rows": rows, "columns": columns}).markers) == expected
 
 
 def test_a_bci2000_file_has_its_names_gains_and_states(tmp_path):
@@ -92,7 +91,7 @@ def test_a_bci2000_file_has_its_names_gains_and_states(tmp_path):
     counts = np.column_stack(list(EEG.values())).astype("<i2")
     body = np.hstack([counts.view("u1"), np.column_stack(list(states.values())).astype("u1")])
     (path := tmp_path / "S01R01.dat").write_bytes(text.encode().ljust(599) + b"\n" + body.tobytes())
-    recording = read_recording(path)
+    recording = read(path)
     assert texts(recording.markers) == marks and eeg_names(recording.source) == ["Cz", "Pz"]
     assert np.allclose(recording.samples[:][:, :2], (counts - [0, 100]) * [0.5, 2])
 
@@ -100,18 +99,18 @@ def test_a_bci2000_file_has_its_names_gains_and_states(tmp_path):
 def test_a_grid_of_another_shape_is_found_and_its_items_are_numbered():
     items = np.arange(1, 16).astype(str).reshape(3, 5)
     states, marks = run([*items.T, *items], ["7", "15", "2"], items)
-    assert texts(recording_from_raw(raw_of(states)).markers) == marks
+    assert texts(read(raw_of(states)).markers) == marks
 
 
 def test_a_checkerboard_is_read_from_its_items_channels_or_else_as_targets_and_others():
     groups = np.concatenate([np.random.default_rng(seed).permutation(GRID.ravel()).reshape(6, 6) for seed in (1, 2)])
     states, marks = run(groups, "HBX")
-    plain = texts(recording_from_raw(raw_of(states)).markers)
+    plain = texts(read(raw_of(states)).markers)
     assert (plain.count("target"), plain.count("nontarget")) == (18, 90)
     for (row, column), item in np.ndenumerate(GRID):
         lit_by = [code for code, group in enumerate(groups, 1) if item in group]
         states[f"{item}_{row + 1}_{column + 1}"] = np.isin(states["StimulusCode"], lit_by).astype(float)
-    recording = recording_from_raw(raw_of(states))
+    recording = read(raw_of(states))
     assert [{*text.replace(":", ",").split(",")} for text in texts(recording.markers)] == [
         {*text.replace(":", ",").split(",")} for text in marks
     ]
@@ -120,7 +119,7 @@ def test_a_checkerboard_is_read_from_its_items_channels_or_else_as_targets_and_o
 
 def test_the_slow_cues_of_another_task_stay_codes():
     code = np.repeat(np.tile([0, 1, 0, 2], 3), RATE * SECONDS // 12).astype(float)
-    recording = recording_from_raw(raw_of({"StimulusCode": code, "StimulusBegin": np.sign(code)}))
+    recording = read(raw_of({"StimulusCode": code, "StimulusBegin": np.sign(code)}))
     assert texts(recording.markers) == ["1", "2"] * 3
 
 
@@ -177,5 +176,5 @@ def test_the_service_translates_states_and_markers_and_records_the_translation(b
     program.send("p300,m,4,-1,0,1")
     service.run(1)
     service.close()
-    recorded = texts(read_recording(next(bench.folder.rglob("*.xdf"))).markers)
+    recorded = texts(read(next(bench.folder.rglob("*.xdf"))).markers)
     assert recorded == [marks[0], *marks[2:], "select", "flash:0,1"]

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recorders import CUES, EEG, RATE, TIMES, cues_of, marker_stream, signal_stream, trigger, write_xdf
 
 from realtime_spd import UserError
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf.container import XdfFile
 
@@ -17,17 +18,19 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 @pytest.fixture
 def read(tmp_path):
-    def read(*streams, stream=None, markers=None, **options):
-        return read_recording(write_xdf(tmp_path / "a.xdf", *streams, **options), stream, markers)
+    def read(*streams, epoch=1000.0, offsets=None, **settings):
+        return read_recording(
+            write_xdf(tmp_path / "a.xdf", *streams, epoch=epoch, offsets=offsets), settings_from(settings)
+        )
 
     return read
 
 
 @pytest.mark.parametrize("name", ["minimal", "empty_streams", "clock_resets", "ssvep_example"])
-def test_public_files_load_as_pyxdf_loads_them(data, name):
+def test_public_files_load_as_pyxdf_loads_them(data, name, caplog):
     file = XdfFile(data / f"xdf/{name}.xdf")
+    assert "damaged" not in caplog.text
     theirs, _ = pyxdf.load_xdf(file.path, dejitter_timestamps=False)
-    assert not file.ignored_bytes
     for (values, times), expected in zip(file.load(file.streams, synchronize=True), theirs, strict=True):
         assert_array_equal(values, expected["time_series"])
         assert_allclose(times, expected["time_stamps"], rtol=0, atol=1e-3)

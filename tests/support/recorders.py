@@ -4,6 +4,8 @@ import struct
 
 import numpy as np
 
+from realtime_spd.engine.registry import settings_from
+from realtime_spd.io.readers import read_recording
 from realtime_spd.io.xdf import container as xdf
 from realtime_spd.io.xdf.stream_xml import stream_header, xml_document
 from realtime_spd.signal.eeg.stream import Channel, Source
@@ -13,6 +15,10 @@ NAMES = ["C3", "Cz", "C4"]
 EEG = np.random.default_rng(0).normal(0, 20, (RATE * SECONDS, 3)).round().astype("f4")
 TIMES = np.arange(len(EEG)) / RATE
 CUES = [(2.0, "1"), (6.5, "2"), (11.0, "2"), (16.25, "1"), (22.0, "1"), (28.0, "2")]
+
+
+def read(given, **settings):
+    return read_recording(given, settings_from(settings))
 
 
 def trigger(rest=0, added=0, cues=CUES, samples=3):

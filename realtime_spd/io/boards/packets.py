@@ -90,10 +90,6 @@ class PacketPlacer:
         self._leads = deque[float](maxlen=round(_CLOCK_SECONDS * rate))
         self._last_time = -np.inf
 
-    @property
-    def has_counter(self) -> bool:
-        return self._counter is not None
-
     def push(self, samples: Array, counts: Array, stamps: Array, final: bool = False) -> Placed:
         """`samples` is (rows, channels). With `final`, nothing is kept waiting."""
         remembered = round(_LEARNING_SECONDS * self._rate)

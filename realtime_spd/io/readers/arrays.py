@@ -1,12 +1,12 @@
 """EEG that is in memory or already cut into trials, as a recording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...errors import UserError
-from ...geometry import Array
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.stream import Channel, Marker, Source
 
@@ -23,6 +23,7 @@ def from_arrays(samples: Any, cues: Sequence[Any], rate: float | None, channels:
         raise UserError("An array does not say how fast it was sampled. Give that as rate=, in Hz.")
     try:
         values = np.asarray(samples, dtype=float)
+        markers = []
         if values.ndim == 2:
             markers = [Marker(float(time), str(text), *map(float, duration)) for time, text, *duration in cues]
         elif values.ndim != 3 or np.shape(cues) != values.shape[:1]:
@@ -32,23 +33,23 @@ def from_arrays(samples: Any, cues: Sequence[Any], rate: float | None, channels:
     count, names = values.shape[-2], channels.split(",") if isinstance(channels, str) else channels
     named = tuple(map(Channel, names if len(names) == count else [""] * count))
     source = Source("the array", float(rate), named, "double64")
-    if values.ndim == 3:
-        return from_trials(source, values, list(map(str, cues)))
-    return Recording(source, values.T, np.arange(values.shape[1]) / rate, sorted(markers, key=lambda each: each.time))
+    rows = np.moveaxis(values, -2, -1).reshape(-1, count)
+    recording = Recording(source, rows, np.arange(len(rows)) / rate, sorted(markers, key=lambda each: each.time))
+    return recording if values.ndim == 2 else as_trials(recording, list(map(str, cues)))
 
 
-def from_trials(source: Source, trials: Array, labels: Sequence[str], first: float = 0.0) -> Recording:
-    """Trials of (channels, samples) that begin `first` seconds after their cues.
+def as_trials(joined: Recording, labels: Sequence[str], first: float = 0.0) -> Recording:
+    """`joined` holds a trial for each label, end to end. They begin `first` seconds after their cues.
 
     A gap in time parts each from the next, so the filters start afresh and no window spans two trials.
     """
-    length = trials.shape[2] / source.rate
-    onsets = np.arange(len(trials)) * np.ceil(length + abs(first) + _SECONDS_BETWEEN_TRIALS) + max(0.0, -first)
-    times = onsets[:, None] + first + np.arange(trials.shape[2]) / source.rate
+    source, samples = joined.source, len(joined.times) // max(1, len(labels))
+    length = samples / source.rate
+    onsets = np.arange(len(labels)) * np.ceil(length + abs(first) + _SECONDS_BETWEEN_TRIALS) + max(0.0, -first)
+    times = onsets[:, None] + first + np.arange(samples) / source.rate
     markers = [Marker(float(onset), label, first + length) for onset, label in zip(onsets, labels, strict=True)]
     hint = (
         f"{source.name} holds cut trials, from {first:g} to {first + length:g} s after their cues. A whole window must "
         "fit into that after training.start. P300 and c-VEP need the continuous recording."
     )
-    samples = trials.transpose(0, 2, 1).reshape(-1, trials.shape[1])
-    return Recording(source, samples, times.ravel(), markers, marker_hints=(hint,))
+    return replace(joined, times=times.ravel(), markers=markers, marker_hints=(hint,), started=None)

@@ -12,9 +12,9 @@ import numpy as np
 from ...errors import UserError
 from ...geometry import Array
 from ...signal.eeg.channels import MARKED_BAD
-from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, Rows, bad_spans_of, is_cue
+from ...signal.eeg.recording import GAP_NOTE, MISSING_NOTE, Recording, bad_spans_of, is_cue
 from ...signal.eeg.stream import Channel, Marker, Source
-from .arrays import from_trials
+from .arrays import as_trials
 from .cues import with_channel_cues
 from .graz import with_gdf_notes
 
@@ -27,6 +27,7 @@ class _RawRows:
     """`kept` are the positions of the real samples, and `missing` says which of the file's have no value."""
 
     raw: mne.io.BaseRaw
+    name: str
     scales: Array
     kept: Array | range
     missing: Array
@@ -42,24 +43,10 @@ class _RawRows:
     def as_stored(self, columns: list[int]) -> "_RawRows":
         """With these channels as the file holds them, before MNE turned them into volts."""
         declared, scales = self.raw._orig_units, self.scales.copy()
-        in_microvolts = Path(self.raw.filenames[0] or "").suffix.lower() in (".set", ".gdf")
+        in_microvolts = self.name.lower().endswith((".set", ".gdf"))
         for at in columns:
             scales[at] = _STORED_PER_VOLT.get(declared.get(self.raw.ch_names[at], ""), 1e6 if in_microvolts else 1.0)
         return replace(self, scales=scales)
-
-
-@dataclass(frozen=True)
-class _EpochRows:
-    """`scales` took each channel from the stored numbers to these `rows`."""
-
-    rows: Rows
-    scales: Array
-
-    def __getitem__(self, rows: slice) -> Array:
-        return self.rows[rows]
-
-    def as_stored(self, columns: list[int]) -> Array:
-        return self.rows[:] / np.where(np.isin(np.arange(len(self.scales)), columns), self.scales, 1.0)
 
 
 def from_mne(given: mne.io.BaseRaw | mne.BaseEpochs, trigger: str | None, name: str | None = None) -> Recording:
@@ -68,21 +55,11 @@ def from_mne(given: mne.io.BaseRaw | mne.BaseEpochs, trigger: str | None, name: 
         return with_channel_cues(from_raw(given, name), trigger)
     if not isinstance(given, mne.BaseEpochs):
         raise UserError(f"Of MNE's objects, Raw and Epochs can be read; got {type(given).__name__}.")
-    source, scales = _source(given, name or "the epochs")
-    trials, names = given.get_data(verbose="error") * scales[:, None], {code: n for n, code in given.event_id.items()}
-    in_volts = not (name or "").lower().endswith(".set")  # EEGLAB stores microvolts.
-    recording = from_trials(source, trials, [names[code] for code in given.events[:, 2]], float(given.tmin))
-    return replace(recording, samples=_EpochRows(recording.samples, scales if in_volts else np.ones(len(scales))))
-
-
-def _source(given: mne.io.BaseRaw | mne.BaseEpochs, name: str) -> tuple[Source, Array]:
-    """Also the factor from MNE's unit to the source's, for each channel."""
-    kinds, bad = given.get_channel_types(), given.info["bads"]
-    channels = tuple(
-        Channel(label, MARKED_BAD if kind == "eeg" and label in bad else kind, "microvolts" if kind == "eeg" else "")
-        for label, kind in zip(given.ch_names, kinds, strict=True)
-    )
-    return Source(name, float(given.info["sfreq"]), channels), np.where(np.array(kinds) == "eeg", 1e6, 1.0)
+    name, labels = name or "the epochs", {code: label for label, code in given.event_id.items()}
+    if not len(trials := given.get_data(verbose="error")):
+        raise UserError(f"No trial is left in {name}, as all were dropped.")
+    joined = from_raw(mne.io.RawArray(np.hstack(trials), given.info, verbose="error"), name)
+    return as_trials(joined, [labels[code] for code in given.events[:, 2]], float(given.tmin))
 
 
 def from_raw(
@@ -90,8 +67,12 @@ def from_raw(
 ) -> Recording:
     """Its markers are the annotations. A file with pauses gives its own `times` and `notes`."""
     name = name or (Path(raw.filenames[0]).name if raw.filenames and raw.filenames[0] else "the MNE object")
-    source, scales = _source(raw, name)
-    rate = source.rate
+    rate, kinds, bad = float(raw.info["sfreq"]), raw.get_channel_types(), raw.info["bads"]
+    channels = tuple(
+        Channel(label, MARKED_BAD if kind == "eeg" and label in bad else kind, "microvolts" if kind == "eeg" else "")
+        for label, kind in zip(raw.ch_names, kinds, strict=True)
+    )
+    scales = np.where(np.array(kinds) == "eeg", 1e6, 1.0)
     times = np.arange(raw.n_times) / rate if times is None else times
     markers = _annotations(raw) if notes is None else notes
     if Path(raw.filenames[0] or "").suffix.lower() == ".gdf":
@@ -100,8 +81,8 @@ def from_raw(
     kept = np.flatnonzero(~filled) if filled.any() else range(len(times))
     person = _text((raw.info["subject_info"] or {}).get("his_id", "")).removeprefix("sub-")
     return Recording(
-        source,
-        _RawRows(raw, scales, kept, missing),
+        Source(name, rate, channels),
+        _RawRows(raw, name, scales, kept, missing),
         times[~filled],
         sorted(filter(is_cue, markers), key=lambda marker: marker.time),
         None if _NOBODY.fullmatch(person) else person,

@@ -1,12 +1,8 @@
 """XDF files, from LabRecorder or from the service."""
 
-import gzip
 import logging
-import shutil
-import zlib
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
@@ -14,7 +10,6 @@ import numpy as np
 from ...errors import EmptyRecording, UserError, listing
 from ...signal.eeg.channels import declared_trigger
 from ...signal.eeg.recording import Recording
-from ...signal.eeg.stream import Marker
 from ..xdf import journal
 from ..xdf.container import XdfFile
 from .cues import FEWEST_CUES, NoSuchCues, hint, with_channel_cues
@@ -28,22 +23,9 @@ _OTHER_CLOCK_SECONDS = 60
 
 
 def read_xdf(path: Path, stream: str | None, markers: str | None) -> Recording:
-    if path.suffix.lower() == ".xdf":
-        return _read(XdfFile(path), stream, markers)
-    with TemporaryDirectory(prefix="realtime-spd-") as folder:  # Reading an XDF file jumps about in it.
-        with gzip.open(path) as packed, (plain := Path(folder, path.name)).open("wb") as unpacked:
-            try:
-                shutil.copyfileobj(packed, unpacked)
-            except gzip.BadGzipFile as error:
-                raise UserError(f"Cannot unpack {path}: {error}.") from None
-            except (EOFError, zlib.error):
-                log.warning("%s is damaged or cut short, so only its beginning is read.", path)
-        return _read(XdfFile(plain), stream, markers)
-
-
-def _read(file: XdfFile, stream: str | None, markers: str | None) -> Recording:
+    file = XdfFile(path)
     try:
-        recording, signals = _own(file, stream) if journal.is_own_recording(file) else _foreign(file, stream, markers)
+        recording, signals = _own(file, stream) if journal.recording_version(file) else _foreign(file, stream, markers)
     except EmptyRecording:
         raise
     except UserError as error:
@@ -90,7 +72,7 @@ def _require_samples(parts: list[Part], file: XdfFile) -> list[Part]:
 
 
 def _with_named_cues(recording: Recording, file: XdfFile, wanted: str) -> Recording:
-    found: list[Marker] | None = named_stream_cues(file, wanted)
+    found = named_stream_cues(file, wanted)
     try:
         return with_channel_cues(recording, wanted) if found is None else replace(recording, markers=found)
     except NoSuchCues:

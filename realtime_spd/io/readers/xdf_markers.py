@@ -67,20 +67,18 @@ def channel_hints(file: XdfFile, signals: list[XdfStream]) -> list[str]:
 
 def _markers(file: XdfFile, streams: list[XdfStream], channel: str | None = None) -> list[Marker]:
     markers = []
-    for stream in streams:
+    filled = [each for each in streams if each.source.channels and file.sample_count(each)]
+    for stream, (table, times) in zip(filled, file.load(filled, synchronize=True), strict=True):
         source = stream.source
-        if not source.channels or not (blocks := list(file.blocks(stream))):
-            continue
-        times = file.synchronized(stream, np.concatenate([stamps for _, stamps in blocks]))
         column = names_of(source).index(channel) if channel else code_column(source)
         if source.sample_format == "string":
-            values, found = [row[column] for rows, _ in blocks for row in rows], None
+            values, found = [row[column] for row in table], None
         else:
-            table = np.concatenate([rows for rows, _ in blocks])
             if not channel and not source.channels[column].name:
                 column = _column_of_codes(table)
             # A stream may declare any rate. Only one that keeps it is a trigger channel.
-            sampled = source.rate >= _SLOWEST_TRIGGER_HZ and len(times) > source.rate * max(1, np.ptp(times)) / 2
+            span = np.ptp(times) if len(times) else 0
+            sampled = source.rate >= _SLOWEST_TRIGGER_HZ and len(times) > source.rate * max(1, span) / 2
             values, found = table[:, column].tolist(), markers_from_levels(table[:, column], times) if sampled else None
         if found is None:
             found = [Marker(float(time), marker_text(value)) for value, time in zip(values, times, strict=True)]

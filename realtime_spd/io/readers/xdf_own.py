@@ -73,7 +73,5 @@ def opened_at(file: XdfFile) -> datetime | None:
 def first_sample_at(file: XdfFile, time: float) -> datetime | None:
     """The journal's first entry is stamped as the file is opened, and the amplifier may come much later."""
     opened = opened_at(file)
-    began = next(
-        (stamps[0] for each in journal.text_stream(file, journal.JOURNAL) for _, stamps in file.blocks(each)), time
-    )
+    began = next((stamp for stamp, _ in journal.published(file, journal.JOURNAL, journal.Entry)), time)
     return opened + timedelta(seconds=time - began) if opened and 0 < time - began < 1e6 else opened

@@ -1,8 +1,13 @@
 """The XDF container: encoding chunks, and reading the sound chunks of a file that may be cut short or damaged."""
 
+import gzip
 import logging
 import re
+import shutil
 import struct
+import tempfile
+import weakref
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +30,7 @@ from .stream_xml import parse_xml, source_of
 
 log = logging.getLogger(__name__)
 
+SUFFIXES = (".xdf", ".xdf.gz", ".xdfz")
 MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = range(1, 7)
 BOUNDARY_SIGNATURE = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
@@ -77,23 +83,20 @@ class XdfStream:
 
 
 class XdfFile:
-    """An index of a file's sound chunks. pyxdf would give wrong numbers for half-written ones, and hides damage.
-
-    `ignored_bytes` counts all that could not be read; a warning says so.
-    """
+    """An index of a file's sound chunks. pyxdf would give wrong numbers for half-written ones, and hides damage."""
 
     def __init__(self, path: Path) -> None:
         require_file(path)
         self.path = path
         self.header = Element("info")
-        self.ignored_bytes = 0
-        self._size = path.stat().st_size
+        self._plain = self._unpacked() if path.name.lower().endswith(SUFFIXES[1:]) else path
+        self._size = self._plain.stat().st_size
         self._streams: dict[int, XdfStream] = {}
         self._bodies: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._offsets: dict[int, list[tuple[float, float]]] = defaultdict(list)
         self._counts: Counter[int] = Counter()
         self._footer_counts: dict[int, int] = {}
-        with path.open("rb") as file:
+        with self._plain.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise UserError(f"{path} is not an XDF file.")
             self._index(file)
@@ -120,7 +123,7 @@ class XdfFile:
     def blocks(self, stream: XdfStream) -> Iterator[tuple[Any, Array]]:
         """A stream's values and exact timestamps, a few megabytes at most at a time."""
         decode, last = text_rows if stream.source.sample_format == "string" else numeric_blocks, 0.0
-        with self.path.open("rb") as file:
+        with self._plain.open("rb") as file:
             for start, end in self._bodies[stream.id]:
                 file.seek(start)
                 try:
@@ -134,34 +137,44 @@ class XdfFile:
         """All of a stream's timestamps, on the recorder's clock."""
         return synchronized(stamps, np.array(self._offsets[stream.id]).reshape(-1, 2))
 
+    def _unpacked(self) -> Path:
+        """Reading jumps about in the file, so it needs a plain copy, which lasts as long as this object."""
+        folder = tempfile.TemporaryDirectory(prefix="realtime-spd-")
+        weakref.finalize(self, folder.cleanup)
+        with gzip.open(self.path) as packed, (plain := Path(folder.name, "plain.xdf")).open("wb") as unpacked:
+            try:
+                shutil.copyfileobj(packed, unpacked)
+            except (EOFError, zlib.error):
+                log.warning("%s is damaged or cut short, so only its beginning is read.", self.path)
+            except OSError as error:
+                raise UserError(f"Cannot unpack {self.path}: {error}.") from None
+        return plain
+
     def _index(self, file: BinaryIO) -> None:
         position, damaged = len(MAGIC), []
         while position < self._size:
-            if (end := self._take(file, position)) is not None:
-                position = end
-                continue
-            damaged.append(position)
-            position = self._resume(file, position + 1)
-            self.ignored_bytes += position - damaged[-1]
+            start, end = (position, end) if (end := self._take(file, position)) else self._take_next(file, position + 1)
+            damaged += [range(position, start)] if start > position else []
+            position = end
         if damaged:
-            where = f"{self.ignored_bytes} bytes are ignored, the first at byte {damaged[0]} of {self._size}"
+            where = f"{sum(map(len, damaged))} bytes are ignored, the first at byte {damaged[0][0]} of {self._size}"
             log.warning("%s is cut short or damaged: %s. The rest is read.", self.path, where)
         for key, count in self._footer_counts.items():
             if count > self._counts[key]:
                 name, read = self._streams[key].source.name, self._counts[key]
                 log.warning("%s: stream %s should have %d samples, but has %d.", self.path, name, count, read)
 
-    def _resume(self, file: BinaryIO, position: int) -> int:
-        """The next sound chunk, at the next boundary or sooner, so that damage costs only its own chunk."""
+    def _take_next(self, file: BinaryIO, position: int) -> tuple[int, int]:
+        """Where the next sound chunk starts and ends. Boundaries are not waited for, so damage costs only its chunk."""
         for base in range(position, self._size, _SEARCH_BYTES):
             file.seek(base)
             for match in _CHUNK_START.finditer(file.read(_SEARCH_BYTES + 16)):
-                if self._take(file, base + match.start(), keep=False):
-                    return base + match.start()
-        return self._size
+                if end := self._take(file, base + match.start()):
+                    return base + match.start(), end
+        return self._size, self._size
 
-    def _take(self, file: BinaryIO, position: int, keep: bool = True) -> int | None:
-        """Where the chunk at `position` ends, or None if it is not whole and sound."""
+    def _take(self, file: BinaryIO, position: int) -> int | None:
+        """Index the chunk at `position`, and give its end. None if it is not whole and sound."""
         file.seek(position)
         try:
             end = read_varlen(file) + file.tell()
@@ -171,11 +184,9 @@ class XdfFile:
             if not start <= end <= self._size:
                 return None
             if tag == SAMPLES:
-                count = check_samples(file, end, self._streams[key].source)
-                if keep:
-                    self._counts[key] += count
-                    self._bodies[key].append((start, end))
-            elif end - start > _XML_BYTES or not self._take_small(tag, key, file.read(end - start), keep):
+                self._counts[key] += check_samples(file, end, self._streams[key].source)
+                self._bodies[key].append((start, end))
+            elif end - start > _XML_BYTES or not self._take_small(tag, key, file.read(end - start)):
                 return None
         except UserError:
             raise
@@ -183,15 +194,13 @@ class XdfFile:
             return None
         return end
 
-    def _take_small(self, tag: int, key: int, body: bytes, keep: bool) -> bool:
+    def _take_small(self, tag: int, key: int, body: bytes) -> bool:
         if tag == BOUNDARY:
             return body == BOUNDARY_SIGNATURE
         if (key in self._streams) != (tag in (CLOCK_OFFSET, STREAM_FOOTER)) and tag != FILE_HEADER:
             return False
         if tag == CLOCK_OFFSET:
-            offset = struct.unpack("<dd", body)
-            if keep:
-                self._offsets[key].append(offset)
+            self._offsets[key].append(struct.unpack("<dd", body))
             return True
         xml = parse_xml(body.decode(errors="replace"))
         if tag == STREAM_HEADER:
@@ -199,8 +208,7 @@ class XdfFile:
             limits.require_at_most(count, 64 * limits.STREAM_CHANNELS, f"Channels in a stream of {self.path}")
             if (stream := XdfStream(key, xml)).source.sample_format not in (*NUMBER_TYPES, "string"):
                 return False
-            if keep:
-                self._streams[key] = stream
+            self._streams[key] = stream
         elif tag == STREAM_FOOTER:
             self._footer_counts[key] = int(xml.findtext("sample_count") or 0)
         elif tag == FILE_HEADER and not len(self.header):

@@ -3,20 +3,22 @@
 import io
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from ...engine.model import Model
+from ...engine.model import Model, ModelInfo
 from ...engine.session import Connected, Event
 from ...errors import UserError
 from ...geometry import Array
-from ..files.model_file import read_model
-from .container import XdfFile, XdfStream
+from ..files.model_file import read_info, read_model
+from .container import SUFFIXES, XdfFile, XdfStream
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 4
 VERSION_TAG = "realtime_spd_recording"
@@ -48,6 +50,9 @@ class Loaded(Struct, tag_field="event", tag="loaded", frozen=True):
     def read(self, classifier: object = None) -> Model:
         return read_model(io.BytesIO(self.model), "in the recording", classifier)
 
+    def info(self, recording: Path) -> ModelInfo:
+        return read_info(io.BytesIO(self.model), f"in {recording}")
+
 
 class Entry(Struct, frozen=True):
     """`event` took effect once `sample` samples had been read. Each `connected` has its own XDF `stream`."""
@@ -59,11 +64,7 @@ class Entry(Struct, frozen=True):
 
 def open_own_recording(path: Path) -> XdfFile | None:
     """None for any file but the service's own."""
-    return file if path.suffix.lower() == ".xdf" and is_own_recording(file := XdfFile(path)) else None
-
-
-def is_own_recording(file: XdfFile) -> bool:
-    return recording_version(file) is not None
+    return file if path.name.lower().endswith(SUFFIXES) and recording_version(file := XdfFile(path)) else None
 
 
 def recording_version(file: XdfFile) -> int | None:
@@ -86,17 +87,25 @@ def text_stream(file: XdfFile, name: str) -> list[XdfStream]:
     return [stream for stream in own if (stream.source.name, stream.listing.kind) == (name, STREAM_KIND)]
 
 
+def published(file: XdfFile, name: str, kind: type[T]) -> Iterator[tuple[float, T]]:
+    """Each message of one of the service's streams, with its timestamp. Damaged ones are left out, with a warning."""
+    decoder, damaged = msgspec.json.Decoder(kind), 0
+    for rows, stamps in (block for stream in text_stream(file, name) for block in file.blocks(stream)):
+        for row, stamp in zip(rows, stamps.tolist(), strict=True):
+            try:
+                yield stamp, decoder.decode(row[0])
+            except msgspec.DecodeError:
+                damaged += 1
+    if damaged:
+        log.warning("%s: %d messages of %s are damaged, and are left out.", file.path, damaged, name)
+
+
+def messages(file: XdfFile, name: str, kind: type[T]) -> list[T]:
+    return [message for _, message in published(file, name, kind)]
+
+
 def read_entries(file: XdfFile) -> list[Entry]:
-    rows = [row for values, _ in file.load(text_stream(file, JOURNAL), synchronize=False) for row in values]
-    entries = []
-    for row in rows:
-        with suppress(msgspec.DecodeError):
-            entries.append(msgspec.json.decode(row[0], type=Entry))
-    if damaged := len(rows) - len(entries):
-        log.warning(
-            "%s: %d entries of its journal are damaged and left out, so a replay may differ.", file.path, damaged
-        )
-    return entries
+    return messages(file, JOURNAL, Entry)
 
 
 def in_order(file: XdfFile, entries: list[Entry], block: int = 4096) -> Iterator[Entry | tuple[Array, Array]]:

@@ -1,23 +1,18 @@
 """What the service published while it recorded, on the same timeline as the recording's cues."""
 
-import io
 import logging
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
 from ...engine.model import ModelInfo
 from ...errors import UserError
 from ...interface.feed import AdaptationStatus, Command, Decision, Score
-from ...io.files.model_file import read_info
 from ...io.readers.xdf_own import Timeline, opened_at, own_timeline, participant_of
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
@@ -25,8 +20,6 @@ from ...signal.eeg.stream import Marker
 from .streaming import Moment
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 class _Calibration(Struct):
@@ -88,8 +81,8 @@ def read_live_session(path: Path) -> LiveSession | None:
     if (file := journal.open_own_recording(path)) is None:
         return None
     timeline = own_timeline(file)
-    decisions = [each for _, each in _published(file, journal.DECISIONS, Decision)]
-    commands = [each for _, each in _published(file, journal.COMMANDS, Command)]
+    decisions = journal.messages(file, journal.DECISIONS, Decision)
+    commands = journal.messages(file, journal.COMMANDS, Command)
     # A command has the time of the decision that fired it, and moves with it.
     waiting = iter(commands)
     command = next(waiting, None)
@@ -105,10 +98,10 @@ def read_live_session(path: Path) -> LiveSession | None:
     for load, pairs in groupby(zip(in_force.tolist(), decisions, strict=True), key=lambda pair: pair[0]):
         if load >= 0 and isinstance(event := loads[load].event, journal.Loaded):
             try:
-                stretches.append(Stretch(read_info(io.BytesIO(event.model), f"in {path}"), [each for _, each in pairs]))
+                stretches.append(Stretch(event.info(path), [each for _, each in pairs]))
             except UserError as error:
                 log.warning("%s. Its decisions are left out.", str(error).rstrip("."))
-    statuses = [each for _, each in _published(file, journal.STATUS, _State)]
+    statuses = journal.messages(file, journal.STATUS, _State)
     return LiveSession(
         participant_of(timeline.entries),
         opened_at(file),
@@ -134,24 +127,12 @@ def bad_spans(session: LiveSession | None) -> list[tuple[float, float]]:
     return spans
 
 
-def _published(file: XdfFile, stream: str, kind: type[T]) -> Iterator[tuple[float, T]]:
-    decoder, damaged = msgspec.json.Decoder(kind), 0
-    for rows, stamps in file.load(journal.text_stream(file, stream), synchronize=False):
-        for row, stamp in zip(rows, stamps.tolist(), strict=True):
-            try:
-                yield stamp, decoder.decode(row[0])
-            except msgspec.DecodeError:
-                damaged += 1
-    if damaged:
-        log.warning("%s: %d messages of %s are damaged, and are left out.", file.path, damaged, stream)
-
-
 def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
     """A score is stamped on the EEG's clock. Its own time and the journal's tell which run of that clock it was."""
-    if not (scores := list(_published(file, journal.SCORES, Score))):
+    if not (scores := list(journal.published(file, journal.SCORES, Score))):
         return []
     written, samples = [-np.inf], [0]
-    for stamp, entry in _published(file, journal.JOURNAL, _State):
+    for stamp, entry in journal.published(file, journal.JOURNAL, _State):
         written.append(stamp)
         samples.append(entry.sample)
     return [(end + timeline.shift_at(samples[bisect_right(written, each.time) - 1]), each) for end, each in scores]
@@ -160,7 +141,7 @@ def _scores(file: XdfFile, timeline: Timeline) -> list[tuple[float, Score]]:
 def _courses(file: XdfFile) -> dict[str, list[Moment]]:
     courses: dict[str, list[Moment]] = {}
     began: dict[str, float] = {}
-    for _, point in _published(file, journal.LEARNING, _Learning):
+    for point in journal.messages(file, journal.LEARNING, _Learning):
         seconds = point.time - began.setdefault(point.model, point.time)
         courses.setdefault(point.model, []).append(Moment(seconds, file.path.name, point.adaptation))
     return courses

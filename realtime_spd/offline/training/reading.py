@@ -1,6 +1,5 @@
 """Reading the recordings that a user names."""
 
-import io
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,12 +13,10 @@ import numpy as np
 from ...engine.registry import paradigms
 from ...errors import EmptyRecording, UserError
 from ...interface.settings import DecodingSettings, Settings
-from ...io.files.model_file import read_info
-from ...io.readers import read_recording, recording_from_raw
-from ...io.readers.arrays import ARRAY_FORMS, from_arrays
+from ...io.readers import read_recording
+from ...io.readers.arrays import ARRAY_FORMS
 from ...io.xdf import journal
 from ...signal.eeg.recording import Recording
-from ...signal.eeg.spellers import SpellerTranslator
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +37,7 @@ def recorded_settings(path: Path) -> Iterator[DecodingSettings]:
     if file := journal.open_own_recording(path):
         for entry in reversed(journal.read_entries(file)):
             if isinstance(entry.event, journal.Loaded):
-                yield read_info(io.BytesIO(entry.event.model), f"in {path}").settings
+                yield entry.event.info(path).settings
 
 
 def with_recorded_task(given: Sequence[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,7 +69,7 @@ def read_all(given: Sequence[Any], settings: Settings) -> list[Recording]:
     recordings: list[Recording] = []
     for done, each in enumerate(given, 1):
         try:
-            recording = _with_paradigm_hint(_read(each, settings), settings.paradigm)
+            recording = _with_paradigm_hint(read_recording(each, settings), settings.paradigm)
             name = next((name_among(path, given) for path in paths_among([each])), recording.source.name)
             name += f" ({done})" * any(name == other.source.name for other in recordings)
             recordings.append(replace(recording, source=msgspec.structs.replace(recording.source, name=name)))
@@ -92,19 +89,6 @@ def _with_paradigm_hint(recording: Recording, chosen: str) -> Recording:
         if name != chosen and 2 * sum(map(each.is_stimulus, texts)) > len(texts)
     ]
     return replace(recording, marker_hints=(*hints, *recording.marker_hints))
-
-
-def _read(given: Any, settings: Settings) -> Recording:
-    markers, names = settings.markers, settings.names
-    translator = SpellerTranslator(settings.selection.grid, settings.codes.rows, settings.codes.columns)
-    if isinstance(given, str | os.PathLike):
-        where = Path(given), settings.stream, markers, settings.rate, names, settings.encoding
-        return read_recording(*where, unit=settings.unit, translator=translator)
-    if isinstance(given, Recording):
-        return given
-    if isinstance(given, tuple):
-        given = from_arrays(given[0], given[1], settings.rate, settings.channels)
-    return recording_from_raw(given, markers, names, unit=settings.unit, translator=translator)
 
 
 def listed(recordings: Any, classes: Any = None) -> tuple[list[Any], Any]:
