@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ..io.lsl.supervisor import StreamSupervisor
     from ..io.zmq.publisher import Publisher
     from ..simulation.stand_in import StandIn
-    from .calibration.trainer import StartTraining
+    from .calibration.trainer import Trainer
     from .endpoints import Endpoints
     from .lsl_output import LslOutput
 
@@ -18,7 +18,7 @@ Clock = Callable[[], float]
 
 @dataclass(frozen=True)
 class Dependencies:
-    """`disk` runs, in order, the work that must not make the live loop wait. `background` runs long computations.
+    """`disk` runs, in order, the work that must not make the live loop wait.
 
     `stand_in` is a simulated person, who may not be switched on yet. `simulated` says that the EEG will be.
     """
@@ -29,7 +29,6 @@ class Dependencies:
     control: "Endpoints"
     outlets: "LslOutput"
     disk: Executor
-    background: Executor
-    start_training: "StartTraining"
+    new_trainer: Callable[[], "Trainer"]
     stand_in: "StandIn | None" = None
     simulated: bool = False

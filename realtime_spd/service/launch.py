@@ -83,11 +83,8 @@ def launch(
         stack.enter_context(threadpool_limits(1))
         endpoints = stack.enter_context(closing(Endpoints(config.settings.service)))
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
-        background = stack.enter_context(ThreadPoolExecutor(1, "background"))
         outlets = stack.enter_context(closing(LslOutput(config.settings.service.lsl_out)))
-        world = Dependencies(
-            clock, supervisor, endpoints.feed, endpoints, outlets, disk, background, Trainer, stand_in, simulated
-        )
+        world = Dependencies(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, stand_in, simulated)
         loop = stack.enter_context(closing(LiveLoop(world, config, stored, on_message)))
         yield Launched(loop, endpoints.feed.address, endpoints.control_address, endpoints.seat)
 

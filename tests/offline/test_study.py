@@ -5,7 +5,6 @@ import csv
 import json
 import re
 import shutil
-from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -121,7 +120,7 @@ def test_blocks_are_use_feedback_and_calibration_across_a_restart(bench):
 
 
 def test_free_rest_and_cues_during_training_are_no_part_of_a_feedback_block(bench, monkeypatch):
-    monkeypatch.setattr(simulated_service._Training, "__init__", lambda self, work: setattr(self, "result", Future()))
+    monkeypatch.setattr(simulated_service._Trainer, "train", lambda *_: None)
     model = lab_model()
     resting = model.with_info(class_markers={"left": ("left",), "right": ("right", "free rest")})
     program, service = MarkerProgram(bench.lab), bench.serve(resting, record=True, settle=6)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -31,13 +32,25 @@ class _Acting:
 
 
 @pytest.fixture
-def train_with(tmp_path):
-    return lambda *call: Trainer(TrainingJob(Settings(), "p1", str(tmp_path / "m.npz")), lambda: _Acting(*call))
+def trainer():
+    with closing(Trainer()) as trainer:
+        yield trainer
 
 
-def test_a_model_that_was_saved_survives_the_death_of_its_process(train_with, tmp_path):
+@pytest.fixture
+def train_with(trainer, tmp_path):
+    def train(*call):
+        trainer.train(TrainingJob(Settings(), "p1", str(tmp_path / "m.npz")), lambda: _Acting(*call))
+        return trainer
+
+    return train
+
+
+def test_the_process_is_ready_before_the_trials_are_and_a_saved_model_survives_its_death(trainer, train_with, tmp_path):
+    is_loaded = "'realtime_spd.offline.report.page' in __import__('sys').modules"
+    wait_for(lambda: trainer.pool.submit(eval, is_loaded, {}).result(60), "the libraries to load")
     save_model(lab_model(), saved := tmp_path / "saved.npz")
-    trainer = train_with(exec, f"import os; os.rename({str(saved)!r}, {str(tmp_path / 'm.npz')!r}); os._exit(9)")
+    train_with(exec, f"import os; os.rename({str(saved)!r}, {str(tmp_path / 'm.npz')!r}); os._exit(9)")
     model, outcome = trainer.result.result(60)
     assert model.id == lab_model().id and outcome.verdict is None and "saved, but not scored" in outcome.notes[0]
 
@@ -46,7 +59,7 @@ def test_a_cancelled_training_ends_and_an_older_model_in_its_place_is_not_taken_
     save_model(lab_model(), tmp_path / "m.npz")
     trainer = train_with(exec, f"import time; open({str(tmp_path / 'begun')!r}, 'w').close(); time.sleep(600)")
     wait_for((tmp_path / "begun").exists, "the training to begin")
-    trainer.cancel()
+    trainer.close()
     with pytest.raises(UserError, match="ended unexpectedly"):
         trainer.result.result(30)
 

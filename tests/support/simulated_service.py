@@ -80,11 +80,15 @@ class _AtOnce(Executor):
         return future
 
 
-class _Training:
-    def __init__(self, work):
-        self.result = _AtOnce().submit(work) if work else Future()
+class _Trainer:
+    def __init__(self, service):
+        self.pool, self.result, self._service = _AtOnce(), Future(), service
 
-    def cancel(self):
+    def train(self, job, trials, classifier):
+        if self._service.training_ends:
+            self.result = self.pool.submit(self._service.run_training, job, trials, classifier)
+
+    def close(self):
         pass
 
 
@@ -126,9 +130,8 @@ class SimulatedService:
         self._leave = lambda: lab.each_tick.remove(supervisor.search)
         simulated, config = bool(player and player.player), Config(changes, **dict(config))
         self.outlets = _Outlets(self, config.settings.service.lsl_out)
-        executors = (_AtOnce(), _AtOnce())
         world = Dependencies(
-            lab.clock, supervisor, self, self, self.outlets, *executors, self._start_training, player, simulated
+            lab.clock, supervisor, self, self, self.outlets, _AtOnce(), lambda: _Trainer(self), player, simulated
         )
         stored = read_stored(model, config) if isinstance(model, Path) else model and StoredModel(model)
         self.loop, self.running = LiveLoop(world, config, stored), True
@@ -153,21 +156,18 @@ class SimulatedService:
     def reply(self, envelope, content):
         self._replies.append(json.loads(msgspec.json.encode(content)))
 
-    def _start_training(self, job, trials, classifier):
-        def work():
-            self.trained.append((job, recording := trials()))
-            if self.verdict is None:
-                with patch("realtime_spd.offline.report.page.render_report", return_value=b"Slow to draw."):
-                    outcome = run_job(job, recording, classifier)
-            else:
-                save_model(
-                    lab_model().with_info(verdict=self.verdict, participant=job.participant, simulated=job.simulated),
-                    job.model_path,
-                )
-                outcome = TrainingResult(self.verdict)
-            return load_model(job.model_path, classifier), outcome
-
-        return _Training(work if self.training_ends else None)
+    def run_training(self, job, trials, classifier):
+        self.trained.append((job, recording := trials()))
+        if self.verdict is None:
+            with patch("realtime_spd.offline.report.page.render_report", return_value=b"Slow to draw."):
+                outcome = run_job(job, recording, classifier)
+        else:
+            save_model(
+                lab_model().with_info(verdict=self.verdict, participant=job.participant, simulated=job.simulated),
+                job.model_path,
+            )
+            outcome = TrainingResult(self.verdict)
+        return load_model(job.model_path, classifier), outcome
 
     def trials(self):
         """Each trial that the latest training was given, with its class's name."""

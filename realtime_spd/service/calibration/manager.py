@@ -52,7 +52,7 @@ class CalibrationManager:
         self._recovering: Offer | None = None
         self._run: CalibrationRun | None = None
         self._early_end: EarlyEnd | None = None
-        self._training: Trainer | None = None
+        self._trainer: Trainer | None = None
         self._job: TrainingJob | None = None
         self._note: Path | None = None
         self._noted_trials = 0
@@ -81,7 +81,8 @@ class CalibrationManager:
         )
         self.progress = CalibrationProgress(status, plan)
         self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
-        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._world.background, self._classifier)
+        self._trainer = self._world.new_trainer()
+        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._trainer.pool, self._classifier)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else plan.options.start_word
@@ -106,7 +107,8 @@ class CalibrationManager:
         self.progress, self._recovering = CalibrationProgress(status, None), offer
         excerpt = self._job.excerpt
         assert excerpt
-        self._training = self._world.start_training(self._job, lambda: read_excerpt(excerpt), self._classifier)
+        self._trainer = self._world.new_trainer()
+        self._trainer.train(self._job, lambda: read_excerpt(excerpt), self._classifier)
         self._note = offer.path
         return self.progress
 
@@ -143,7 +145,8 @@ class CalibrationManager:
             raise UserError("No trials are being collected, so there is nothing to finish.")
         self._end_run(None)
         self._keep_note(progress, stop=self._visit.recorded.entries)
-        self._training = self._world.start_training(self._job, run.collection.recording, self._classifier)
+        assert self._trainer
+        self._trainer.train(self._job, run.collection.recording, self._classifier)
         progress.update(state="training")
 
     def cancel(self) -> None:
@@ -175,9 +178,9 @@ class CalibrationManager:
                 self._tell(lambda _: self.finish())
             elif self._run and progress.status.trial != self._noted_trials:
                 self._keep_note(progress)
-        if self._training and self._training.result.done():
+        if self._trainer and self._trainer.result.done():
             try:
-                self._adopt(*self._training.result.result())
+                self._adopt(*self._trainer.result.result())
             except UserError as error:
                 self._conclude(state="failed", error=str(error))
 
@@ -250,9 +253,9 @@ class CalibrationManager:
     def _conclude(self, **changes: object) -> None:
         assert self.progress
         self._end_run(wording.STOPPED)
-        if self._training:
-            self._training.cancel()
+        if self._trainer:
+            self._trainer.close()
         if self._note:
             self._world.disk.submit(remove_note, self._note)
-        self._training = self._job = self._note = self._recovering = None
+        self._trainer = self._job = self._note = self._recovering = None
         self.progress.update(awaits_start=False, **changes)
