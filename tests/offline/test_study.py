@@ -17,11 +17,16 @@ from visits import MENU, TARGETS
 
 from realtime_spd import UserError, evaluate
 from realtime_spd.cli.app import app
-from realtime_spd.offline.evaluation.live_score import live_score, score_of
+from realtime_spd.offline.evaluation.live_score import live_trials, score_of
+from realtime_spd.offline.evaluation.live_session import read_live_session
 from realtime_spd.offline.report.study import study_rows
 
 OTHER = {"left": "right", "right": "left"}
 CUED = ["left", "right", "right", "left"]
+
+
+def live_score(path):
+    return score_of(live_trials(read_live_session(path)))
 
 
 def recording_of(bench, service):
@@ -85,12 +90,12 @@ def test_names_stay_text_and_strange_files_are_named(study, tmp_path, caplog):
     page = (tmp_path / "a.html").read_text("utf-8")
     assert page.count("<svg") == 2 and "<figcaption>&lt;" in page and "Trials right" in table
     assert all(text in caplog.text for text in ("is a copy", "not recorded by the service", "not an XDF file"))
-    assert live_score(tmp_path / "foreign.xdf") is None and live_score(tmp_path / "a.csv") is None
+    assert read_live_session(tmp_path / "foreign.xdf") is None and read_live_session(tmp_path / "a.csv") is None
 
 
 def test_a_folder_without_live_decisions_says_so(bench):
     path = recording_of(bench, bench.serve(lab_model(), record=True))
-    assert live_score(path) is None
+    assert not live_trials(read_live_session(path))
     with pytest.raises(UserError, match="None of the 1 XDF files"):
         study_rows(bench.folder)
 

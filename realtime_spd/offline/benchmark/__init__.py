@@ -3,6 +3,8 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,7 +15,7 @@ from .methods import methods_of
 from .people import people_of
 from .rows import COLUMNS, SCORES, Job, Row, digest_of, failed, rows_of
 from .store import RowStore
-from .workers import Workers, progress_bar
+from .workers import cluster, progress_bar, results_of
 
 log = logging.getLogger(__name__)
 
@@ -33,28 +35,29 @@ def compare_methods(
     people, methods = people_of(given_people, subjects), methods_of(given_methods, shared)
     work = [Job.of(person, method, people, modes) for person in people for method in methods]
     store = RowStore(cache) if cache else None
-    with Workers(jobs, scheduler) as workers, progress_bar(progress) as advance:
+    with cluster(scheduler) as client, progress_bar(progress) as advance:
         # Each method may read other markers or another stream from the same files.
         readings = {repr(method.reading): method.reading for method in methods if store}
         reads = [(person, reading) for reading in readings.values() for person in people]
         digests: dict[str, dict[Any, str]] = {key: {} for key in readings}
         steps = len(reads) + 10 * len(work)
-        for done, (at, digest) in enumerate(workers.each(digest_of, reads), 1):
+        for done, (at, digest) in enumerate(results_of([partial(digest_of, *each) for each in reads], jobs, client), 1):
             if isinstance(digest, str):
                 person, reading = reads[at]
                 digests[repr(reading)][person.name] = digest
             advance(done, steps)
         keys = [store.keys(job, digests[repr(job.method.reading)]) if store else {} for job in work]
         rows: list[dict[AdaptMode | None, Row]] = [store.find(own) if store else {} for own in keys]
-        waiting = [at for at, job in enumerate(work) if len(rows[at]) < len(job.modes)]
         if kept := sum(map(len, rows)):
             log.info("%d rows are kept from an earlier run with the same data, methods and code.", kept)
-        tasks = [(work[at].without(rows[at]),) for at in waiting]
-        for done, (index, result) in enumerate(workers.each(rows_of, tasks), 1 + len(work) - len(tasks)):
-            fresh = failed(tasks[index][0], result) if isinstance(result, Exception) else result
-            rows[waiting[index]] |= fresh
+        lacking = ([mode for mode in job.modes if mode not in own] for job, own in zip(work, rows, strict=True))
+        waiting = [(at, replace(work[at], modes=own)) for at, own in enumerate(lacking) if own]
+        tasks = [partial(rows_of, job) for _, job in waiting]
+        for done, (index, result) in enumerate(results_of(tasks, jobs, client), 1 + len(work) - len(tasks)):
+            at, job = waiting[index]
+            rows[at] |= (fresh := failed(job, result) if isinstance(result, Exception) else result)
             if store:
-                store.keep(keys[waiting[index]], fresh)
+                store.keep(keys[at], fresh)
             advance(len(reads) + 10 * done, steps)
     labelled = [
         {"person": job.person.name, "method": job.method.name} | own[mode]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,15 +36,14 @@ def dataset_named(name: str) -> Any:
     return known[name.casefold()]()
 
 
-@dataclass(frozen=True)
 class MoabbPerson(Person):
-    dataset: Any
+    """Their `runs` are the whole data set."""
 
     def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
         """The first session calibrates, or else the first half of the runs."""
-        paradigm, changes = self.dataset.paradigm, dict(changes)
+        paradigm, changes = self.runs.paradigm, dict(changes)
         sessions = []
-        for session, raws in self.dataset.get_data([self.name])[self.name].items():
+        for session, raws in self.runs.get_data([self.name])[self.name].items():
             runs = [from_raw(raw, f"session {session}, run {run}") for run, raw in raws.items()]
             sessions.append(_with_codes(runs) if paradigm == "cvep" else list(map(self._with_events, runs)))
         own: dict[str, Any] = {"paradigm": paradigm}
@@ -53,7 +52,7 @@ class MoabbPerson(Person):
             active = {marker for name, markers in classes.items() if not is_rest(name) for marker in markers}
             sessions = [[run for run in runs if any(each.text in active for each in run.markers)] for runs in sessions]
         if not (sessions := [runs for runs in sessions if runs]):
-            raise UserError(f"No run has these classes. The data set has {listing(self.dataset.event_id)}.")
+            raise UserError(f"No run has these classes. The data set has {listing(self.runs.event_id)}.")
         recordings = [run for runs in sessions for run in runs]
         if paradigm in ("imagery", "ssvep"):
             own |= self._trial_times(recordings[0])
@@ -65,17 +64,17 @@ class MoabbPerson(Person):
     @property
     def _cue_delay(self) -> float:
         """From an event to its cue. An imagery trial begins with a fixation cross, and a stimulus at its event."""
-        return max(0.0, self.dataset.interval[0]) if self.dataset.paradigm == "imagery" else 0.0
+        return max(0.0, self.runs.interval[0]) if self.runs.paradigm == "imagery" else 0.0
 
     def _with_events(self, run: Recording) -> Recording:
         """MOABB's annotations lie at the start of its interval. Its trigger channel only repeats them."""
-        shift = self._cue_delay - int(self.dataset.interval[0] * run.source.rate) / run.source.rate
-        events = [each for each in run.markers if each.text in self.dataset.event_id]
+        shift = self._cue_delay - int(self.runs.interval[0] * run.source.rate) / run.source.rate
+        events = [each for each in run.markers if each.text in self.runs.event_id]
         return replace(run, markers=[Marker(each.time + shift, each.text) for each in events])
 
     def _classes(self, given: Mapping[str, Any] | None, first_run: Recording) -> dict[str, list[str]]:
         """The user may name events by their codes. Otherwise the task is the first run's, if that has one."""
-        events = self.dataset.event_id
+        events = self.runs.event_id
         if given:
             names = {str(code): name for name, codes in events.items() for code in np.ravel(codes)}
             table = {name: [names.get(str(each), str(each)) for each in np.ravel(own)] for name, own in given.items()}
@@ -86,8 +85,8 @@ class MoabbPerson(Person):
 
     def _trial_times(self, run: Recording) -> dict[str, Any]:
         """Windows lie in the interval. If that is too short, they begin sooner after the cue, and then get shorter."""
-        usual = override(Settings(), paradigm_named(self.dataset.paradigm).defaults)
-        start, end = (time - self._cue_delay for time in self.dataset.interval)
+        usual = override(Settings(), paradigm_named(self.runs.paradigm).defaults)
+        start, end = (time - self._cue_delay for time in self.runs.interval)
         if len(run.markers) > 1:
             end = min(end, round(float(np.median(np.diff([each.time for each in run.markers]))), 1))
         window = min(usual.signal.window, max(end - _SPARE_SECONDS, end / 2))

@@ -1,7 +1,6 @@
 """The people of a benchmark. Each is only a reference to their runs until a worker reads them."""
 
 import os
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,19 +24,14 @@ class Runs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Person(ABC):
+class Person:
+    """`runs` are a folder, or what `train` takes."""
+
     name: Any
-
-    @abstractmethod
-    def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
-        """`changes` are the user's settings."""
-
-
-@dataclass(frozen=True)
-class _WithRuns(Person):
     runs: Any
 
     def read(self, changes: Mapping[str, Any], classifier: Any = None) -> Runs:
+        """`changes` are the user's settings."""
         settings = settings_from(changes, classifier)
         is_folder = isinstance(self.runs, Path) and self.runs.is_dir()
         given = recordings_in(self.runs, settings.paradigm) if is_folder else listed(self.runs)[0]
@@ -57,7 +51,7 @@ def people_of(given: Any, subjects: Sequence[Any] | None) -> list[Person]:
 
         people = [MoabbPerson(subject, given) for subject in given.subject_list]
     elif isinstance(given, Mapping):
-        people = [_WithRuns(name, _absolute(runs)) for name, runs in given.items()]
+        people = [Person(name, _absolute(runs)) for name, runs in given.items()]
     elif isinstance(given, str | os.PathLike):
         raise UserError(f"Give a list with one folder for each person, as in sorted(Path({str(given)!r}).iterdir()).")
     else:
@@ -68,7 +62,7 @@ def people_of(given: Any, subjects: Sequence[Any] | None) -> list[Person]:
             raise UserError("A folder is given twice, so that person would count twice.")
         names = Counter(each.resolve().name for each in folders)
         people = [
-            _WithRuns(name if names[name := each.resolve().name] == 1 else each.as_posix(), each.absolute())
+            Person(name if names[name := each.resolve().name] == 1 else each.as_posix(), each.absolute())
             for each in folders
         ]
     by_name = {str(person.name): person for person in people}

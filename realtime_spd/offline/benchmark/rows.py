@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,9 +58,6 @@ class Job:
             chosen = sorted((at + step) % len(people) for step in range(1, min(len(people), _MOST_OTHERS + 1)))
             others = [people[each] for each in chosen]
         return cls(person, method, others, modes or [None])
-
-    def without(self, done: Iterable[AdaptMode | None]) -> "Job":
-        return replace(self, modes=[mode for mode in self.modes if mode not in done])
 
 
 def digest_of(person: Person, reading: Mapping[str, Any]) -> str:

@@ -2,62 +2,49 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from rich.console import Console
 from rich.progress import Progress as Bar
 
 from ...errors import UserError
+from ..evaluation.workflow import why
 from ..training.dataset import Progress
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 
 
-class Workers:
-    def __init__(self, jobs: int, scheduler: str | None) -> None:
-        self._jobs, self._client = jobs, _connected(scheduler) if scheduler else None
+def results_of(tasks: Sequence[Callable[[], T]], jobs: int, client: Any) -> Iterator[tuple[int, T | Exception]]:
+    """Each task's index with its result, or with the error that it raised, as they finish."""
+    numbered = [partial(_attempt, at, task) for at, task in enumerate(tasks)]
+    if client:
+        from distributed import as_completed
 
-    def __enter__(self) -> "Workers":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._client:
-            self._client.close()  # This cancels what is left of its tasks.
-
-    def each(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> Iterator[tuple[int, Any]]:
-        """Each task's index with its result, or with the error that it raised, as they finish."""
-        if self._client:
-            from distributed import as_completed
-
-            futures = {self._client.submit(_Task(function, each), pure=False): at for at, each in enumerate(tasks)}
-            for future in as_completed(futures, loop=self._client.loop):
-                # A task that kills each worker that it is given to has the scheduler's error.
-                yield futures[future], future.exception() or future.result()
-        elif tasks:
-            parallel = Parallel(self._jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-            yield from parallel(delayed(_numbered)(at, _Task(function, each)) for at, each in enumerate(tasks))
+        futures = {client.submit(task, pure=False): at for at, task in enumerate(numbered)}
+        for future in as_completed(futures, loop=client.loop):
+            # A task that kills each worker that it is given to has the scheduler's error.
+            yield (futures[future], error) if (error := future.exception()) else future.result()
+    elif tasks:
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        yield from parallel(delayed(task)() for task in numbered)
 
 
-class _Task:
-    """Dask would look into plain arguments, and take a user's text for the name of another task."""
-
-    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._function, self._arguments = function, arguments
-
-    def __call__(self) -> Any:
-        try:
-            return self._function(*self._arguments)
-        except Exception as error:  # One person's failure must not stop the others.
-            return UserError(str(error) if isinstance(error, UserError) else repr(error))
+def _attempt(index: int, task: Callable[[], T]) -> tuple[int, T | Exception]:
+    try:
+        return index, task()
+    except Exception as error:  # One person's failure must not stop the others.
+        return index, UserError(why(error))
 
 
-def _numbered(index: int, task: _Task) -> tuple[int, Any]:
-    return index, task()
-
-
-def _connected(scheduler: str) -> Any:
+def cluster(scheduler: str | None) -> AbstractContextManager[Any]:
+    """A Dask client, if there is a scheduler. Leaving it cancels what is left of its tasks."""
+    if not scheduler:
+        return nullcontext()
     try:
         from distributed import Client
     except ModuleNotFoundError:

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,7 +12,7 @@ from ...interface.feed import Decision
 from ...paradigms.selection.paradigm import Selecting
 from ...signal.eeg.flashes import ATTEND, SELECT, after_prefix
 from ...signal.eeg.trials import FREE_REST, Trial, labels_by_marker, marker_key, shortest_trial
-from .live_session import LiveSession, Stretch, read_live_session
+from .live_session import LiveSession, Stretch
 from .scoring.held import held_table, sustained
 from .scoring.table import Cue, Decided, Fired, Outcome, Table
 
@@ -49,12 +48,6 @@ class LiveScore(Struct):
     windows: int
     text: str
     by_trial: list[LiveTrial]
-
-
-def live_score(path: Path) -> LiveScore | None:
-    """None if the file is not the service's own, or no decision was made during a cue."""
-    session = read_live_session(path)
-    return score_of(trials) if session and (trials := live_trials(session)) else None
 
 
 def score_of(trials: Sequence[LiveTrial]) -> LiveScore:

@@ -1,7 +1,7 @@
 """Train, save, evaluate: the one order of work, for the command line, the service and notebooks alike."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,9 @@ from ...engine.model import Model
 from ...engine.pipeline import check_mode
 from ...errors import UserError, listing
 from ...interface.feed import Verdict
-from ...interface.settings import Settings
 from ...io.files.model_file import load_model, model_to_bytes, save_model
 from ...io.files.writing import write_atomically
-from ...signal.eeg.recording import Recording
-from ..training.dataset import Dataset, Progress, Span, build_dataset
+from ..training.dataset import Dataset, Progress, Span
 from ..training.fingerprints import fingerprints
 from ..training.fitting import train
 from ..training.screening import Screened
@@ -72,22 +70,6 @@ def train_and_tell(dataset: Dataset, path: Path | None, tell: Callable[[str], No
         if not (verdict.above_chance and verdict.trusted):
             log.warning("%s", "Do not rely on this model." if tell else verdict.text)
     return trained.model
-
-
-def train_and_save(
-    recordings: Sequence[Recording],
-    settings: Settings,
-    path: Path,
-    *,
-    participant: str | None = None,
-    report: Path | None = None,
-    start_from: Model | str | None = None,
-    jobs: int | None = None,
-    classifier: Any = None,
-    simulated: bool = False,
-) -> Trained:
-    dataset = build_dataset(recordings, settings, classifier, start_from)
-    return train_and_score(dataset, path, participant=participant, report=report, jobs=jobs, simulated=simulated)
 
 
 def train_and_score(

@@ -97,7 +97,6 @@ def _visit(path: Path, earlier: Sequence[_Visit]) -> _Visit:
 
 def _row(visit: _Visit, day: int, block: int, trials: list[LiveTrial], folder: Path) -> StudyRow:
     score, first = score_of(trials), trials[0]
-    hits = stats.binomtest(sum(trial.hit for trial in trials), len(trials)).proportion_ci(_CONFIDENCE, "wilson")
     commonest = max(Counter(trial.label for trial in trials).values()) / len(trials)
     return StudyRow(
         visit.participant,
@@ -108,29 +107,29 @@ def _row(visit: _Visit, day: int, block: int, trials: list[LiveTrial], folder: P
         first.paradigm,
         score.trials,
         score.trial_accuracy,
-        float(hits.low),
-        float(hits.high),
+        *_wilson(score.trial_accuracy, score.trials),
         score.windows,
         score.accuracy,
-        *_window_interval(trials, score.accuracy),
+        *_wilson(score.accuracy, _independent_windows(trials, score.accuracy)),
         max(commonest, 1 / max(trial.choices for trial in trials)),
         first.model,
         visit.path.relative_to(folder).as_posix(),
     )
 
 
-def _window_interval(trials: list[LiveTrial], accuracy: float) -> tuple[float, float]:
-    """A trial's windows overlap, so Wilson's interval is taken over as many as their spread between trials is worth."""
+def _independent_windows(trials: list[LiveTrial], accuracy: float) -> float:
+    """A trial's windows overlap, so they count for as many as their spread between trials is worth."""
     windows, right = np.array([(trial.windows, trial.right) for trial in trials]).T
     variance = ((right - accuracy * windows) ** 2).sum() / windows.sum() ** 2 * len(trials) / max(1, len(trials) - 1)
-    worth = (
-        np.clip(accuracy * (1 - accuracy) / variance, len(trials), windows.sum()) if variance > 1e-12 else len(trials)
-    )
-    spread = stats.norm.ppf(0.5 + _CONFIDENCE / 2) ** 2 / worth
-    centre, half = accuracy + spread / 2, np.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4)
-    return float(np.clip((centre - half) / (1 + spread), 0, accuracy)), float(
-        np.clip((centre + half) / (1 + spread), accuracy, 1)
-    )
+    worth = accuracy * (1 - accuracy) / variance if variance > 1e-12 else 0.0
+    return float(np.clip(worth, len(trials), windows.sum()))
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    spread = stats.norm.ppf(0.5 + _CONFIDENCE / 2) ** 2 / count
+    centre, half = share + spread / 2, np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = np.clip(np.array([centre - half, centre + half]) / (1 + spread), [0, share], [share, 1])
+    return float(low), float(high)
 
 
 def as_table(rows: Sequence[StudyRow]) -> tuple[list[str], list[list[str]]]:

@@ -10,14 +10,12 @@ from ...engine.session import ClockOffset, Connected, Marked, Paused
 from ...errors import UserError, listing
 from ...interface.feed import Verdict
 from ...interface.settings import Settings
-from ...io.files.model_file import load_model
 from ...io.xdf import journal
 from ...io.xdf.container import XdfFile
 from ...signal.eeg.recording import Recording
 from ...signal.eeg.stream import Marker, Source
 from ...signal.eeg.trials import class_markers, labels_by_marker
 from .buffer import SampleBuffer
-from .plan import START_WORDS
 
 
 class Excerpt(Struct, frozen=True):
@@ -46,20 +44,15 @@ class TrainingResult(Struct, frozen=True):
 
 
 def run_job(job: TrainingJob, recording: Recording, classifier: object) -> TrainingResult:
-    from ...offline.evaluation.workflow import train_and_save
+    from ...offline.evaluation.workflow import start_of, train_and_score
+    from ...offline.training.dataset import build_dataset
 
-    path, start = Path(job.model_path), job.start_from
+    path = Path(job.model_path)
     try:
-        trained = train_and_save(
-            [recording],
-            job.settings,
-            path,
-            participant=job.participant,
-            report=path.with_suffix(".html"),
-            start_from=start if start is None or start in START_WORDS else load_model(start, classifier),
-            jobs=1,
-            classifier=classifier,
-            simulated=job.simulated,
+        dataset = build_dataset([recording], job.settings, classifier, start_of(job.start_from, classifier))
+        report = path.with_suffix(".html")
+        trained = train_and_score(
+            dataset, path, participant=job.participant, report=report, jobs=1, simulated=job.simulated
         )
     except UserError as error:
         raise UserError(_too_few_trials(recording.markers, job.settings) or str(error)) from None
