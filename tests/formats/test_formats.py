@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import pyxdf
 from processes import wait_for
-from signals import decode
+from signals import decode, rows
 
 from realtime_spd import Chunk, Pipeline, UserError, limits, load_model, save_model
 from realtime_spd.interface.schema import json_schema
@@ -27,7 +27,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def test_a_saved_model_decides_the_same(model, model_path, run):
     loaded = load_model(model_path)
     assert loaded.info == model.info
-    assert decode(loaded, run.samples) == decode(model, run.samples)
+    decisions = decode(loaded, samples := run.samples[rows(0, 20)])
+    assert decisions == decode(model, samples) and len({each.label for each in decisions}) == 3
 
 
 def test_saving_keeps_the_file_that_was_there(model, tmp_path):
@@ -88,7 +89,8 @@ def test_an_oversized_model_is_refused_before_it_is_unpacked(tmp_path):
 SOURCE = Source("amp <&> \x07", 250.0, (Channel("C3", "EEG"), Channel("</label>", "EEG")), "int16")
 
 
-def test_a_recording_cut_at_any_byte_gives_whole_chunks_only(tmp_path):
+def test_a_recording_cut_at_any_byte_gives_whole_chunks_only(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "TEXT_STREAMS", (journal.CUES,))  # The others would only repeat its header.
     samples, stamps = np.arange(24, dtype=np.int16).reshape(12, 2), 100 + np.arange(12) / 250
     recorder = Recorder(path := tmp_path / "whole.xdf")
     eeg = recorder.add_stream(SOURCE, "EEG")

@@ -127,19 +127,19 @@ def test_a_session_with_a_restart_and_a_gap_keeps_every_cue_on_its_sample(tmp_pa
     assert any("BAD_signal" in text for text in mne.io.read_raw(path, verbose="error").annotations.description)
 
 
-@pytest.mark.parametrize("kind", ["fif", "vhdr", "edf", "bids"])
-def test_training_on_the_export_agrees(tmp_path, run, kind):
+def test_training_on_the_export_agrees(tmp_path, run):
     original = replace(
         run,
         times=run.times + 7 * (run.times > 40),
         markers=[Marker(each.time + 7 * (each.time > 40), each.text, each.duration) for each in run.markers],
     )
-    models = [
-        train(build_dataset([each], settings_from({"signal": {"bank": []}})))[0]
-        for each in (original, read(written(original, tmp_path, kind)))
-    ]
-    assert models[0].classes == models[1].classes and models[0].channels == models[1].channels
-    assert_allclose(models[1].patterns, models[0].patterns, atol=2e-3)
+    exports = [read(written(original, tmp_path, kind)) for kind in ("fif", "vhdr", "edf", "bids")]
+    settings = settings_from({"channels": "C3,Cz,C4", "signal": {"hop": 0.2, "bank": []}})
+    expected, *models = (train(build_dataset([each], settings))[0] for each in (original, *exports))
+    for model in models:
+        assert model.classes == expected.classes
+        assert_allclose(model.patterns, expected.patterns, atol=2e-3)
+    assert all(eeg_names(each.source) == eeg_names(run.source) for each in exports)
 
 
 def contents(root):

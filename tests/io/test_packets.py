@@ -36,7 +36,7 @@ def placed(board, sent, live, burst=0.05):
         parts = [place_table(*table, rate)]
     else:
         placer = PacketPlacer(rate)
-        parts = [placer.push(*(each[at : at + 7] for each in table)) for at in range(0, len(numbers), 7)]
+        parts = [placer.push(*(each[at : at + 17] for each in table)) for at in range(0, len(numbers), 17)]
     ramp, times = np.concatenate([each.samples[:, 0] for each in parts]), np.concatenate([e.times for e in parts])
     return ramp, times, sum(each.lost for each in parts)
 

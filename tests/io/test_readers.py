@@ -50,7 +50,9 @@ def test_files_without_usable_eeg_say_so(data, name):
 )
 def test_public_recordings_train(data, pattern, classes, channels):
     recordings = [read(path) for path in sorted(data.glob(pattern))]
-    model, screened = train(build_dataset(recordings, override(Settings(), {"classes": classes})))
+    model, screened = train(
+        build_dataset(recordings, override(Settings(), {"classes": classes, "signal": {"hop": 0.5, "bank": []}}))
+    )
     assert len(model.channels) == channels
     assert sum(screened.rejected_windows.values()) < 0.1 * len(screened.examples.labels)
 

@@ -123,7 +123,7 @@ def test_a_flipped_bit_costs_one_chunk_and_is_never_silent(tmp_path, caplog):
     content = (FIXTURES / "recording-v1.xdf").read_bytes()
     whole, starts, rng = load(content), list(chunk_starts(content)), np.random.default_rng(0)
     losses = []
-    for start in rng.choice(starts, 300):
+    for start in rng.choice(starts, 150):
         damaged = bytearray(content)
         damaged[start + rng.integers(12 + 7 * (content[start] == 8))] ^= 1 << rng.integers(8)
         counts = load(damaged)

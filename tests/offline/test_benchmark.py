@@ -23,12 +23,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from realtime_spd import UserError, benchmark, evaluate, train
+from realtime_spd import UserError, benchmark, evaluate, save_model, train
+from realtime_spd.engine.registry import settings_from
 from realtime_spd.offline.benchmark.methods import methods_of
 from realtime_spd.offline.benchmark.moabb import MoabbPerson
 from realtime_spd.offline.benchmark.own_code import code_of
 from realtime_spd.offline.benchmark.statistics import Estimate, differences
+from realtime_spd.offline.evaluation.workflow import fitted
 from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.pooling import pooled
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
@@ -41,19 +44,25 @@ def own_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def people(tmp_path_factory):
-    root = tmp_path_factory.mktemp("people")
+def people():
+    def run(seed, day):
+        return record_trials(SimulatedParticipant(seed, 5, 100, session=day), ("left", "right"), 6, day)
 
-    def run(seed, name, day):
-        recording = record_trials(SimulatedParticipant(seed, 5, 100, session=day), ("left", "right"), 8, day)
-        return saved(recording, root / name / f"run{day}_raw.fif")
-
-    return {name: [run(seed, name, day) for day in (8, 9, 10)] for seed, name in enumerate(["a", "=b", "<c"], 1)}
+    return {name: [run(seed, day) for day in (8, 9, 10)] for seed, name in enumerate(["a", "=b", "<c"], 1)}
 
 
 @pytest.fixture(scope="module")
-def expected(people):
-    return benchmark(people, adapt=["off", "self"], cache=False, **QUICK)
+def files(people, tmp_path_factory):
+    root = tmp_path_factory.mktemp("people")
+    return {
+        name: [saved(run, root / name / f"run{day}_raw.fif") for day, run in enumerate(runs, 8)]
+        for name, runs in people.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def expected(files):
+    return benchmark(files, adapt=["off", "self"], cache=False, **QUICK)
 
 
 def scores_of(table):
@@ -66,7 +75,7 @@ def test_a_row_equals_train_and_evaluate_by_hand(data):
         {"left": "T1", "right": "T2", "rest": "T0"},
         {"signal": {"hop": 0.5, "bank": []}, "channels": "C3,Cz,C4"},
     )
-    (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, train_on=1, **settings).itertuples()
+    (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, train_on=1, cache=False, **settings).itertuples()
     scores = evaluate(runs[1:], model=train(runs[:1], classes, decoder="mdrm", **settings), in_order=True)
     assert (row.person, row.method, row.adapt, row.trials) == ("S006", "ours", "self", scores.trials)
     assert (row.accuracy, row.trial_accuracy) == (scores.accuracy, scores.trial_accuracy)
@@ -86,11 +95,8 @@ def test_a_bad_file_or_a_lacking_mode_gives_a_row_with_the_reason(people, tmp_pa
         benchmark(people, {"mine": {"decodr": "mdrm"}})
 
 
-def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(people, expected, tmp_path):
-    people = {
-        name: [Path(shutil.copy(run, tmp_path / f"{at}{run.name}")) for run in runs]
-        for at, (name, runs) in enumerate(people.items())
-    }
+def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(files, expected, tmp_path):
+    people = {"a": [Path(shutil.copy(run, tmp_path)) for run in files["a"]], "=b": files["=b"]}
     kept = tmp_path / "cache/realtime-spd/benchmark"
 
     def interrupt(done, total):
@@ -102,7 +108,7 @@ def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(peop
     times = {json.loads(path.read_text())["cpu_seconds"] for path in kept.glob("*.json")}
     first = benchmark(people, adapt=["off", "self"], **QUICK)
     assert set(first.cpu_seconds[:2]) == times
-    pd.testing.assert_frame_equal(scores_of(first), scores_of(expected))
+    pd.testing.assert_frame_equal(scores_of(first), scores_of(expected[:4]))
 
     def is_reused(methods=None, **changes):
         return benchmark({"a": people["a"]}, methods, adapt="off", **QUICK | changes).cpu_seconds[0] in times
@@ -110,12 +116,12 @@ def test_rows_are_kept_across_an_interruption_and_a_stale_one_is_never_used(peop
     assert is_reused() and not is_reused(train_on=1) and not is_reused(quality={"gate": 2})
     times.add(benchmark({"a": people["a"]}, [LogisticRegression()], adapt="off", **QUICK).cpu_seconds[0])
     assert is_reused([LogisticRegression()]) and not is_reused([LogisticRegression(C=2)])
-    (tmp_path / "0run10_events.tsv").write_text("onset\ttrial_type\n10\tleft\n20\tright\n")
+    (tmp_path / "run10_events.tsv").write_text("onset\ttrial_type\n10\tleft\n20\tright\n")
     assert not is_reused()
 
 
-def test_a_row_follows_the_markers_that_its_own_method_reads(people, tmp_path):
-    runs = [Path(shutil.copy(run, tmp_path)) for run in people["a"][:2]]
+def test_a_row_follows_the_markers_that_its_own_method_reads(files, tmp_path):
+    runs = [Path(shutil.copy(run, tmp_path)) for run in files["a"][:2]]
 
     def accuracy(swapped):
         for run in runs:
@@ -149,20 +155,22 @@ def test_a_method_is_what_its_name_says_beside_a_shared_classifier():
 
 
 def test_each_person_is_left_out_of_their_pool_or_has_a_start_of_their_own(people, tmp_path):
-    folders = {name: runs[0].parent for name, runs in people.items()}
-    cli("pool", folders["=b"], folders["<c"], "-o", pool := tmp_path / "pool.npz", "--config", quick_file(tmp_path))
+    settings = settings_from({key: QUICK[key] for key in ("signal", "commands")})
+    dataset, _ = pooled({name: people[name] for name in ("=b", "<c")}, settings)
+    save_model(fitted(dataset)[0], pool := tmp_path / "pool.npz")
     methods = {
         "left out": {"train_on": "others"},
         "by hand": {"train_on": 0, "start_from": {"a": pool, "=b": pool, "<c": pool}},
     }
-    table = benchmark(folders, methods, adapt="recenter", warm_up=2, **QUICK)
-    assert table.accuracy[0] == table.accuracy[1] and table.trials[0] == 8
+    table = benchmark(people, methods, adapt="recenter", warm_up=2, **QUICK)
+    assert table.accuracy[0] == table.accuracy[1] and table.trials[0] == 6
     assert table.error[::2].isna().all() and all("was trained on" in each for each in table.error[3::2])
 
 
 def test_a_pool_of_one_other_person_does_not_begin_from_the_starter(people):
-    methods = {"pool": {"train_on": "others"}, "by hand": {"train_on": 0, "start_from": train(people["=b"], **QUICK)}}
-    table = benchmark({name: people[name] for name in ("a", "=b")}, methods, adapt="recenter", warm_up=2, **QUICK)
+    two = {name: people[name][:2] for name in ("a", "=b")}
+    methods = {"pool": {"train_on": "others"}, "by hand": {"train_on": 0, "start_from": train(two["=b"], **QUICK)}}
+    table = benchmark(two, methods, adapt="recenter", cache=False, **QUICK)
     assert table.accuracy[0] == table.accuracy[1]
 
 
@@ -177,9 +185,9 @@ def quick_file(folder):
     return path
 
 
-def test_the_command_gives_the_same_table_on_two_cores_as_csv_and_as_a_page(people, expected, tmp_path):
+def test_the_command_gives_the_same_table_on_two_cores_as_csv_and_as_a_page(files, expected, tmp_path):
     outputs = "--csv", tmp_path / "t.csv", "--report", tmp_path / "t.html", "--config", quick_file(tmp_path)
-    folders = [runs[0].parent for runs in people.values()]
+    folders = [runs[0].parent for runs in files.values()]
     said = cli("benchmark", *folders, "--adapt", "off,self", "--start-from", "nothing", "--jobs", 2, *outputs)
     rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
     assert [row["person"] for row in rows[::2]] == ["a", "'=b", "<c"]
@@ -200,7 +208,7 @@ def test_differences_are_paired_by_person():
     assert Estimate.of([0.1, 0.9], "hit_rate") == (0.5, 0, 1, 2)
 
 
-def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(people, expected, tmp_path):
+def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(files, expected, tmp_path):
     from distributed import LocalCluster
 
     unseen = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
@@ -214,7 +222,7 @@ def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(people, expect
             (doomed,) = (each for each in cluster.scheduler.workers.values() if each.name == "a")
             with ThreadPoolExecutor() as thread:
                 running = thread.submit(
-                    benchmark, people, adapt=["off", "self"], scheduler=cluster.scheduler_address, cache=False, **QUICK
+                    benchmark, files, adapt=["off", "self"], scheduler=cluster.scheduler_address, cache=False, **QUICK
                 )
                 while not doomed.processing:
                     assert not running.done(), running.result()
@@ -269,7 +277,7 @@ def test_moabb_s_sessions_interval_and_names_are_followed(moabb):
 )
 def test_moabb_s_noise_is_scored_at_chance(moabb, paradigm, events, count):
     dataset = moabb.fake.FakeDataset(events, 2, 1, 1, paradigm=paradigm, seed=0, duration=40, n_events=count)
-    (row,) = benchmark(dataset, signal={"hop": 0.1}, commands={"threshold": 0.9}).itertuples()
+    (row,) = benchmark(dataset, signal={"hop": 0.1}, commands={"threshold": 0.9}, cache=False).itertuples()
     assert row.trials == count and (row.auc if paradigm == "p300" else row.accuracy) < 0.7
 
 
@@ -278,9 +286,9 @@ def test_moabb_s_physionet_is_scored_as_its_files_are(moabb, data):
         name = f"S001/S001R{run:02}.edf"
         into_cache(moabb, data / "eegmmidb" / name, moabb.physionet_mi.BASE_URL + name, "eegbci")
     settings = QUICK | {"channels": "C3,Cz,C4", "training": {"end": 3}}
-    ours = benchmark(moabb.PhysionetMI(), classes={"a": "hands", "b": "feet"}, subjects=[1], **settings)
+    ours = benchmark(moabb.PhysionetMI(), classes={"a": "hands", "b": "feet"}, subjects=[1], cache=False, **settings)
     files = {1: [data / f"eegmmidb/S001/S001R{run:02}.edf" for run in (6, 10, 14)]}
-    theirs = benchmark(files, classes={"a": "T1", "b": "T2"}, **settings)
+    theirs = benchmark(files, classes={"a": "T1", "b": "T2"}, cache=False, **settings)
     assert ours.trials[0] == 15 and ours.accuracy[0] == theirs.accuracy[0] > 0.6
     runs = MoabbPerson(1, moabb.PhysionetMI()).read({})
     assert (list(runs.settings.classes), len(runs.recordings)) == (["left", "right", "rest"], 3)
@@ -320,7 +328,7 @@ def test_moabb_s_codes_come_from_its_trigger_channels(moabb, data):
 def test_an_estimator_of_windows_is_compared_on_the_same_trials(people):
     methods = {"ours": "mdrm", "mine": make_pipeline(Covariances("oas"), MDM())}
     table = benchmark({"a": people["a"]}, methods, adapt="recenter", **QUICK)
-    assert table.trials.tolist() == [8, 8] and table.accuracy[1] == pytest.approx(table.accuracy[0], abs=0.15)
+    assert table.trials.tolist() == [6, 6] and table.accuracy[1] == pytest.approx(table.accuracy[0], abs=0.15)
     both = evaluate(people["a"][:2], decoder="mdrm", classifier=methods["mine"], **QUICK).results
     assert [each["decoder"] for each in both] == ["mdrm", "custom"]
     assert both[0]["accuracy"] == evaluate(people["a"][:2], decoder="mdrm", adapt=both[0]["adapt"], **QUICK).accuracy

@@ -39,6 +39,13 @@ def days():
 
 
 @pytest.fixture(scope="module")
+def short_days():
+    return [
+        record_trials(SimulatedParticipant(rate=128, session=1), ("left", "right"), 6, seed=seed) for seed in (1, 2)
+    ]
+
+
+@pytest.fixture(scope="module")
 def files(days, tmp_path_factory):
     folders = [tmp_path_factory.mktemp("day") for _ in days]
     return [export.write_file(export.on_a_grid(day), at / "run_raw.fif") for day, at in zip(days, folders, strict=True)]
@@ -48,25 +55,26 @@ def decided(tables):
     return [[each.probabilities for each in table.decisions] for table in tables]
 
 
-def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(small_model, days):
-    (model, dataset), courses = model_dataset(small_model, days, {}, "auto"), ([], [])
+def test_what_is_learned_in_one_file_is_there_in_the_next_only_in_order(small_model, short_days):
+    (model, dataset), courses = model_dataset(small_model, short_days, {}, "auto"), ([], [])
     afresh, carried = (stream(model, dataset.runs, "supervised", bool(at), course=courses[at]) for at in (0, 1))
     assert decided(afresh)[0] == decided(carried)[0] and decided(afresh)[1] != decided(carried)[1]
-    assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 48
+    assert courses[1][-1].status.trials_learned == 2 * courses[0][-1].status.trials_learned == 12
     onsets = [[cue.onset - each[1].origin for cue in each[1].cues] for each in (afresh, carried)]
-    assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 24
+    assert onsets[1] == pytest.approx(onsets[0]) and len(onsets[0]) == 6
 
 
-def test_a_pool_carries_its_learning_to_a_file_at_another_rate(small_model, days):
-    faster = replace(days[1], source=Source("b", days[1].source.rate * 1.01, days[1].source.channels))
-    model, dataset = model_dataset(small_model.with_info(people=3), [days[0], faster], {}, "auto")
+def test_a_pool_carries_its_learning_to_a_file_at_another_rate(small_model, short_days):
+    first, second = short_days
+    faster = replace(second, source=Source("b", second.source.rate * 1.01, second.source.channels))
+    model, dataset = model_dataset(small_model.with_info(people=3), [first, faster], {}, "auto")
     carried = decided(stream(model, dataset.runs, "supervised", True))
     assert carried[1] != decided(stream(model, dataset.runs[1:], "supervised"))[0]
 
 
-def test_ssvep_with_no_calibration_carries_its_reference(days):
+def test_ssvep_with_no_calibration_carries_its_reference(short_days):
     settings = settings_from({"targets": {"left": 13, "right": 17}, "signal": {"hop": 0.5}})
-    model, dataset = model_dataset(untrained_model(settings), days, {}, "all")
+    model, dataset = model_dataset(untrained_model(settings), short_days, {}, "all")
     afresh, carried = (decided(stream(model, dataset.runs, "recenter", in_order, "all")) for in_order in (False, True))
     assert afresh[0] == carried[0] and afresh[1] != carried[1]
 
@@ -87,12 +95,12 @@ def test_the_command_scores_each_file_compares_the_modes_and_writes_a_report(sma
     assert b"Distance from the loaded model" in b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', page)))
 
 
-def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(small_model, files, tmp_path):
-    scores = realtime_spd.evaluate(files, model=small_model, adapt="recenter", report=tmp_path / "r.html")
+def test_python_says_that_files_start_afresh_and_its_report_has_the_frozen_model(small_model, short_days, tmp_path):
+    scores = realtime_spd.evaluate(short_days, model=small_model, adapt="recenter", report=tmp_path / "r.html")
     assert "afresh" in scores.notes[0] and len(scores.results) == 1
     assert "tslda, off" in (tmp_path / "r.html").read_text("utf-8")
     with pytest.raises(UserError, match="needs a model"):
-        realtime_spd.evaluate(files, in_order=True, paradigm="p300")
+        realtime_spd.evaluate(short_days, in_order=True, paradigm="p300")
 
 
 @pytest.mark.parametrize(("trials", "gain", "loss"), [(10, 0.2, 0.0), (40, 0.15, 0.05), (200, 0.1, 0.1)])

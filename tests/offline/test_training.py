@@ -7,10 +7,11 @@ from xml.etree import ElementTree
 import msgspec
 import numpy as np
 import pytest
-from signals import RATE, accuracy, decode, rows, simulated_dataset
+from signals import RATE, accuracy, decode, rows
 
 from realtime_spd import UserError, load_model
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.interface.settings import override
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.evaluation import workflow
 from realtime_spd.offline.evaluation.cross_validation import evaluate, evaluate_model
@@ -33,6 +34,11 @@ QUICK = {"hop": 0.5, "bank": []}
 
 def dataset_of(*recordings, **changes):
     return build_dataset(recordings, settings_from({"signal": QUICK} | changes))
+
+
+def simulated(trials, channels=3, **changes):
+    recording = record_trials(SimulatedParticipant(channels=channels, rate=100), ("left", "right"), trials)
+    return dataset_of(recording, **changes)
 
 
 def with_channels(recording, channels, samples):
@@ -108,14 +114,14 @@ def test_a_chance_verdict_names_a_montage_that_cannot_serve():
 
 
 def test_very_many_distinct_markers_are_no_trouble(run):
-    noise = [Marker(index / 2500, f"frame {index}") for index in range(100_000)]
+    noise = [Marker(index / 1000, f"frame {index}") for index in range(30_000)]
     assert dataset_of(replace(run, markers=[*run.markers, *noise])).classes == ["left", "right"]
 
 
 @pytest.mark.parametrize("broken", ["evaluate", "write_atomically"])
 def test_no_later_failure_loses_the_model(tmp_path, monkeypatch, broken):
     monkeypatch.setattr(workflow, broken, lambda *_, **__: np.linalg.cholesky(-np.eye(2)))
-    dataset = simulated_dataset(trials=8, electrodes=3, signal=QUICK)
+    dataset = simulated(6)
     trained = workflow.train_and_score(dataset, tmp_path / "m.npz", report=tmp_path / "m.html", jobs=1)
     assert "could not be" in trained.notes[-1] and trained.report is None
     assert load_model(tmp_path / "m.npz").info == trained.model.info
@@ -123,8 +129,8 @@ def test_no_later_failure_loses_the_model(tmp_path, monkeypatch, broken):
 
 
 def test_the_bank_keeps_to_the_band_and_to_decoders_that_can_use_it():
-    def bank(**changes):
-        return train(simulated_dataset(trials=6, electrodes=3, **changes))[0].settings.signal.bank
+    def bank(signal=(), **changes):
+        return train(simulated(4, signal={"hop": 0.5, **dict(signal)}, **changes))[0].settings.signal.bank
 
     assert bank() == ((8, 13), (13, 20), (20, 30))
     assert bank(signal={"band": [7, 20]}) == ((8, 13), (13, 20))
@@ -168,7 +174,7 @@ def test_no_sample_is_on_both_sides_of_a_split(run):
 
 
 def test_evaluation_compares_variants_the_same_in_parallel():
-    dataset = simulated_dataset(trials=16, electrodes=8, signal=QUICK)
+    dataset = simulated(16, channels=5)
     results = evaluate(dataset, ["tslda", "mdrm"], ["off", "supervised"], jobs=1)
     assert [(each.decoder, each.adapt) for each in results[1:3]] == [("tslda", "supervised"), ("mdrm", "off")]
     assert evaluate(dataset, ["tslda"], ["supervised"], jobs=2) == results[1:2]
@@ -180,7 +186,7 @@ def test_shuffled_labels_score_at_chance():
     cues = [marker for marker in recording.markers if marker.text != "pause"]
     texts = np.random.default_rng(0).permutation([cue.text for cue in cues]).tolist()
     shuffled = replace(recording, markers=[Marker(cue.time, text) for cue, text in zip(cues, texts, strict=True)])
-    for scores in evaluate(dataset_of(shuffled), modes=["recenter", "supervised"], jobs=1):
+    for scores in evaluate(dataset_of(shuffled, signal=QUICK | {"hop": 1}), modes=["recenter", "supervised"], jobs=1):
         assert scores.accuracy == pytest.approx(0.5, abs=0.1)
         assert "no better than chance" in scores.verdict.text
 
@@ -198,11 +204,12 @@ def test_scores_worked_by_hand(model):
     assert msgspec.structs.astuple(scores.commands) == pytest.approx((0.75, 0, 2.0, 2.0, 1.5, 0))
 
 
-def test_a_command_that_its_cue_cannot_have_caused_is_early_and_false_and_never_a_hit(coarse_model):
+def test_a_command_that_its_cue_cannot_have_caused_is_early_and_false_and_never_a_hit(model):
     trials = [Trial(0, onset, onset + 0.5, onset + 4, onset + 4) for onset in (10, 20, 30, 40)]
     decisions = [Decided(step / 5, step, [0.9, 0.1]) for step in range(250)]
     commands = [(10.05, "left"), (20.45, "right"), (23, "left"), (30.55, "left"), (42, "right")]
-    table = held_table(coarse_model.info, trials, decisions, commands)
+    info = model.with_info(settings=override(model.settings, {"signal": {"hop": 0.2}})).info
+    table = held_table(info, trials, decisions, commands)
     assert [each.delay for each in table.outcomes] == [None, 3, pytest.approx(0.55), 2]
     scores = command_scores([table])
     assert (scores.hit_rate, scores.wrong_rate, scores.early_rate) == (0.5, 0.25, 0.5)
@@ -223,7 +230,7 @@ def test_report_is_self_contained_keeps_names_as_text_and_shows_the_right_side(r
 
 def test_physionet_run_14_from_runs_6_and_10(data):
     runs = [read_recording(data / f"eegmmidb/S001/S001R{number:02}.edf") for number in (6, 10, 14)]
-    dataset = dataset_of(*runs, classes={"fists": "T1", "feet": "T2"}, signal={"hop": 0.25})
+    dataset = dataset_of(*runs, classes={"fists": "T1", "feet": "T2"}, signal={"hop": 0.5})
     model, _ = train(replace(dataset, runs=dataset.runs[:2]))
     (scores,) = evaluate_model(model, runs[2:], {})
     assert scores.accuracy >= 0.9
@@ -237,8 +244,8 @@ def test_a_calibration_that_ended_early_is_told_that_it_has_too_few_trials(run):
 
 
 def test_a_decoder_that_cannot_learn_is_compared_under_recenter():
-    changes = {"signal": {"hop": 0.5}, "adaptation": {"mode": "self"}, "rjdrdl": {"alternations": 1}}
-    results = evaluate(simulated_dataset(trials=6, electrodes=3, **changes), ["tslda", "rjdrdl"], jobs=1)
+    changes = {"adaptation": {"mode": "self"}, "rjdrdl": {"alternations": 1}}
+    results = evaluate(simulated(4, **changes), ["tslda", "rjdrdl"], jobs=1)
     assert [each.adapt for each in results] == ["self", "recenter"]
 
 

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from datetime import datetime
-from importlib.metadata import version
 from platform import python_version
 
 import numpy as np
+import scipy
+import sklearn
 
 from ...classifiers import CLASSIFIERS
 from ...classifiers.decoder import Examples
@@ -23,7 +24,7 @@ def fit_model(dataset: Dataset, screened: Screened, participant: str | None = No
     if settings.signal.bank and dataset.paradigm.bank_is_optional and not CLASSIFIERS[settings.decoder].banks:
         settings, reference = override(settings, {"signal": {"bank": []}}), reference[:1]
         examples = _in_one_band(examples)
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    libraries = {"numpy": np.__version__, "scipy": scipy.__version__, "scikit-learn": sklearn.__version__}
     info = ModelInfo(
         settings,
         tuple(screened.channels),
