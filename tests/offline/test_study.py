@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import gzip
 import json
 import re
 import shutil
@@ -91,6 +92,15 @@ def test_names_stay_text_and_strange_files_are_named(study, tmp_path, caplog):
     assert page.count("<svg") == 2 and "<figcaption>&lt;" in page and "Trials right" in table
     assert all(text in caplog.text for text in ("is a copy", "not recorded by the service", "not an XDF file"))
     assert read_live_session(tmp_path / "foreign.xdf") is None and read_live_session(tmp_path / "a.csv") is None
+
+
+def test_a_packed_recording_is_scored_and_counts_once_beside_its_plain_copy(study, tmp_path):
+    plain = next(study[0].rglob("*.xdf"))
+    (tmp_path / f"{plain.name}.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    (packed,) = study_rows(tmp_path)
+    shutil.copy(plain, tmp_path)
+    (row,) = study_rows(tmp_path)
+    assert (packed.date, packed.accuracy) == (row.date, row.accuracy) and packed.file != row.file
 
 
 def test_a_folder_without_live_decisions_says_so(bench):

@@ -1,6 +1,5 @@
 """The live scores of a folder of the service's recordings, by participant, day and block."""
 
-import filecmp
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from msgspec import Struct
 from scipy import stats
 
 from ...errors import UserError
+from ...io.xdf.container import SUFFIXES
 from ..evaluation.live_score import LiveTrial, live_trials, score_of
 from ..evaluation.live_session import read_live_session
 from . import filled
@@ -60,7 +60,7 @@ def study_rows(folder: Path, advance: Callable[[int, int], None] = lambda done, 
     """A file that cannot be scored is named in the log, and does not stop the rest."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give the data folder, such as calibration.")
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".xdf" and path.is_file())
+    paths = sorted(path for path in folder.rglob("*") if path.name.lower().endswith(SUFFIXES) and path.is_file())
     visits: list[_Visit] = []
     for done, path in enumerate(paths, 1):
         try:
@@ -83,16 +83,17 @@ def study_rows(folder: Path, advance: Callable[[int, int], None] = lambda done, 
 
 
 def _visit(path: Path, earlier: Sequence[_Visit]) -> _Visit:
-    if same := next((each.path for each in earlier if filecmp.cmp(each.path, path, shallow=False)), None):
-        raise UserError(f"{path} is a copy of {same}.")
     if (session := read_live_session(path)) is None:
         raise UserError(f"{path} was not recorded by the service.")
     if not (trials := live_trials(session)):
         raise UserError(f"{path} has no live decisions during cues.")
+    participant = session.participant or "anonymous"
+    if same := [each.path for each in earlier if (each.participant, each.trials) == (participant, trials)]:
+        raise UserError(f"{path} is a copy of {same[0]}.")
     if session.opened is None:
         log.warning("%s does not say when it was recorded, so its last change is taken for its date.", path)
     opened = session.opened or datetime.fromtimestamp(path.stat().st_mtime)
-    return _Visit(session.participant or "anonymous", opened, path, trials)
+    return _Visit(participant, opened, path, trials)
 
 
 def _row(visit: _Visit, day: int, block: int, trials: list[LiveTrial], folder: Path) -> StudyRow:
