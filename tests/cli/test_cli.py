@@ -32,7 +32,7 @@ def table(programs, rows):
 
 
 def test_demo(programs):
-    result = programs.run("demo", "--seconds", "11")
+    result = programs.run("demo", "--seconds", "11", afresh=True)
     assert result.returncode == 0, result.stderr
     assert re.search(r"Command left .*meant left", result.stdout) and "Latency" in result.stdout
     assert not list(programs.folder.iterdir())

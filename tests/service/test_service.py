@@ -107,7 +107,7 @@ def test_a_stopped_terminal_does_not_stop_decoding(programs):
 
     keyboard, terminal = os.openpty()
     programs.headset(speed=4)
-    service = programs.serve("--target", "a=13", "--target", "b=17", "--no-record", stderr=terminal)
+    service = programs.serve("--target", "a=13", "--target", "b=17", "--no-record", stderr=terminal, afresh=True)
     termios.tcflow(terminal, termios.TCOOFF)  # What Ctrl-S does.
     service.next("status", lambda status: status["sample"] > 4 * RATE)
     for cmd in ("pause", "resume", "calibrate", "cancel"):

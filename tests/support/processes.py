@@ -11,6 +11,7 @@ import uuid
 from contextlib import ExitStack, closing
 
 import psutil
+from forked import CAN_FORK, Forked
 from odd_amplifier import Headset
 
 from realtime_spd.io.zmq.feed import Subscription, request
@@ -62,11 +63,15 @@ class Programs:
         self._started.append(process := subprocess.Popen([*map(str, command)], cwd=self.folder, **options))
         return process
 
-    def start(self, *arguments, **options):
-        return self.spawn(sys.executable, "-m", "realtime_spd", *arguments, **options)
+    def start(self, *arguments, afresh=False, **options):
+        """With `afresh` it has an interpreter of its own from start to exit, which costs two seconds."""
+        if afresh or not CAN_FORK:
+            return self.spawn(sys.executable, "-m", "realtime_spd", *arguments, **options)
+        self._started.append(process := Forked(arguments, self.folder, **options))
+        return process
 
-    def run(self, *arguments):
-        process = self.start(*arguments)
+    def run(self, *arguments, **options):
+        process = self.start(*arguments, **options)
         output, errors = process.communicate(timeout=120)
         assert "Traceback" not in errors, errors
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
