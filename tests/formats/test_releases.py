@@ -50,13 +50,15 @@ def test_an_old_model_that_was_altered_is_refused(tmp_path):
         load_model(tmp_path / "m.npz")
 
 
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    return read_recording(unpacked("release-1/session.xdf.gz", tmp_path_factory.mktemp("release") / "session.xdf"))
+
+
 @pytest.mark.parametrize("decoder", ["tslda", "mdrm", "fgmdrm", "rjdrdl"])
-def test_a_version_1_model_agrees_with_its_release(decoder, tmp_path):
-    recording = read_recording(unpacked("release-1/session.xdf.gz", tmp_path / "session.xdf"))
-    model, left = (
-        load_model(FIXTURES / f"release-1/{decoder}.npz"),
-        np.load(FIXTURES / "release-1/decisions.npz")[f"{decoder}-recenter"],
-    )
+def test_a_version_1_model_agrees_with_its_release(decoder, recording):
+    model = load_model(FIXTURES / f"release-1/{decoder}.npz")
+    left = np.load(FIXTURES / "release-1/decisions.npz")[f"{decoder}-recenter"]
     decisions = Pipeline(model).push(Chunk(recording.samples[0:10_500], recording.times[:10_500]))
     then = [None if np.isnan(each) else "left" if each > 0.5 else "right" for each in left]
     assert agreement([each.label for each in decisions], then) >= 0.8 and model.threshold == 0.6

@@ -16,7 +16,7 @@ from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
 
-RATE, BURST = 200, 20
+RATE, BURST = 200, 50
 
 
 class Ganglion(Connection):

@@ -286,11 +286,13 @@ def test_moabb_s_physionet_is_scored_as_its_files_are(moabb, data):
         name = f"S001/S001R{run:02}.edf"
         into_cache(moabb, data / "eegmmidb" / name, moabb.physionet_mi.BASE_URL + name, "eegbci")
     settings = QUICK | {"channels": "C3,Cz,C4", "training": {"end": 3}}
-    ours = benchmark(moabb.PhysionetMI(), classes={"a": "hands", "b": "feet"}, subjects=[1], cache=False, **settings)
+    loaded = (dataset := moabb.PhysionetMI()).get_data([1])
+    dataset.get_data = lambda subjects: loaded  # MOABB is slow to load them.
+    ours = benchmark(dataset, classes={"a": "hands", "b": "feet"}, subjects=[1], cache=False, **settings)
     files = {1: [data / f"eegmmidb/S001/S001R{run:02}.edf" for run in (6, 10, 14)]}
     theirs = benchmark(files, classes={"a": "T1", "b": "T2"}, cache=False, **settings)
     assert ours.trials[0] == 15 and ours.accuracy[0] == theirs.accuracy[0] > 0.6
-    runs = MoabbPerson(1, moabb.PhysionetMI()).read({})
+    runs = MoabbPerson(1, dataset).read({})
     assert (list(runs.settings.classes), len(runs.recordings)) == (["left", "right", "rest"], 3)
 
 
@@ -304,7 +306,7 @@ def test_moabb_s_kalunga_gives_its_frequencies(moabb, data, tmp_path):
         into_cache(moabb, path, moabb.ssvep_exo.SSVEPEXO_URL + path.name, "ssvepexo")
     (tmp_path / "coarse.toml").write_text("signal.hop = 0.5")
     flags = "--subjects", 3, "--train-on", 0, "--warm-up", 1, "--config", tmp_path / "coarse.toml", "--json"
-    (row,) = json.loads(cli("benchmark", "--moabb", "kalunga2016", *flags))
+    (row,) = json.loads(cli("benchmark", "--moabb", "kalunga2016", "--no-cache", *flags))
     assert (row["person"], row["trials"]) == (3, 32) and row["accuracy"] > 0.8
 
 

@@ -108,9 +108,9 @@ def test_a_pool_is_scored_on_new_people_and_serves_one_at_another_rate(pool):
 
 def test_a_few_trials_go_further_from_a_pool(pool):
     test, scores = newcomer(30, 1), {"nothing": [], pool[0]: []}
-    for day in (2, 3, 4):
+    for few in (newcomer(8, day) for day in (2, 3, 4)):
         for start, own in scores.items():
-            dataset = build_dataset([newcomer(8, day)], COARSE, start_from=start_of(start, None))
+            dataset = build_dataset([few], COARSE, start_from=start_of(start, None))
             own.append(evaluate_model(train(dataset)[0], [test], {})[0].accuracy)
     assert np.mean(scores[pool[0]]) > np.mean(scores["nothing"]) + 0.02
 

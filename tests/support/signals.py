@@ -122,7 +122,7 @@ def as_raw(recording):
 
 def saved(recording, path):
     path.parent.mkdir(exist_ok=True)
-    as_raw(recording).save(path, verbose="error")
+    as_raw(recording).save(path, buffer_size_sec=60, verbose="error")
     return path
 
 

@@ -30,7 +30,7 @@ def results_of(tasks: Sequence[Callable[[], T]], jobs: int, client: Any) -> Iter
             # A task that kills each worker that it is given to has the scheduler's error.
             yield (futures[future], error) if (error := future.exception()) else future.result()
     elif tasks:
-        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
         yield from parallel(delayed(task)() for task in numbered)
 
 
