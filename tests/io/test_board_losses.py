@@ -1,5 +1,7 @@
 """What lost packets cost a live board. BrainFlow's side is a fake, in simulated time."""
 
+import time
+
 import numpy as np
 import pytest
 from selecting import settings_of
@@ -36,6 +38,7 @@ class Ganglion(Connection):
 
     def read(self):
         if not self.bursts:
+            time.sleep(0.05)  # Otherwise the reading thread would spin while its samples are decoded.
             return np.empty(0)
         self.now = (burst := self.bursts.pop())[self.board.time_row, -1] - 1.7e9
         return burst
