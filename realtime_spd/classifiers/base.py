@@ -46,8 +46,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _prepare(self) -> None:
         """Derive what scoring needs from the stored arrays."""
 
-    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
-        """`scores` for one matrix, whose logarithm the caller already has."""
+    def window_scores(self, matrix: Array, logarithm: Array | None = None) -> Array:
+        """`scores` for one matrix, whose logarithm the caller may already have."""
         return self.scores(matrix[None])[0]
 
     def linear_form(self) -> tuple[Array, Array] | None:

@@ -55,8 +55,8 @@ class FgMDRM(TangentClassifier):
     def scores(self, matrices: Array) -> Array:
         return self._vector_scores(tangent_vectors(matrices, self.reference_))
 
-    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
-        return self._vector_scores(upper(logarithm) if self.centered else tangent_vectors(matrix, self.reference_))
+    def window_scores(self, matrix: Array, logarithm: Array | None = None) -> Array:
+        return self._vector_scores(upper(self._tangent_matrix(matrix, logarithm)))
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:
         root = sqrtm(self.reference_)

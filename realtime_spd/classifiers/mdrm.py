@@ -31,7 +31,7 @@ class MDRM(Classifier):
     def scores(self, matrices: Array) -> Array:
         return -np.stack([squared_distance_to_identity(w @ matrices @ w) for w in self._whiteners], axis=1)
 
-    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
+    def window_scores(self, matrix: Array, logarithm: Array | None = None) -> Array:
         return -squared_distance_to_identity(self._whiteners @ matrix @ self._whiteners)
 
     def _learn(self, matrix: Array, label: int, step: float) -> None:

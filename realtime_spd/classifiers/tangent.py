@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from sklearn.base import clone
 
-from ..geometry import Array, riemannian_mean, tangent_vectors, upper
+from ..geometry import Array, riemannian_mean, tangent_vectors, upper, whiten
+from ..geometry.logarithm import exact_logarithm
 from .base import Classifier
 from .discriminant import Scatter, choose_regularisation, class_statistics, usual_regularisation
 
@@ -59,6 +60,11 @@ class TangentClassifier(Classifier):
         # of the channels changes, which the diagonal is not.
         means, scatter = class_statistics(vectors, labels, trials is None and not self.sharpen_, weights)
         self._fit_vectors(vectors, labels, means, scatter, weights)
+
+    def _tangent_matrix(self, matrix: Array, logarithm: Array | None) -> Array:
+        if not self.centered:
+            return exact_logarithm(whiten(matrix, self.reference_))
+        return exact_logarithm(matrix) if logarithm is None else logarithm
 
     def without_search(self, channels: int) -> None:
         shrinkage, sharpen = usual_regularisation(channels)

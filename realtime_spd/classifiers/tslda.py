@@ -54,10 +54,8 @@ class TSLDA(TangentClassifier):
     def scores(self, matrices: Array) -> Array:
         return tangent_vectors(matrices, self.reference_) @ self.coef_.T + self.intercept_
 
-    def window_scores(self, matrix: Array, logarithm: Array) -> Array:
-        if not self.centered:
-            return super().window_scores(matrix, logarithm)
-        return self._matrix_weights @ logarithm.ravel() + self.intercept_
+    def window_scores(self, matrix: Array, logarithm: Array | None = None) -> Array:
+        return self._matrix_weights.dot(self._tangent_matrix(matrix, logarithm).ravel()) + self.intercept_
 
     def linear_form(self) -> tuple[Array, Array] | None:
         return (

@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+import numpy as np
+
 from ..classifiers.learner import Learner
 from ..errors import UserError, listing
+from ..geometry import Array
 from ..interface.feed import AdaptationStatus, AdaptMode, Command, Decision, DisplayStatus
 from ..interface.notices import Notice
 from ..interface.numbering import Numbering
 from ..interface.settings import Settings, override
 from ..signal.eeg.channels import ChannelMap
 from ..signal.eeg.stream import Channel, Chunk, Marker, Source
-from ..signal.hops import HopStream, checked_samples
+from ..signal.hops import HopStream
 from ..signal.observation import Observation
 from ..signal.rate import RateWatch
 from .adaptation.aligner import Aligner
@@ -37,6 +40,18 @@ def _source_of(channels: Sequence[str], rate: float, unit: str) -> Source:
         raise UserError(f'Give channels as a list of names, such as ["C3", "Cz", "C4"]; got {channels!r:.80}.')
     unit = override(Settings(), {"unit": unit}).unit or unit
     return Source("The signal", rate, tuple(Channel(str(name), unit=unit) for name in channels))
+
+
+def _checked(chunk: Chunk, channels: int) -> tuple[Array, Array]:
+    samples, times = np.asarray(chunk.samples), np.asarray(chunk.times)
+    if times.ndim == 1 and samples.shape == (len(times), channels):
+        return samples, times
+    if samples.size + times.size == 0:
+        return np.zeros((0, channels)), np.zeros(0)
+    raise UserError(
+        f"A chunk needs samples of shape (n, {channels}) and times of shape (n,); "
+        f"got {samples.shape} and {times.shape}."
+    )
 
 
 class Pipeline:
@@ -64,6 +79,7 @@ class Pipeline:
         unit: str | None = None,
     ) -> None:
         self._channel_map: ChannelMap | None = None
+        self._width = len(model.channels)
         if channels is not None or unit is not None:
             source = _source_of(model.channels if channels is None else channels, model.rate, unit or "microvolts")
             model = model if channels is None else fitted_to(model, source)
@@ -86,11 +102,10 @@ class Pipeline:
 
     def push(self, chunk: Chunk) -> list[Decision]:
         """One decision for each hop, or each flash, that the chunk completes."""
-        self._rate.check(chunk.times)
-        if self._channel_map:
-            chunk = Chunk(self._channel_map.apply(checked_samples(chunk, self._width)), chunk.times)
+        samples, times = _checked(chunk, self._width)
+        self._rate.check(times)
         self.commands, decisions = [], []
-        for step in self._steps(chunk):
+        for step in self._steps(Chunk(self._channel_map.apply(samples) if self._channel_map else samples, times)):
             if step.decision:
                 decisions.append(self._numbering.stamp(step.decision))
             if step.command:

@@ -32,8 +32,13 @@ class EvenClock:
         counted = self._offsets + self._hops * self._hop_seconds
         self._hops += 1
         leads = stamps - counted
-        peaks = np.maximum(np.maximum.accumulate(leads), max(self._highest, default=-np.inf))
-        self._falls.append(float((peaks - leads).max()))
-        self._lowest.append(float(leads.min()))
-        self._highest.append(float(leads.max()))
+        listed, peak, fall = leads.tolist(), max(self._highest, default=-np.inf), 0.0
+        for lead in listed:  # On so few numbers, Python is quicker than NumPy.
+            if lead > peak:
+                peak = lead
+            elif peak - lead > fall:
+                fall = peak - lead
+        self._falls.append(fall)
+        self._lowest.append(min(listed))
+        self._highest.append(max(listed))
         return counted + np.maximum(min(self._lowest), leads - _DELAY_MARGIN * max(self._falls))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import UserError
 from ..geometry import Array
 from . import plausibility
 from .contacts import ContactWatch
@@ -31,16 +30,6 @@ class Hop:
     sample: int
     faults: dict[int, str]
     jump: float
-
-
-def checked_samples(chunk: Chunk, channels: int) -> Array:
-    samples, times = np.asarray(chunk.samples), np.asarray(chunk.times)
-    if times.ndim != 1 or (samples.shape != (len(times), channels) and samples.size + times.size):
-        raise UserError(
-            f"A chunk needs samples of shape (n, {channels}) and times of shape (n,); "
-            f"got {samples.shape} and {times.shape}."
-        )
-    return samples.reshape(-1, channels)
 
 
 class HopStream:
@@ -68,7 +57,7 @@ class HopStream:
         self._contacts = ContactWatch(self._setup)
 
     def push(self, chunk: Chunk) -> Iterator[Hop]:
-        for hop, hop_times in self._buffer.push(checked_samples(chunk, self._setup.channels), np.asarray(chunk.times)):
+        for hop, hop_times in self._buffer.push(chunk.samples, chunk.times):
             newest = hop_times.item(-1)
             self._time = newest if math.isfinite(newest) else self._time + self._setup.framing.hop_seconds
             faults = self._contacts.push(hop)

@@ -1,9 +1,10 @@
 """Noticing timestamps that contradict the model's rate, where no stream declares one."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from collections import deque
+from itertools import pairwise
 
 from ..errors import UserError
+from ..geometry import Array
 
 _STRETCH_SECONDS = 1.0
 _STRETCHES = 5
@@ -19,20 +20,17 @@ class RateWatch:
 
     def restart(self) -> None:
         self._until_next = 0
-        self._stamps: list[float] = []
+        self._stamps = deque[float](maxlen=_STRETCHES + 1)
 
-    def check(self, times: ArrayLike) -> None:
-        stamps = np.ravel(times)
-        marks, self._until_next = (
-            stamps[self._until_next :: self._stretch],
-            (self._until_next - len(stamps)) % self._stretch,
-        )
-        for stamp in marks.tolist():
-            self._stamps = [*self._stamps[-_STRETCHES:], stamp]
-            shares = np.diff(self._stamps) * self._rate / self._stretch
-            is_steady = len(shares) == _STRETCHES and np.ptp(shares) < 2 * _TOLERANCE * shares.mean()
-            if is_steady and abs(shares.mean() - 1) > _TOLERANCE:
+    def check(self, times: Array) -> None:
+        first, self._until_next = self._until_next, (self._until_next - len(times)) % self._stretch
+        for index in range(first, len(times), self._stretch):
+            self._stamps.append(float(times[index]))
+            shares = [(end - start) * self._rate / self._stretch for start, end in pairwise(self._stamps)]
+            mean = sum(shares) / _STRETCHES
+            is_steady = len(shares) == _STRETCHES and max(shares) - min(shares) < 2 * _TOLERANCE * mean
+            if is_steady and abs(mean - 1) > _TOLERANCE:
                 raise UserError(
-                    f"By its timestamps this signal has {self._rate / shares.mean():.3g} samples a second, but the "
+                    f"By its timestamps this signal has {self._rate / mean:.3g} samples a second, but the "
                     f"model needs {self._rate:g}. Resample it or train at its rate, and give the times in seconds."
                 )

@@ -115,7 +115,7 @@ class FlashDecoder(SelectionDecoder):
         clipped = self._clipped(samples)
         linear = self._linear_at_lags(clipped) / self._linear.spread
         middle, observed = len(linear) // 2, self._separation.linear_alone(linear)
-        ((other, target),) = self._classifier.scores(self._inputs(cropped(clipped, middle)[None]))
+        other, target = self._classifier.window_scores(self._inputs(cropped(clipped, middle)[None])[0]).tolist()
         observed[middle] = self._separation.standardized(np.array([target - other, linear[middle]]))
         return Comparison(observed[None], np.full((1, len(showing.items)), self._separation.distance))
 

@@ -54,7 +54,7 @@ class SignalHistory:
             self.reason = "gap: the stimulus's marker came too late, or is on another clock"
         rows = slice(self._filled, self._filled + len(hop.times))
         self._samples[rows] = self._filter.push(hop.samples)[0]
-        times = hop.times if math.isfinite(hop.times.sum()) else np.full(len(hop.times), hop.time)
+        times = hop.times if math.isfinite(sum(hop.times.tolist())) else np.full(len(hop.times), hop.time)
         # A search needs the times in order, even while the clock is settling.
         np.maximum.accumulate(self._clock.push(times), out=self._times[rows])
         if self._filled and self._times[self._filled] < self._times[self._filled - 1]:
