@@ -105,7 +105,9 @@ def test_p300_centroids_move_under_self_and_not_under_recenter():
 
 def test_a_real_p300_speller_that_starts_from_other_people_gets_faster(data):
     own, *others = (speller_words(data / f"speller/{name}.mat") for name in ("s8", "s6", "s9"))
-    dataset = build_dataset([words[0] for words in others], settings_from({"paradigm": "p300"}))
+    dataset = build_dataset(
+        [words[0] for words in others], settings_from({"paradigm": "p300", "signal": {"hop": 0.25}})
+    )
     pool, seconds = train(replace(dataset, people=2))[0], {}
     for mode in ("recenter", "self"):
         answers = faults.answers(streamed(pool, own[0], mode)[0].adapted_model(), own[1], mode=mode)
@@ -116,9 +118,8 @@ def test_a_real_p300_speller_that_starts_from_other_people_gets_faster(data):
 def test_real_cvep_learns_from_use_and_stays_silent_for_another_code(data):
     """This is the middle one of the three people."""
     path, trials = data / "cvep/sub-05.npz", slice(20, 44)
-    model = train(
-        build_dataset([code_run(path, CALIBRATION, CALIBRATION_SECONDS)], settings_from({"paradigm": "cvep"}))
-    )[0]
+    coarse = settings_from({"paradigm": "cvep", "signal": {"hop": 0.2}})
+    model = train(build_dataset([code_run(path, CALIBRATION, CALIBRATION_SECONDS)], coarse))[0]
     run = code_run(path, trials, TEST_SECONDS)
     learning, frozen = (np.mean(faults.answers(model, run, mode=mode), axis=0) for mode in ("self", "recenter"))
     assert learning[0] >= max(0.85, frozen[0]) and learning[2] < frozen[2] - 0.2

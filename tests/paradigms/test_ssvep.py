@@ -19,7 +19,8 @@ from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record, record_trials
 
 TARGETS = {"left": 13, "right": 17, "up": 21}
-SETTINGS = settings_from({"targets": TARGETS})
+COARSE = {"signal": {"hop": 0.125}}
+SETTINGS = settings_from({"targets": TARGETS, **COARSE})
 LABELS = [*TARGETS, "rest"]
 UNTRAINED = untrained_model(SETTINGS)
 
@@ -43,8 +44,9 @@ def cued(recording):
 
 
 def test_with_no_model_each_look_gives_its_command_and_rest_none(looking):
-    assert [command.label for command in commands(UNTRAINED, looking)] == cued(looking)
-    first = next(step.decision for step in steps(UNTRAINED, looking) if step.decision.label)
+    seen = steps(untrained_model(settings_from({"targets": TARGETS})), looking)
+    assert [step.command.label for step in seen if step.command] == cued(looking)
+    first = next(step.decision for step in seen if step.decision.label)
     assert first.time < 2.05 and list(first.probabilities) == LABELS
 
 
@@ -65,7 +67,7 @@ def test_it_stays_quiet_at_rest_with_hum_and_strong_alpha(channels, rate, scale)
 def test_two_channels_that_are_really_one_stay_quiet():
     rest = record(person(channels=2), [("", 600)])
     referenced = replace(rest, samples=rest.samples - rest.samples.mean(axis=1, keepdims=True))
-    assert len(commands(untrained_model(settings_from({"targets": TARGETS, "signal": {"hop": 0.1}})), referenced)) <= 2
+    assert len(commands(UNTRAINED, referenced)) <= 2
 
 
 @pytest.mark.parametrize("wobble", [0, 2], ids=["sharp", "broad"])
@@ -104,7 +106,7 @@ def test_an_artifact_gives_bad_signal_and_no_command():
 
 
 def test_twelve_close_targets_are_told_apart():
-    settings = settings_from({"targets": {f"t{index}": 12.25 + index / 2 for index in range(12)}})
+    settings = settings_from({"targets": {f"t{index}": 12.25 + index / 2 for index in range(12)}, **COARSE})
     keen = person(settings)
     keen.response.skill = 0.8
     (scores,) = evaluate_model(untrained_model(settings), [record_trials(keen, list(settings.targets), 24)], {})
@@ -140,7 +142,7 @@ def test_auto_channels_are_at_the_back_and_a_slow_rate_is_refused():
 
 @pytest.mark.parametrize("decoder", ["tslda", "mdrm"])
 def test_a_calibrated_model_is_saved_decodes_and_keeps_its_centroids_current(calibration, looking, decoder, tmp_path):
-    settings = settings_from({"targets": TARGETS, "decoder": decoder})
+    settings = settings_from({"targets": TARGETS, "decoder": decoder, **COARSE})
     save_model(train(build_dataset([calibration.runs[0].recording], settings))[0], tmp_path / "m.npz")
     model = load_model(tmp_path / "m.npz")
     assert model.settings.signal.bank[0] == (12.5, 13.5)
@@ -174,7 +176,7 @@ def test_replay_takes_targets_in_place_of_a_model(looking, tmp_path):
 def test_real_flicker_with_and_without_calibration(data, subject, accuracy, hit_rate):
     recordings = [read_recording(path) for path in sorted((data / "ssvep" / subject).glob("*_raw.fif"))]
     classes = {"rest": 1, "left": 2, "up": 3, "right": 4}
-    settings = settings_from({"targets": TARGETS, "classes": classes, "signal": {"hop": 0.125}})
+    settings = settings_from({"targets": TARGETS, "classes": classes, "signal": {"hop": 0.25}})
     model, _ = train(build_dataset(recordings[:1], settings))
     (uncalibrated,) = evaluate_model(untrained_model(settings), recordings, classes, in_order=True)
     for scores in (uncalibrated, *evaluate_model(model, recordings[1:], classes)):

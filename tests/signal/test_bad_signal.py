@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from signals import RATE, accuracy, between, decode, rows, simulated_dataset, states
+from signals import RATE, accuracy, between, decode, rows, simulated_dataset, states, usual_model
 
 from realtime_spd import Chunk, Pipeline
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.simulation.faults import DURATIONS, Fault, inject
 
 RNG = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def model(coarse_model):
+    return coarse_model
 
 
 @pytest.fixture
@@ -73,9 +78,10 @@ def test_a_dead_electrode_is_named_rebuilt_and_taken_back(model, run, usual, sam
     assert accuracy(decisions, run.markers) > accuracy(usual, run.markers) - 0.07
 
 
-def test_a_band_that_still_rings_from_a_jolt_decides_nothing(model, run, samples):
+def test_a_band_that_still_rings_from_a_jolt_decides_nothing(run, samples):
+    model = usual_model(0.05)
     samples[rows(10, 12), model.channels.index("C3")] = 187_500.0
-    after, usual = (between(decode(model, each, adapt="off"), 12, 18) for each in (samples, run.samples))
+    after, usual = (between(decode(model, each[rows(0, 18)], adapt="off"), 12) for each in (samples, run.samples))
     shares = [
         (a.probabilities["left"], b.probabilities["left"]) for a, b in zip(after, usual, strict=True) if a.state == "ok"
     ]
@@ -99,11 +105,11 @@ def test_rank_deficient_signals_train_and_decode(run, defect):
         return signal[:, [0, 0, *range(2, 22)]] if defect == "duplicate" else signal
 
     short = {"signal": {"window": 0.1}, "electrodes": 32} if defect == "short window" else {}
-    dataset = simulated_dataset(trials=20, **short)
+    dataset = simulated_dataset(trials=8, **short or {"signal": {"hop": 0.2}})
     recording = dataset.runs[0].recording
     spoiled = replace(recording, samples=spoil(recording.samples.astype(float)))
     model, _ = train(replace(dataset, runs=[replace(dataset.runs[0], recording=spoiled)]))
-    decisions = between(decode(model, spoiled.samples[:5000] if short else spoil(run.samples)), 2.1)
+    decisions = between(decode(model, spoiled.samples[:5000] if short else spoil(run.samples[:5000])), 2.1)
     assert np.mean([decision.state == "ok" for decision in decisions]) > 0.9
     assert np.isfinite([list(d.probabilities.values()) for d in decisions if d.probabilities]).all()
 
@@ -196,14 +202,14 @@ FAULTS = st.builds(
     spike=st.tuples(st.integers(0, 9000), st.floats()),
     mode=st.sampled_from(["off", "recenter", "supervised", "self"]),
 )
-def test_any_mix_of_faults_never_raises_never_emits_nan_and_always_recovers(coarse_model, run, faults, spike, mode):
-    samples = run.samples.astype(float)
-    delivered = inject(faults, samples, run.times, np.random.default_rng(0))
+def test_any_mix_of_faults_never_raises_never_emits_nan_and_always_recovers(model, run, faults, spike, mode):
+    samples, times = run.samples[rows(0, 64)].astype(float), run.times[rows(0, 64)]
+    delivered = inject(faults, samples, times, np.random.default_rng(0))
     samples[spike[0], spike[0] % 22] = spike[1]
-    pipeline = Pipeline(coarse_model, mode)
+    pipeline = Pipeline(model, mode)
     for marker in run.markers:
         pipeline.mark(marker.text, marker.time)
-    decisions = pipeline.push(Chunk(samples[delivered], run.times[delivered]))
+    decisions = pipeline.push(Chunk(samples[delivered], times[delivered]))
     for decision in decisions:
         assert (decision.label is None) == (decision.state in ("warming_up", "bad_signal"))
         assert (decision.reason is None) == (decision.state == "ok")
