@@ -36,7 +36,7 @@ def test_public_recordings_load(data, name):
 
 @pytest.mark.parametrize("name", ["formats/Analyzer_nV_Export.vhdr", "xdf/minimal.xdf", "xdf/empty_streams.xdf"])
 def test_files_without_usable_eeg_say_so(data, name):
-    with pytest.raises(UserError, match="no usable EEG"):
+    with pytest.raises(UserError, match=r"(formats|xdf).\w+\.\w+.* no usable EEG"):
         read(data / name)
 
 

@@ -34,14 +34,14 @@ def read_recording(given: Any, settings: Settings | None = None) -> Recording:
     if isinstance(given, Recording):
         return given
     if isinstance(given, str | os.PathLike):
-        recording = _with_all_beside(Path(given), settings)
-    elif isinstance(given, tuple):
+        return _completed(_with_all_beside(path := Path(given), settings), settings, path)
+    if isinstance(given, tuple):
         recording = from_arrays(given[0], given[1], settings.rate, settings.channels)
     else:
         from .mne_raw import from_mne
 
         recording = from_mne(given, settings.markers)
-    return _with_cues(_with_channels(recording, settings), settings)
+    return _completed(recording, settings, recording.source.name)
 
 
 def looks_like_a_recording(path: Path) -> bool:
@@ -98,18 +98,18 @@ def _read(path: Path, settings: Settings, markers: str | None, encoding: str) ->
     raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
 
 
-def _with_channels(recording: Recording, settings: Settings) -> Recording:
+def _completed(recording: Recording, settings: Settings, where: Path | str) -> Recording:
     source, samples = with_names(recording.source, settings.names), len(recording.times)
-    limits.require_at_most(len(source.channels), limits.STREAM_CHANNELS, f"Channels in {source.name}")
-    limits.require_at_most(source.rate, limits.RATE_HZ, f"The rate of {source.name} in Hz", "Downsample it first.")
+    limits.require_at_most(len(source.channels), limits.STREAM_CHANNELS, f"Channels in {where}")
+    limits.require_at_most(source.rate, limits.RATE_HZ, f"The rate of {where} in Hz", "Downsample it first.")
     if samples < _SHORTEST_SECONDS * source.rate:
-        raise UserError(f"{source.name} holds no usable EEG: only {samples} samples at {source.rate:g} Hz.")
+        raise UserError(f"{where} holds no usable EEG: only {samples} samples at {source.rate:g} Hz.")
     if not any(map(declared_eeg, source.channels)):
-        raise UserError(f"{source.name} holds no usable EEG: its channels are {listing(names_of(source))}.")
+        raise UserError(f"{where} holds no usable EEG: its channels are {listing(names_of(source))}.")
     if settings.unit and (as_stored := getattr(recording.samples, "as_stored", None)):
         eeg = [at for at, channel in enumerate(source.channels) if is_electrode(channel)]
         recording = replace(recording, samples=as_stored(eeg))
-    return replace(recording, source=with_unit(source, settings.unit))
+    return _with_cues(replace(recording, source=with_unit(source, settings.unit)), settings)
 
 
 def _with_cues(recording: Recording, settings: Settings) -> Recording:
