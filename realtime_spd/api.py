@@ -142,18 +142,16 @@ def evaluate(
     (True, 'run1_raw.fif')
     """
     from .offline.evaluation.assessment import assess
-    from .offline.evaluation.workflow import model_from, start_of
+    from .offline.evaluation.workflow import start_of
     from .offline.training.reading import listed, with_recorded_task
 
     page, (given, classes) = _output(report, ".html"), listed(recordings, classes)
     decoders = [settings_from({"decoder": name}).decoder for name in _each(decoder)]
     decoders += ["custom"] * (classifier is not None)
     changes = _changes(config, settings | {"decoder": next(iter(decoders), None)}, classes)
-    if fixed := model_from(model, classifier):
-        if changes.get("targets", fixed.settings.targets) != fixed.settings.targets:
-            raise UserError("The model was not trained on these targets. Give a model or targets, not both.")
+    if fixed := model_under(changes, model, classifier):
         task = {"paradigm": fixed.paradigm, "targets": fixed.settings.targets, "decoder": fixed.settings.decoder}
-        chosen, fixed = settings_from(changes | task, classifier), with_overrides(fixed, changes)
+        chosen = settings_from(changes | task, classifier)
     else:
         chosen = settings_from(with_recorded_task(given, changes), classifier)
     if not fixed and (in_order or not calibrate) and not (fixed := without_calibration(chosen)):
@@ -253,12 +251,25 @@ def serve(
     >>> serve("model.npz", stop=stop, service={"pub": "127.0.0.1:*", "control": "127.0.0.1:*", "record": False})
     """
     from .io.lsl.library import use_config
-    from .service.launch import run_service
+    from .service.config import Config
+    from .service.launch import launch
 
     use_config()
     given = model if model is None or isinstance(model, Model) else Path(model)
-    with suppress(KeyboardInterrupt):
-        run_service(_changes(config, settings), given, stop or threading.Event(), classifier=classifier)
+    with suppress(KeyboardInterrupt), launch(Config(_changes(config, settings), classifier), given) as launched:
+        while not (stop and stop.is_set()):
+            launched.loop.turn()
+
+
+def model_under(changes: Mapping[str, Any], model: Model | PathLike | None, classifier: Any) -> Model | None:
+    """The given model, with those of the user's settings that may change after training."""
+    from .offline.evaluation.workflow import model_from
+
+    if (found := model_from(model, classifier)) is None:
+        return None
+    if changes.get("targets", found.settings.targets) != found.settings.targets:
+        raise UserError("The model was not trained on these targets. Give a model or targets, not both.")
+    return with_overrides(found, changes)
 
 
 def _changes(

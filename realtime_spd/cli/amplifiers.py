@@ -8,6 +8,7 @@ from typer import Option
 
 from .. import limits
 from . import options as o
+from .flags import FileFlags, with_flags
 from .terminal import log, stop_on_signal
 
 
@@ -75,7 +76,9 @@ def simulate(
         amplifier.simulate(actor, output, listener.heard, lambda: faults, math.inf if seconds is None else seconds)
 
 
+@with_flags
 def play(
+    flags: FileFlags,
     file: o.File,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The stream's name. Default: the file's.")
@@ -83,11 +86,6 @@ def play(
     speed: o.Speed = 1.0,
     loop: Annotated[bool, Option("--loop", help="Start again at the end.")] = False,
     wait: Annotated[bool, Option("--wait", help="Start only once a program has connected.")] = False,
-    stream: o.Stream = None,
-    markers: o.Markers = None,
-    rate: o.Rate = None,
-    names: o.Names = None,
-    encoding: o.Encoding = None,
 ) -> None:
     """Stream a recording and its markers over LSL, as an amplifier would."""
     from ..io.lsl.library import use_config
@@ -95,7 +93,5 @@ def play(
     from ..simulation import amplifier
 
     use_config()
-    recording = read_recording(
-        file, o.settings_from(None, stream=stream, markers=markers, rate=rate, names=names, encoding=encoding)
-    )
+    recording = read_recording(file, flags.settings())
     amplifier.play(recording, name or file.stem, speed, loop, wait, stop_on_signal())

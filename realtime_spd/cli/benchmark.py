@@ -7,19 +7,19 @@ from typer import Argument, Option
 
 from ..errors import UserError
 from . import options as o
+from .flags import TrainingFlags, with_flags
 from .recordings import Report
 from .terminal import progress, say, say_json, say_table
 
 
+@with_flags
 def benchmark(
+    flags: TrainingFlags,
     folders: Annotated[
         list[Path] | None, Argument(metavar="FOLDER...", help="One folder of runs for each person.")
     ] = None,
     moabb: Annotated[str | None, Option(metavar="NAME", help="A MOABB data set, such as PhysionetMI.")] = None,
     subjects: Annotated[str | None, Option(metavar="1,2,3", help="Only these people.")] = None,
-    classes: o.Classes = None,
-    paradigm: o.ParadigmOption = None,
-    targets: o.Targets = None,
     decoder: Annotated[list[str] | None, Option(metavar="NAME", help="A decoder; repeat to compare.")] = None,
     classifier: Annotated[
         list[str] | None, Option(metavar="MODULE:NAME", help="An estimator of your own; repeat to compare.")
@@ -36,14 +36,6 @@ def benchmark(
         str | None, Option(metavar="MODEL", help="Begin with this model, or with starter, nothing or others.")
     ] = None,
     warm_up: Annotated[int, Option(min=0, metavar="N", help="Stream this many runs before any is scored.")] = 0,
-    channels: o.Channels = None,
-    config: o.Config = None,
-    stream: o.Stream = None,
-    markers: o.Markers = None,
-    rate: o.Rate = None,
-    names: o.Names = None,
-    unit: o.Unit = None,
-    encoding: o.Encoding = None,
     csv: Annotated[Path | None, Option("--csv", "-o", metavar="FILE.csv", help="Write every row as CSV.")] = None,
     report: Report = None,
     as_json: Annotated[bool, Option("--json", help="Print every row as JSON.")] = False,
@@ -61,7 +53,6 @@ def benchmark(
         raise UserError("Give one folder of runs for each person, or a data set with --moabb.")
     methods: dict[str, Any] = {name: name for each in decoder or [] for name in each.split(",")}
     methods |= {name: o.classifier_from(name) for name in classifier or []}
-    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
     with progress("Benchmarking") as advance:
         table = api.benchmark(
             dataset_named(moabb) if moabb else folders,
@@ -77,9 +68,7 @@ def benchmark(
             train_on=int(train_on) if train_on and train_on.isdecimal() else train_on,
             start_from=start_from,
             warm_up=warm_up,
-            **o.changes(
-                config, channels=channels, takes=takes, **o.task_flags(classes, paradigm, targets, None), **reading
-            ),
+            **flags.changes(takes=takes),
         )
     if as_json:
         say_json([table.to_json(orient="records", double_precision=15).encode()])

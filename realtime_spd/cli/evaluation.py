@@ -1,5 +1,6 @@
 """The `evaluate` command."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import msgspec
 from typer import Option
 
 from . import options as o
+from .flags import TrainingFlags, with_flags
 from .recordings import Report
 from .terminal import log, progress, say, say_json, say_table
 
@@ -14,14 +16,13 @@ if TYPE_CHECKING:
     from ..offline.evaluation.assessment import Evaluation
 
 
+@with_flags
 def evaluate(
+    flags: TrainingFlags,
     files: o.Files,
     model: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Score this model as it is, with no training.")
     ] = None,
-    classes: o.Classes = None,
-    paradigm: o.ParadigmOption = None,
-    targets: o.Targets = None,
     untrained: Annotated[
         bool, Option("--no-calibration", help="Score SSVEP, or the starter, as served with no model.")
     ] = False,
@@ -37,14 +38,6 @@ def evaluate(
     ] = None,
     takes: o.Takes = None,
     start_from: o.StartFrom = None,
-    channels: o.Channels = None,
-    config: o.Config = None,
-    stream: o.Stream = None,
-    markers: o.Markers = None,
-    rate: o.Rate = None,
-    names: o.Names = None,
-    unit: o.Unit = None,
-    encoding: o.Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     report: Report = None,
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="How many folds to run at once.")] = None,
@@ -52,8 +45,6 @@ def evaluate(
     """Cross-validate through the live pipeline, or score a model."""
     from .. import api
 
-    reading = {"stream": stream, "markers": markers, "rate": rate, "names": names, "unit": unit, "encoding": encoding}
-    task = {"classes": o.class_table(classes), "paradigm": paradigm, "targets": o.target_table(targets)}
     with progress("Scoring" if model or untrained or in_order else "Cross-validating") as advance:
         result = api.evaluate(
             files,
@@ -66,9 +57,9 @@ def evaluate(
             start_from=start_from,
             report=report,
             jobs=jobs,
-            config=config,
             progress=advance,
-            **o.changes(None, channels=channels, takes=takes, **task, **reading),
+            config=flags.config,
+            **replace(flags, config=None).changes(takes=takes),
         ).evaluation
     for note in result.notes:
         log.warning("%s", note)

@@ -1,4 +1,4 @@
-"""The flags that all commands with an amplifier share, each declared once."""
+"""The flags that groups of commands share, each declared once."""
 
 import inspect
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from typer import Option
 from typer.core import TyperCommand
 
 from ..errors import UserError
-from ..interface.settings import merged
+from ..interface.settings import Settings, merged
 from ..service.config import Config
 from . import options as o
 
@@ -22,7 +22,45 @@ _BARE = ""  # The value of --record when it is given none.
 
 
 @dataclass(frozen=True)
-class SourceFlags:
+class _StreamFlags:
+    config: o.Config = None
+    stream: o.Stream = None
+    markers: o.Markers = None
+    names: o.Names = None
+    unit: o.Unit = None
+
+    def changes(self, **more: Any) -> dict[str, Any]:
+        """What the user set, in the file or by flags. `more` are the command's own."""
+        own = {"stream": self.stream, "markers": self.markers, "names": self.names, "unit": self.unit}
+        return o.changes(self.config, **own, **more)
+
+
+@dataclass(frozen=True)
+class FileFlags(_StreamFlags):
+    rate: o.Rate = None
+    encoding: o.Encoding = None
+
+    def changes(self, **more: Any) -> dict[str, Any]:
+        return super().changes(rate=self.rate, encoding=self.encoding, **more)
+
+    def settings(self) -> Settings:
+        return Config(self.changes()).settings
+
+
+@dataclass(frozen=True)
+class TrainingFlags(FileFlags):
+    classes: o.Classes = None
+    paradigm: o.ParadigmOption = None
+    targets: o.Targets = None
+    channels: o.Channels = None
+
+    def changes(self, **more: Any) -> dict[str, Any]:
+        tables = {"classes": o.class_table(self.classes), "targets": o.target_table(self.targets)}
+        return super().changes(paradigm=self.paradigm, channels=self.channels, **tables, **more)
+
+
+@dataclass(frozen=True)
+class SourceFlags(_StreamFlags):
     board: Annotated[str | None, Option(metavar="NAME", help="Read a BrainFlow board, such as cyton or synthetic.")] = (
         None
     )
@@ -30,21 +68,14 @@ class SourceFlags:
         list[str] | None,
         Option(metavar="KEY=VALUE", help="How to reach the board, such as serial_port=COM3; repeat for more."),
     ] = None
-    stream: o.Stream = None
-    markers: o.Markers = None
-    names: o.Names = None
     channels: o.Channels = None
-    unit: o.Unit = None
-    config: o.Config = None
     data_dir: Annotated[
         Path | None,
         Option(metavar="FOLDER", help="The folder of protocols and participants' files. Default: calibration."),
     ] = None
 
     def changes(self, **more: Any) -> dict[str, Any]:
-        """What the user set, in the file or by flags. `more` are the command's own."""
-        own = {name: getattr(self, name) for name in ("stream", "markers", "names", "channels", "unit")}
-        return o.changes(self.config, **merged({**own, "service": given(data_dir=self.data_dir)}, more))
+        return super().changes(channels=self.channels, **merged({"service": given(data_dir=self.data_dir)}, more))
 
     def connection(self) -> "Connection | None":
         if self.board is None:

@@ -3,16 +3,12 @@
 import pkgutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import UserError
 from ..interface.feed import DEFAULT_CONTROL, DEFAULT_FEED
-
-if TYPE_CHECKING:
-    from ..engine.model import Model
-    from ..interface.settings import Settings
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
 File = Annotated[Path, Argument(metavar="FILE", help="EDF, BDF, GDF, FIF, BrainVision, EEGLAB, XDF or CSV.")]
@@ -97,12 +93,6 @@ def changes(config: Path | None, **flags: Any) -> dict[str, Any]:
     return merged(read_changes(config, Settings()) if config else {}, normalized(Settings(), flags))
 
 
-def settings_from(config: Path | None, **flags: Any) -> "Settings":
-    from ..engine.registry import settings_from as with_defaults
-
-    return with_defaults(changes(config, **flags))
-
-
 def class_table(pairs: list[str] | None) -> dict[str, list[str]] | None:
     """A name alone stands for the marker of that name. A name given twice has two markers."""
     table: dict[str, list[str]] = {}
@@ -127,17 +117,10 @@ def target_table(pairs: list[str] | None) -> dict[str, float] | None:
     return table or None
 
 
-def task_flags(
-    classes: list[str] | None,
-    paradigm: str | None,
-    targets: list[str] | None,
-    decoder: str | None,
-    classifier: str | None = None,
-) -> dict[str, Any]:
+def one_decoder(decoder: str | None, classifier: str | None) -> str | None:
     if decoder and classifier:
         raise UserError("Give --decoder or --classifier, not both.")
-    decoder = "custom" if classifier else decoder
-    return {"classes": class_table(classes), "paradigm": paradigm, "targets": target_table(targets), "decoder": decoder}
+    return decoder
 
 
 def classifier_from(name: str | None) -> Any:
@@ -150,18 +133,3 @@ def classifier_from(name: str | None) -> Any:
         return found() if isinstance(found, type) or not hasattr(found, "fit") else found
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise UserError(f"Cannot get the classifier {name}: {error}. Give it as MODULE:NAME.") from None
-
-
-def given_model(path: Path | None, user_changes: dict[str, Any], classifier: Any = None) -> "Model | None":
-    """The model in a file, or else the one that targets stand for, under the user's settings."""
-    from ..engine.portable import untrained_model
-    from ..engine.registry import settings_from as with_defaults
-    from ..engine.registry import with_overrides
-    from ..io.files.model_file import load_model
-
-    if path is None:
-        return untrained_model(with_defaults(user_changes))
-    model = load_model(path, classifier)
-    if user_changes.get("targets", model.settings.targets) != model.settings.targets:
-        raise UserError(f"{path} was not trained on these targets. Give a model or --target, not both.")
-    return with_overrides(model, user_changes)

@@ -1,12 +1,17 @@
 """Turning a launched service in the terminal, with or without the pages."""
 
 import threading
+import time
+import webbrowser
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from typer import Exit
+
+from ..errors import UserError
 from ..service.config import Config
 from .detached import detached_output
 from .narration import Narrator
@@ -15,6 +20,8 @@ from .terminal import say, stop_on_signal
 if TYPE_CHECKING:
     from ..engine.model import Model
     from ..service.launch import Launched
+
+ANY_PORTS = {"pub": "tcp://127.0.0.1:*", "control": "tcp://127.0.0.1:*"}  # A running service keeps the usual ones.
 
 
 class Running:
@@ -33,6 +40,14 @@ class Running:
         while not (self.stop.is_set() or finished()):
             self.launched.loop.turn()
             self.narrator.catch_up()
+
+    def await_signal(self, seconds: float, remedy: str = "") -> None:
+        deadline = time.monotonic() + seconds
+        self.until(lambda: not self.service.signal_problem or time.monotonic() > deadline)
+        if self.stop.is_set():
+            raise Exit(130)
+        if problem := self.service.signal_problem:
+            raise UserError(f"{problem} {remedy}".strip())
 
     def with_pages(
         self,
@@ -53,6 +68,11 @@ class Running:
             finally:
                 closing.set()
         console.result()
+
+
+def open_page(address: str) -> None:
+    # Some browsers do not return until they are closed.
+    threading.Thread(target=webbrowser.open, args=(address,), name="browser", daemon=True).start()
 
 
 @contextmanager

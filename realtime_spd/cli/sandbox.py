@@ -13,13 +13,12 @@ from ..interface.feed import Command
 from ..interface.settings import merged
 from ..service.config import Config
 from . import options as o
-from .running import Running, run
+from .running import ANY_PORTS, Running, run
 from .terminal import log, say
 
 if TYPE_CHECKING:
     from ..simulation.stand_in import StandIn
 
-_ANY_PORT = "tcp://127.0.0.1:*"
 _DEMO_SECONDS = 30.0
 _DEMO_SKILL = 0.9
 
@@ -55,7 +54,7 @@ def demo(
 ) -> None:
     """Train and decode live on a simulated person."""
     log.info("Setting up a simulated participant...")
-    changes = o.changes(None, paradigm=paradigm, service={"pub": _ANY_PORT, "control": _ANY_PORT})
+    changes = o.changes(None, paradigm=paradigm, service=ANY_PORTS)
     with _rehearsal(changes, "demo", _DEMO_SKILL, steered=False) as (running, person):
         deadline = time.monotonic() + (seconds or (math.inf if console else _DEMO_SECONDS))
         output, meant = running.service.output, "rest"

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from ..errors import UserError
+from ..service.config import Config, Task
 from . import options as o
 from .flags import ServiceFlags, given, with_flags
 from .narration import show_message
@@ -76,39 +77,32 @@ def calibrate(
     decoder: o.Decoder = None,
 ) -> None:
     """Check the signal, cue, record, train and give a verdict."""
-    from ..interface.settings import merged, override
+    from ..interface.settings import override
     from ..io.files.writing import check_output, require_writable
-    from ..io.lsl.library import clock
-    from ..service.calibration.plan import START_WORDS, Options, make_plan, stimulus_changes
+    from ..service.calibration.plan import START_WORDS, Options, make_plan, task_of
     from ..service.stored import read_stored
 
     if recover and (protocol or output or trials or classes or start_from):
         raise UserError("--recover keeps the protocol and the model's name of the calibration that was cut short.")
-    if decoder and flags.classifier:
-        raise UserError("Give --decoder or --classifier, not both.")
     if output:
         check_output(output, ".npz")
     if recover and not then_serve and flags.record is None:
         flags = replace(flags, no_record=True)
-    config = replace(flags.service_config(decoder=decoder), resume=False)
+    config = replace(flags.service_config(decoder=o.one_decoder(decoder, flags.classifier)), resume=False)
     table, task = o.class_table(classes), o.changes(None, paradigm=paradigm, targets=o.target_table(target))
     word = str(start_from) if str(start_from) in START_WORDS else None
     start = read_stored(start_from, config) if start_from and not word else None
-    chosen = _protocol(protocol, merged(config.changes, task), start.model if start else None).with_trials(trials)
+    chosen = _protocol(protocol, config, task, start.model if start else None).with_trials(trials)
     chosen = override(chosen, {**task, "classes": table and list(table), "markers": table})
-    plan = make_plan(chosen, config.changes, Path(), Options(follow, force, start_word=word), start, config.classifier)
+    plan = make_plan(chosen, config, Path(), Options(follow, force, start_word=word), start)
 
-    config = replace(config, changes=merged(config.changes, stimulus_changes(plan.settings)))
-    with run(config, None, board=flags.connection(), on_message=show_message) as running:
-        service, deadline = running.service, clock() + _STREAM_WAIT_SECONDS
+    with run(config.for_task(task_of(plan.settings)), None, board=flags.connection()) as running:
+        service = running.service
+        service.output.on_message = show_message
         if recover:
             progress = service.recover()
         else:
-            running.until(lambda: not service.signal_problem or clock() > deadline)
-            if running.stop.is_set():
-                raise Exit(130)
-            if problem := service.signal_problem:
-                raise UserError(f"{problem} Start the amplifier, or rehearse with `realtime-spd simulate`.")
+            running.await_signal(_STREAM_WAIT_SECONDS, "Start the amplifier, or rehearse with `realtime-spd simulate`.")
             require_writable((path := output or service.visit.workspace.new_model(None)).parent)
             progress = service.calibrations.start(replace(plan, model_path=path))
         running.until(lambda: not progress.active)
@@ -119,9 +113,9 @@ def calibrate(
         raise Exit(130 if running.stop.is_set() else 1)
 
 
-def _protocol(name: Path | None, changes: dict[str, Any], start: "Model | None") -> "Protocol":
+def _protocol(name: Path | None, config: Config, task: Task, start: "Model | None") -> "Protocol":
     """A bare name that is no file here is looked up as the service would."""
-    from ..interface.settings import ServiceSettings
+    from ..interface.settings import merged
     from ..io.files.toml_file import read_toml
     from ..service.calibration.protocol import Protocol
     from ..service.calibration.protocols import DEFAULT, named_protocol
@@ -131,5 +125,5 @@ def _protocol(name: Path | None, changes: dict[str, Any], start: "Model | None")
         raise UserError(f"{name} is not a protocol. To name the new model, give -o {name}.")
     if name and (name.is_file() or len(name.parts) > 1):
         return read_toml(name, Protocol())
-    folder = Path(changes.get("service", {}).get("data_dir", ServiceSettings().data_dir))
-    return named_protocol(Workspace(folder, DEFAULT_PARTICIPANT), str(name or DEFAULT), changes, start)
+    workspace = Workspace(Path(config.early_settings.service.data_dir), DEFAULT_PARTICIPANT)
+    return named_protocol(workspace, str(name or DEFAULT), merged(config.task, task), start)

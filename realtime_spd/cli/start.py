@@ -1,7 +1,5 @@
 """The way in for a newcomer: the service, the console and its guide page in one command."""
 
-import threading
-import webbrowser
 from contextlib import closing
 from dataclasses import replace
 from typing import Annotated
@@ -11,7 +9,7 @@ from typer import Option
 from ..errors import UserError
 from . import options as o
 from .flags import ServiceFlags, given, with_flags
-from .running import run
+from .running import open_page, run
 from .terminal import log, say
 
 
@@ -43,8 +41,7 @@ def start(
         say(f"Open {page}")
         log.info("The operator's page is %s. Stop with Ctrl-C.", url)
         if not no_browser:
-            # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(page,), name="browser", daemon=True).start()
+            open_page(page)
 
     with closing(StandIn()) as person:
         if simulate:

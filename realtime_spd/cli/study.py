@@ -8,10 +8,13 @@ import msgspec
 from typer import Argument, Option
 
 from . import options as o
+from .flags import FileFlags, with_flags
 from .terminal import progress, say, say_json, say_table
 
 
+@with_flags
 def export(
+    flags: FileFlags,
     file: o.File,
     output: Annotated[
         Path, Option("--output", "-o", metavar="OUT", help="A .fif, .vhdr or .edf file, or a BIDS root.")
@@ -22,13 +25,6 @@ def export(
     with_text: Annotated[
         bool, Option("--with-text", help="Keep the markers that tell what was written with the communicator.")
     ] = False,
-    stream: o.Stream = None,
-    markers: o.Markers = None,
-    rate: o.Rate = None,
-    names: o.Names = None,
-    unit: o.Unit = None,
-    encoding: o.Encoding = None,
-    config: o.Config = None,
 ) -> None:
     """Write a recording as FIF, BrainVision, EDF or BIDS, with its cues, gaps and bad spans."""
     from ..io import export as exporting
@@ -37,9 +33,7 @@ def export(
     from ..signal.eeg.recording import GAP_NOTE
 
     exporting.check_target(output, bids)
-    settings = o.settings_from(
-        config, stream=stream, markers=markers, rate=rate, names=names, unit=unit, encoding=encoding
-    )
+    settings = flags.settings()
     (recording,) = read_all([file], settings)
     recording = replace(recording, participant=participant or recording.participant)
     session = read_live_session(file)

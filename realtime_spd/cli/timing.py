@@ -1,7 +1,5 @@
 """The command that measures, with a photodiode, how long after its marker a stimulus lights up."""
 
-import threading
-import webbrowser
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -15,13 +13,12 @@ from ..errors import UserError
 from ..service.config import Config
 from . import options as o
 from .flags import SourceFlags, with_flags
-from .running import run
+from .running import ANY_PORTS, open_page, run
 from .terminal import log, say, say_json, stop_on_signal
 
 if TYPE_CHECKING:
     from ..offline.timing.trace import Trace
 
-_ANY_PORT = "tcp://127.0.0.1:*"  # A service that is already running keeps the usual ports.
 _REQUEST_SECONDS, _SIGNAL_WAIT_SECONDS = 10.0, 20.0
 
 
@@ -72,16 +69,12 @@ def timing(
 
 
 def _with_own_service(flags: SourceFlags, channel: str, seconds: float, no_browser: bool) -> "Trace":
-    from ..io.lsl.library import clock
     from ..io.zmq.feed import request
     from ..offline.timing.trace import capture
 
-    config = Config(flags.changes(service={"pub": _ANY_PORT, "control": _ANY_PORT, "record": False}))
+    config = Config(flags.changes(service=ANY_PORTS | {"record": False}))
     with run(config, None, board=flags.connection()) as running, ThreadPoolExecutor(1, "timing") as thread:
-        deadline = clock() + _SIGNAL_WAIT_SECONDS
-        running.until(lambda: not running.service.signal_problem or clock() > deadline)
-        if problem := running.service.signal_problem:
-            raise UserError(problem)
+        running.await_signal(_SIGNAL_WAIT_SECONDS)
         ask = partial(request, running.launched.control_address, timeout=_REQUEST_SECONDS)
         gathering: Future[Trace] = thread.submit(capture, ask, channel, seconds, running.stop.wait)
 
@@ -89,7 +82,7 @@ def _with_own_service(flags: SourceFlags, channel: str, seconds: float, no_brows
             page = f"{url}timing?{urlencode({'channel': channel, 'seconds': f'{seconds:g}'})}&command"
             log.info("Open %s on the participant's screen, or start your own stimulus program.", page)
             if not no_browser:
-                threading.Thread(target=webbrowser.open, args=(page,), name="browser", daemon=True).start()
+                open_page(page)
 
         try:
             running.with_pages(0, announce, finished=gathering.done)

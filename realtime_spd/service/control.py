@@ -24,10 +24,9 @@ from .calibration.protocol import Protocol
 from .calibration.protocols import named_protocol, protocol_names
 from .dependencies import Dependencies
 from .endpoints import Envelope
-from .memory import signed
 from .offers import Targets, paradigm_offers
 from .service import Service
-from .stored import Resumed, StoredModel, earlier_uncalibrated, read_stored, with_earlier_learning
+from .stored import Resumed, StoredModel, earlier_uncalibrated, read_stored
 from .workspace import Workspace, report_of
 
 _MOST_REQUESTS_PER_TURN = 16
@@ -171,7 +170,7 @@ class Controller:
             case requests.Flicker(targets):
                 choose = service.suited_targets()
                 return self._load_later(
-                    lambda own: with_earlier_learning(service.uncalibrated(targets or choose()), own, self._config),
+                    lambda own: people.with_earlier_learning(service.uncalibrated(targets or choose()), own),
                     partial(people.resume, checked=True),
                 )
             case requests.Save(name):
@@ -201,10 +200,10 @@ class Controller:
 
     def _offered_targets(self, workspace: Workspace, refresh_hz: float, choose: Callable[[], Targets]) -> Targets:
         """The user's own, or those that were learned with before if this screen can draw them, or else new ones."""
-        earlier, _ = earlier_uncalibrated(workspace, self._config)
+        earlier, _ = earlier_uncalibrated(workspace, self._config, self._service.memory.is_real)
         known = earlier.model.settings.targets if earlier else {}
         drawable = not refresh_hz or all(2 * hertz < refresh_hz for hertz in known.values())
-        return self._config.changes.get("targets") or (known if drawable else {}) or choose()
+        return self._config.task.get("targets") or (known if drawable else {}) or choose()
 
     def _read(self, workspace: Workspace, name: str) -> StoredModel:
         return read_stored(workspace.existing_model(name), self._config)
@@ -229,7 +228,7 @@ class Controller:
 
     def _save(self, workspace: Workspace, name: str | None) -> _Later:
         model, in_use = self._models.pipeline().adapted_model(), self._models.in_use
-        model = signed(model, workspace)
+        model = self._service.memory.signed(model, workspace)
 
         def write() -> Path:
             save_model(model, path := workspace.new_model(name))
@@ -249,13 +248,12 @@ class Controller:
     def _calibrate(self, request: requests.Calibrate, workspace: Workspace) -> _Later:
         word = request.start_from if request.start_from in START_WORDS else None
         options = Options(request.follow, request.force, request.wait, request.keep_better, request.needs_screen, word)
-        current, changes = self._visit.workspace, self._config.changes
-        in_use = self._models.in_use
+        current, in_use = self._visit.workspace, self._models.in_use
 
         def prepare() -> tuple[Protocol, Path, StoredModel | None]:
             start = self._read(workspace, request.start_from) if request.start_from and not word else None
             like = start or in_use
-            protocol = named_protocol(workspace, request.protocol, changes, like.model if like else None)
+            protocol = named_protocol(workspace, request.protocol, self._config.task, like.model if like else None)
             protocol = override(protocol, {"targets": request.targets or None})
             protocol, path = protocol.with_trials(request.trials), workspace.new_model(request.name)
             require_writable(path.parent)

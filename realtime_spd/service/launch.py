@@ -1,16 +1,14 @@
 """Starting the service in its real surroundings."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import UserError
-from ..interface.feed import Cue, Score
-from ..interface.settings import Settings, override
+from ..interface.settings import Settings
 from ..io.lsl.inlet import Inlet
 from ..io.lsl.library import clock
 from ..io.lsl.network import LslNetwork
@@ -58,13 +56,11 @@ def launch(
     model: "Model | Path | None",
     board: "Connection | None" = None,
     stand_in: "StandIn | None" = None,
-    on_message: Callable[[Cue | Score], None] = lambda message: None,
 ) -> Iterator[Launched]:
     """A service that is ready to turn."""
     with ExitStack() as stack:
         # The search starts first: the amplifier's samples fill the first window while SciPy is being imported.
-        early = override(Settings(), config.changes)
-        supervisor = stack.enter_context(searching(early, board, stand_in.streams if stand_in else ()))
+        supervisor = stack.enter_context(searching(config.early_settings, board, stand_in.streams if stand_in else ()))
 
         from threadpoolctl import threadpool_limits
 
@@ -85,19 +81,5 @@ def launch(
         disk = stack.enter_context(ThreadPoolExecutor(1, "disk"))
         outlets = stack.enter_context(closing(LslOutput(config.settings.service.lsl_out)))
         world = Dependencies(clock, supervisor, endpoints.feed, endpoints, outlets, disk, Trainer, stand_in, simulated)
-        loop = stack.enter_context(closing(LiveLoop(world, config, stored, on_message)))
+        loop = stack.enter_context(closing(LiveLoop(world, config, stored)))
         yield Launched(loop, endpoints.feed.address, endpoints.control_address, endpoints.seat)
-
-
-def run_service(
-    changes: Mapping[str, Any],
-    model: "Model | Path | None",
-    stop: threading.Event,
-    on_ready: Callable[[str, str], None] = lambda feed_address, control_address: None,
-    classifier: object = None,
-) -> None:
-    """Serve in this thread until `stop` is set. `changes` are nested as in a settings file."""
-    with launch(Config(changes, classifier), model) as launched:
-        on_ready(launched.feed_address, launched.control_address)
-        while not stop.is_set():
-            launched.loop.turn()

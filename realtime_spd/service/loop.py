@@ -1,10 +1,8 @@
 """The live loop: the order in which things happen, turn after turn."""
 
 import math
-from collections.abc import Callable
 
 from ..engine.session import Interrupted
-from ..interface.feed import Cue, Score
 from ..signal.eeg.stream import Marker
 from .acquisition import PULL_SECONDS, Acquisition
 from .config import Config
@@ -23,16 +21,10 @@ _CLOSING_DECODE_SECONDS = 0.3
 class LiveLoop:
     """The only thread that touches the pipeline. It moves inputs to the `service`, and decides nothing itself."""
 
-    def __init__(
-        self,
-        world: Dependencies,
-        config: Config,
-        model: StoredModel | None,
-        on_message: Callable[[Cue | Score], None] = lambda message: None,
-    ) -> None:
+    def __init__(self, world: Dependencies, config: Config, model: StoredModel | None) -> None:
         self._world = world
         self._acquisition = acquisition = Acquisition(world.streams, world.clock, config.settings)
-        self.service = Service(world, acquisition, config, model, on_message)
+        self.service = Service(world, acquisition, config, model)
         self._reporter = Reporter(world, acquisition, self.service)
         self._controller = Controller(world, acquisition, self.service, self._reporter.status)
         self._next_clock_offset = world.clock() + _CLOCK_OFFSET_SECONDS

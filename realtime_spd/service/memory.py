@@ -33,6 +33,7 @@ class _Subject:
     """The pipeline whose learning is being kept, in the file at `path`.
 
     `owns_file` once that file holds this line of learning. `archived` once what it held before is among the visits.
+    `rehearsed` once it has learned from a simulator.
     """
 
     pipeline: LivePipeline
@@ -44,6 +45,7 @@ class _Subject:
     archived: bool = False
     changed: bool = False
     vouched_for: bool = False
+    rehearsed: bool = False
     writing: Future[None] | None = None
 
 
@@ -70,6 +72,15 @@ class Memory:
         return bool(
             subject and subject.workspace.is_named and subject.course.fits_far_worse and not subject.vouched_for
         )
+
+    @property
+    def rehearsed(self) -> bool:
+        return self._subject is not None and self._subject.rehearsed
+
+    def signed(self, model: Model, workspace: Workspace) -> Model:
+        """The model as this participant's, and marked if a simulator has taught it."""
+        simulated = model.info.simulated or workspace.simulated or self.rehearsed
+        return model.with_info(participant=workspace.participant, simulated=simulated)
 
     def notices(self) -> list[Notice | None]:
         doubted = self._subject if self.doubts_person else None
@@ -107,7 +118,8 @@ class Memory:
         """Called when a window has been decoded. Gives a point of the course of learning, if one is due."""
         if (subject := self._subject) is None:
             return None
-        subject.changed |= subject.pipeline.mode != "off"
+        if subject.pipeline.mode != "off":
+            subject.changed, subject.rehearsed = True, subject.rehearsed or not self.is_real
         if not subject.course.is_due(self._world.clock()):
             return None
         subject.course.add(point := self._point(subject))
@@ -139,7 +151,7 @@ class Memory:
     def save(self) -> None:
         if (subject := self._subject) and subject.changed and subject.workspace.is_named and not self.doubts_person:
             # Today's flags, such as --adapt, are not part of what was learned.
-            model = signed(
+            model = self.signed(
                 subject.pipeline.adapted_model().with_settings(subject.stored.own_settings), subject.workspace
             )
             subject.changed = False
@@ -171,22 +183,16 @@ class Memory:
             before = read_pointer(subject.workspace)
             earlier = before.learned if before.model == _origin(subject.stored, subject.workspace) else None
             learned = subject.path.name if subject.owns_file else earlier
-            self._point_to(subject.stored, subject.workspace, learned, taught=bool(model) and not anew)
+            self._point_to(subject.stored, subject.workspace, learned)
             self._problem = None
         except (UserError, OSError) as error:
             self._problem, subject.changed = LEARNING_NOT_SAVED(why=str(error)), True
 
-    def _point_to(self, stored: StoredModel, workspace: Workspace, learned: str | None, taught: bool = False) -> None:
+    def _point_to(self, stored: StoredModel, workspace: Workspace, learned: str | None) -> None:
         if not is_at_chance(stored.model):
-            simulated = (before := read_pointer(workspace)).simulated and not self.is_real
-            rehearsed = simulated and (taught or before.rehearsed)
-            pointer = Pointer(_origin(stored, workspace), learned, simulated, time.time(), rehearsed)
+            simulated = not self.is_real and read_pointer(workspace).simulated
+            pointer = Pointer(_origin(stored, workspace), learned, simulated, time.time())
             replace_file(workspace.last_used, msgspec.json.encode(pointer))
-
-
-def signed(model: Model, workspace: Workspace) -> Model:
-    """The model as this participant's, and marked if the simulator has taught it."""
-    return model.with_info(participant=workspace.participant, simulated=model.info.simulated or workspace.simulated)
 
 
 def _archive(model: Path, workspace: Workspace) -> None:

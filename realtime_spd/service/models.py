@@ -16,7 +16,7 @@ from ..interface.notices import service as say
 from .acquisition import Acquisition
 from .config import Config
 from .lsl_output import LslOutput
-from .stored import StoredModel, prepared
+from .stored import StoredModel
 from .visit import Visit
 from .workspace import DEFAULT_PARTICIPANT
 
@@ -32,7 +32,7 @@ class Models:
     def __init__(self, config: Config, visit: Visit, acquisition: Acquisition, outlets: LslOutput) -> None:
         self.in_use: StoredModel | None = None
         self.status: ModelStatus | None = None
-        self._changes, self._channels = config.changes, config.settings.channels
+        self._config, self._channels = config, config.settings.channels
         self._visit, self._acquisition, self._outlets = visit, acquisition, outlets
         self.has_stimulus = self.needs_flicker = False
         self.loaded: StoredModel | None = None
@@ -53,7 +53,7 @@ class Models:
     def use(self, stored: StoredModel | None, checked: bool = True) -> None:
         """If `checked`, a model that does not fit the amplifier is refused, and nothing changes."""
         if stored:
-            stored = replace(stored, model=prepared(stored.model, self._changes), stored_settings=stored.own_settings)
+            stored = replace(stored, model=self._config.prepared(stored.model), stored_settings=stored.own_settings)
             if checked and self._acquisition.flowing and (eeg := self._acquisition.eeg):
                 map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
         self._describe(stored)

@@ -18,6 +18,7 @@ from ..signal.eeg.stream import Source
 from ..signal.inspection import centred_electrodes
 from .calibration.plan import Options, make_plan
 from .calibration.protocols import named_protocol
+from .config import Config
 from .recent import RecentSignal
 from .workspace import Workspace
 
@@ -74,7 +75,7 @@ def paradigm_offers(
         try:
             protocol = named_protocol(workspace, offer["protocol"], {}, None)
             protocol = override(protocol, {"targets": targets() if protocol.targets else None})
-            plan = make_plan(protocol, {}, workspace.root, Options(), None)
+            plan = make_plan(protocol, Config({}), workspace.root, Options(), None)
             offer |= {
                 "warning": paradigm.montage_warning(channels),
                 "stimulus": plan.stimulus.kind if plan.stimulus else None,

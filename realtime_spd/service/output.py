@@ -17,11 +17,12 @@ _PRIVATE_SECONDS = 60.0  # Far longer than a command can come after its last mar
 
 
 class Output:
-    """`commands` are this visit's last ones."""
+    """`commands` are this visit's last ones. `on_message` hears each cue and score too."""
 
-    def __init__(self, world: Dependencies, visit: Visit, on_message: Callable[[Cue | Score], None]) -> None:
+    def __init__(self, world: Dependencies, visit: Visit) -> None:
         self._feed, self._outlets, self._clock = world.feed, world.outlets, world.clock
-        self._visit, self._on_message = visit, on_message
+        self._visit = visit
+        self.on_message: Callable[[Cue | Score], None] = lambda message: None
         self._latencies: deque[float] = deque(maxlen=_LATENCY_DECISIONS)
         self.commands: deque[Command] = deque(maxlen=_REMEMBERED_COMMANDS)
         self._stand_in = world.stand_in
@@ -57,13 +58,13 @@ class Output:
     def cue(self, cue: Cue) -> None:
         cue.time = self._clock()
         self._feed.send("cue", cue)
-        self._on_message(cue)
+        self.on_message(cue)
 
     def score(self, score: Score) -> None:
         """It comes stamped on the EEG's clock, which is where the recording wants it."""
         ended, score.time = score.time, self._clock()
         self._visit.recorded.record(journal.SCORES, ended, self._feed.send("score", score))
-        self._on_message(score)
+        self.on_message(score)
 
     def marker(self, marker: Marker, shown: float, calibrating: bool, private: bool = False) -> None:
         """A marker of our own: on the EEG's clock for decoding, and as `shown` on LSL's for other programs.

@@ -3,10 +3,10 @@
 import logging
 from dataclasses import replace
 
+from ..engine.model import Model
 from ..engine.portable import untrained_model
 from ..errors import UserError
 from ..interface.notices import Notice
-from ..interface.notices.service import MODEL_UNREADABLE
 from .acquisition import Acquisition
 from .calibration.manager import CalibrationManager
 from .config import Config
@@ -14,7 +14,7 @@ from .dependencies import Dependencies
 from .memory import Memory
 from .models import Models
 from .output import Output
-from .stored import Resumed, StoredModel, last_model, read_pointer, read_stored, with_earlier_learning
+from .stored import Resumed, StoredModel, last_model, read_pointer, with_earlier_learning
 from .visit import Visit, new_visit_id
 from .workspace import DEFAULT_PARTICIPANT, SIMULATED_PARTICIPANT, Workspace
 
@@ -41,6 +41,7 @@ class Participants:
         self._simulating = world.simulated
         self._untrained = None if given else untrained_model(config.settings)
         self._unreadable: tuple[Notice | None, StoredModel | None] = (None, None)
+        self._chosen = given.path if given else None
         self.resume(*((given, None) if given else self._model_to_begin_with(visit.workspace)))
 
     @property
@@ -52,8 +53,11 @@ class Participants:
     def last_model(self, workspace: Workspace) -> Resumed:
         """What this participant goes on with. It reads files and changes nothing, so any thread may ask."""
         if self._untrained:
-            return with_earlier_learning(self._untrained, workspace, self._config)
-        return last_model(workspace, self._config)
+            return self.with_earlier_learning(self._untrained, workspace)
+        return last_model(workspace, self._config, self._memory.is_real)
+
+    def with_earlier_learning(self, untrained: Model, workspace: Workspace) -> Resumed:
+        return with_earlier_learning(untrained, workspace, self._config, self._memory.is_real)
 
     def workspace_of(self, participant: str) -> Workspace:
         """A simulator on LSL stands in for an amplifier in rehearsals, but never in a folder that has had real EEG."""
@@ -92,22 +96,14 @@ class Participants:
         return True
 
     def drop_rehearsal(self) -> None:
-        """At a folder's first real EEG, go back to the model as it was before a simulator on LSL taught it."""
+        """At real EEG, let go of what a simulator on LSL has taught, unless the operator chose that very file."""
         workspace, loaded = self._visit.workspace, self._models.loaded
-        if not self._memory.is_real or workspace.simulated or self._calibrations.active:
+        if not (loaded and self._memory.is_real) or workspace.simulated or self._calibrations.active:
             return
-        pointer = read_pointer(workspace)
-        if not (loaded and loaded.path and pointer.rehearsed and pointer.learned == loaded.path.name):
-            return
-        if origin := workspace.origin_of(loaded.path):
-            try:
-                self.resume(stored := read_stored(origin, self._config))
-            except (UserError, OSError) as error:
-                self.resume(None, MODEL_UNREADABLE(participant=workspace.participant, why=str(error)))
-            else:
-                self._memory.note_choice(stored, workspace)
-        elif self._untrained:
-            self.resume(StoredModel(self._untrained))
+        if loaded.model.info.simulated and loaded.path != self._chosen and workspace.is_named:
+            self.resume(*self.last_model(workspace))
+        elif self._memory.rehearsed:
+            self.resume(loaded)
 
     def simulate(self) -> None:
         """Simulated EEG is filed apart, so that no real person's model learns from it."""
@@ -123,6 +119,8 @@ class Participants:
         """Begin with this model, or with none. If `checked`, one that does not fit the amplifier is refused."""
         if (plan := self._calibrations.plan) and plan.start:
             raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
+        if stored is None and self._visit.session.pipeline:  # A session cannot give up its model.
+            self._begin_recording(self._visit.workspace)
         self._models.use(stored, checked)
         self._unreadable = unreadable, self._models.loaded
         self.remember()
@@ -133,6 +131,7 @@ class Participants:
 
     def load(self, stored: StoredModel) -> None:
         self.resume(stored, checked=True)
+        self._chosen = stored.path
         self._memory.note_choice(stored, self._visit.workspace)
 
     def revert(self, earlier: StoredModel) -> None:

@@ -11,11 +11,10 @@ from typing import Any
 
 from ..engine.model import Model
 from ..engine.portable import untrained_model
-from ..engine.registry import paradigm_of, settings_from
+from ..engine.registry import paradigm_of
 from ..engine.session import Held, Shown
 from ..errors import UserError
 from ..geometry import Array
-from ..interface.feed import Cue, Score
 from ..interface.settings import DecodingSettings
 from ..io.lsl.inlet import Inlet
 from ..io.xdf import journal
@@ -41,7 +40,7 @@ from .pace import Pace
 from .participants import Participants
 from .screen import Screen, differs
 from .signal_watch import SignalWatch
-from .stored import StoredModel, prepared
+from .stored import StoredModel
 from .traces import raw_channel, traces
 from .visit import Visit, first_workspace
 
@@ -54,20 +53,15 @@ class Service:
     """Joins the parts, and passes samples, markers and calibrations between them."""
 
     def __init__(
-        self,
-        world: Dependencies,
-        acquisition: Acquisition,
-        config: Config,
-        model: StoredModel | None,
-        on_message: Callable[[Cue | Score], None],
+        self, world: Dependencies, acquisition: Acquisition, config: Config, model: StoredModel | None
     ) -> None:
         self._world, self._acquisition, self.config, settings = world, acquisition, config, config.settings
         if first := model.model if model else untrained_model(settings):
-            prepared(first, config.changes)  # A refusal must leave no recording behind.
+            config.prepared(first)  # A refusal must leave no recording behind.
         owner = model.model.info.participant if model else None
         self.visit = Visit(world, config, first_workspace(config, owner, world.simulated))
         self.models = Models(config, self.visit, acquisition, world.outlets)
-        self.output = Output(world, self.visit, on_message)
+        self.output = Output(world, self.visit)
         self.screen, self.signal = Screen(world.clock), SignalWatch(acquisition, world.clock)
         self.memory, self.pace = Memory(world), Pace()
         self.calibrations = CalibrationManager(
@@ -229,8 +223,7 @@ class Service:
         )
 
     def uncalibrated(self, targets: Targets) -> Model:
-        own = {name: value for name, value in self.config.changes.items() if name != "paradigm"}
-        if (model := untrained_model(settings_from({**own, "targets": targets}))) is None:
+        if (model := untrained_model(self.config.for_task({"targets": targets}).settings)) is None:
             raise UserError("These settings need a calibration.")
         return model
 
@@ -261,7 +254,7 @@ class Service:
         self.calibrations.refuse_if_active()
         if protocol.feedback and start is None and participant == self.visit.participant:
             start = self.models.in_use
-        plan = make_plan(protocol, self.config.changes, path, options, start, self.config.classifier)
+        plan = make_plan(protocol, self.config, path, options, start)
         if participant != self.visit.participant:
             self.participants.change(participant)
         if self.visit.records_only_calibrations:

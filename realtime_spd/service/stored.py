@@ -1,19 +1,17 @@
 """A participant's models on the disk, and the one pointer to the model that they go on with."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from ..engine.model import Model
-from ..engine.pipeline import check_mode
-from ..engine.registry import with_overrides
 from ..errors import UserError
 from ..interface.feed import LearningPoint
 from ..interface.notices import Notice
@@ -56,15 +54,13 @@ class Pointer(Struct, frozen=True):
     """`last-used.json`: the `model` that was loaded, and what has been `learned` from it.
 
     A file in the participant's folder is given by its name, so that the folder can be moved. `noted` is in Unix
-    time. `simulated` is true until the folder has had EEG from a real amplifier, and until then it is `rehearsed`
-    once a model has learned from a simulator.
+    time. `simulated` is true until the folder has had EEG from a real amplifier.
     """
 
     model: str | None = None
     learned: str | None = None
     simulated: bool = True
     noted: float = math.inf
-    rehearsed: bool = False
     version: Literal[1, 2] = 2
 
 
@@ -89,21 +85,15 @@ def read_pointer(workspace: Workspace) -> Pointer:
     return Pointer()
 
 
-def prepared(model: Model, changes: Mapping[str, Any]) -> Model:
-    """With those of the user's settings that may change after training."""
-    model = with_overrides(model, changes)
-    check_mode(model, model.settings.adaptation.mode)
-    return model
-
-
 def is_at_chance(model: Model) -> bool:
     return model.info.verdict is not None and not model.info.verdict.above_chance
 
 
-def last_model(workspace: Workspace, config: Config) -> Resumed:
+def last_model(workspace: Workspace, config: Config, real: bool) -> Resumed:
     """The model that this participant goes on with, and a notice if the right one cannot be used.
 
     One that was trained since the pointer was written comes first, then the pointer's, and then the newest other.
+    `real` says that the EEG is known to come from a person.
     """
     if not workspace.is_named:
         return None, None
@@ -113,27 +103,27 @@ def last_model(workspace: Workspace, config: Config) -> Resumed:
     named = [workspace.folder / name for name in (pointer.learned, pointer.model) if name]
     for path in dict.fromkeys([*(each for each in newest if created[each] > pointer.noted), *named, *newest]):
         try:
-            if path.exists() and _is_for(stored := read_stored(path, config), workspace, config):
+            if path.exists() and _is_for(stored := read_stored(path, config), workspace, config, real):
                 return stored, problem
         except (UserError, OSError) as error:
             problem = problem or MODEL_UNREADABLE(participant=workspace.participant, why=str(error))
     return None, problem
 
 
-def earlier_uncalibrated(workspace: Workspace, config: Config) -> Resumed:
+def earlier_uncalibrated(workspace: Workspace, config: Config, real: bool) -> Resumed:
     """What this participant has taught an uncalibrated model, if anything, or a notice if that cannot be used."""
     if not (workspace.is_named and (path := workspace.learned_model(None)).exists()):
         return None, None
     try:
-        info = (stored := read_stored(path, config)).model.info
+        stored = read_stored(path, config)
     except (UserError, OSError) as error:
         return None, MODEL_UNREADABLE(participant=workspace.participant, why=str(error))
-    return stored if workspace.simulated or not info.simulated else None, None
+    return stored if _may_resume(stored.model, workspace, real) else None, None
 
 
-def with_earlier_learning(untrained: Model, workspace: Workspace, config: Config) -> Resumed:
+def with_earlier_learning(untrained: Model, workspace: Workspace, config: Config, real: bool) -> Resumed:
     """An uncalibrated model goes on from the earlier one, if that had the same classes and targets."""
-    earlier, problem = earlier_uncalibrated(workspace, config)
+    earlier, problem = earlier_uncalibrated(workspace, config, real)
     same = earlier and (earlier.model.paradigm, earlier.model.settings.targets) == (
         untrained.paradigm,
         untrained.settings.targets,
@@ -141,11 +131,15 @@ def with_earlier_learning(untrained: Model, workspace: Workspace, config: Config
     return earlier if earlier and same else StoredModel(untrained), problem
 
 
-def _is_for(stored: StoredModel, workspace: Workspace, config: Config) -> bool:
-    """A real person never goes on with what the simulator has taught."""
-    model = prepared(stored.model, config.changes)
-    wanted = config.changes.get("paradigm", model.paradigm) == model.paradigm
-    return wanted and not is_at_chance(model) and (workspace.simulated or not model.info.simulated)
+def _is_for(stored: StoredModel, workspace: Workspace, config: Config, real: bool) -> bool:
+    model = config.prepared(stored.model)
+    wanted = config.task.get("paradigm", model.paradigm) == model.paradigm
+    return wanted and not is_at_chance(model) and _may_resume(model, workspace, real)
+
+
+def _may_resume(model: Model, workspace: Workspace, real: bool) -> bool:
+    """What a simulator has taught serves only simulated visits, and rehearsals in a folder that has had no real EEG."""
+    return not model.info.simulated or workspace.simulated or (not real and read_pointer(workspace).simulated)
 
 
 def _created(path: Path) -> float:

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from processes import ask_to_stop
 from signals import cli
 
 from realtime_spd import UserError, load_model, save_model
@@ -120,6 +121,11 @@ def test_a_missing_liblsl_says_how_to_get_one(programs, monkeypatch):
     assert "conda-forge liblsl" in programs.run("streams").stderr
 
 
+def test_play_ends_with_its_file(programs, table):
+    result = programs.run("play", table, "--speed", 100)
+    assert result.returncode == 0 and "as run: 80 s" in result.stderr
+
+
 def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
     dataset = build_dataset(
@@ -129,8 +135,11 @@ def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     service = programs.serve("m.npz", "--no-record")
     with (programs.folder / "heard.txt").open("w") as output:
         listener = programs.start("listen", service.pub, "--topic", "decision", "--count", 2490, stdout=output)
-        assert programs.run("play", runs[2], "--speed", 15, "--wait").returncode == 0
-        assert listener.wait(30) == 0
+        # It goes on playing, since LSL drops what a busy service has not yet read when a stream ends.
+        player = programs.start("play", runs[2], "--speed", 15, "--wait", "--loop")
+        assert listener.wait(120) == 0
+    ask_to_stop(player)
+    assert player.wait(30) == 0
     heard = [
         json.loads(line.removeprefix("decision ")) for line in (programs.folder / "heard.txt").read_text().splitlines()
     ]

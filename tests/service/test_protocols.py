@@ -12,13 +12,14 @@ from realtime_spd.interface.settings import override
 from realtime_spd.io.files.toml_file import read_toml
 from realtime_spd.service.calibration.plan import Options, make_plan
 from realtime_spd.service.calibration.protocol import Protocol
+from realtime_spd.service.config import Config
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = {path.stem: path for path in (ROOT / "calibration").glob("*.toml")}
 
 
 def planned(path, trials=None):
-    return make_plan(read_toml(path, Protocol()).with_trials(trials), {}, Path(), Options(), None).protocol
+    return make_plan(read_toml(path, Protocol()).with_trials(trials), Config({}), Path(), Options(), None).protocol
 
 
 def test_a_version_1_file_gives_the_phases_that_the_first_release_gave():

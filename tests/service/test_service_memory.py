@@ -279,6 +279,40 @@ def test_a_real_person_does_not_go_on_with_what_a_simulator_on_lsl_taught_their_
     assert bench.serve().status["adaptation"]["trials_learned"] == 4
 
 
+@pytest.mark.parametrize("then", ["the amplifier is changed", "the service starts again", "the participant returns"])
+def test_nor_with_a_model_that_it_calibrated_unless_that_is_loaded_by_name(bench, then):
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    service = bench.serve()
+    service.do("calibrate", protocol="quick", name="rehearsal")
+    service.next("cue", phase="cue")
+    service.do("finish")
+    service.close()
+    service = bench.serve()
+    assert service.status["in_use"]["name"].startswith("rehearsal")
+    if then == "the participant returns":
+        service.do("participant", name="p2")
+    bench.replace_amplifier()
+    if then == "the service starts again":
+        service.close()
+        service = bench.serve(settle=0)
+    service.run(4)
+    service.do("participant", name="p1", resume=then == "the participant returns")
+    assert (service.status["state"], service.status["in_use"]) == ("idle", None)
+    service.do("load", name="rehearsal")
+    bench.replace_amplifier()
+    service.run(4)
+    assert service.status["state"] == "running"
+
+
+def test_nor_with_what_it_has_taught_since_the_service_started(bench, calibrated):
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    teach(bench, service := bench.serve(adaptation={"mode": "supervised"}), 2)
+    assert service.status["adaptation"]["trials_learned"] == 2
+    bench.replace_amplifier()
+    service.run(4)
+    assert (service.status["state"], service.status["adaptation"]["trials_learned"]) == ("running", 0)
+
+
 def test_nor_with_what_it_taught_an_uncalibrated_model(bench):
     bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
     bench.serve(targets=TARGETS, settle=15).close()

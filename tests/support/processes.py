@@ -8,14 +8,18 @@ import sys
 import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from unittest.mock import patch
 
 import psutil
 from forked import CAN_FORK, Forked
 from odd_amplifier import Headset
 
 from realtime_spd.io.zmq.feed import Subscription, request
-from realtime_spd.service.launch import run_service
+from realtime_spd.service.calibration import trainer
+from realtime_spd.service.config import Config
+from realtime_spd.service.launch import launch
 
 ANY_PORT = "tcp://127.0.0.1:*"
 
@@ -31,6 +35,16 @@ def wait_for(condition, what, timeout=40.0):
 def ask_to_stop(process):
     """On Windows, terminate() kills a process, and its exit code is then 1."""
     process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM))
+
+
+class _Threads(ThreadPoolExecutor):
+    """In place of a pool of processes."""
+
+    def __init__(self, workers, **_):
+        super().__init__(workers)
+
+    def shutdown(self, wait, kill_workers):
+        super().shutdown(wait, cancel_futures=True)
 
 
 class Programs:
@@ -90,11 +104,18 @@ class Programs:
         return self._closing.enter_context(closing(Headset(name or self.stream, **options)))
 
     def serve_here(self, model=None, client_keys=None, service=(), **changes):
-        """With real sockets and LSL, but in a thread, which saves starting a process."""
+        """With real sockets and LSL, but in a thread, and so is its trainer. That saves starting two processes."""
         sockets = {"pub": ANY_PORT, "control": ANY_PORT, "data_dir": str(self.folder / "calibration"), "record": False}
         changes, stop, addresses = {**changes, "service": sockets | dict(service)}, threading.Event(), []
-        options = {"on_ready": lambda *both: addresses.extend(both)}
-        (thread := threading.Thread(target=run_service, args=(changes, model, stop), kwargs=options)).start()
+        self._closing.enter_context(patch.object(trainer, "ProcessPoolExecutor", _Threads))
+
+        def serve():
+            with launch(Config(changes), model) as launched:
+                addresses.extend((launched.feed_address, launched.control_address))
+                while not stop.is_set():
+                    launched.loop.turn()
+
+        (thread := threading.Thread(target=serve)).start()
         wait_for(lambda: addresses or not thread.is_alive(), "the service")
         self._services.append(running := RunningService(*addresses, client_keys))
         running.end = lambda: (stop.set(), thread.join())

@@ -86,12 +86,13 @@ class CalibrationManager:
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else plan.options.start_word
+        rehearses = self._acquisition.eeg is not None and self._acquisition.eeg.listing.is_simulated
         self._job = TrainingJob(
             plan.training_settings(),
             self._visit.participant,
             str(plan.model_path),
             start,
-            simulated=self._visit.workspace.simulated,
+            simulated=self._visit.workspace.simulated or rehearses,
         )
         self._noted_trials = 0
         self._acquisition.markers.forget_cue_givers()
@@ -219,7 +220,7 @@ class CalibrationManager:
     def _keep_note(self, progress: CalibrationProgress, stop: int | None = None) -> None:
         self._noted_trials = progress.status.trial
         # The next start may have a real person in the chair, who must not be offered the simulator's trials.
-        if (job := self._job) and job.excerpt and not job.simulated:
+        if (job := self._job) and job.excerpt and not self._visit.workspace.simulated:
             model_path = str(Path(job.model_path).absolute())
             job = replace(job, model_path=model_path, excerpt=replace(job.excerpt, stop=stop))
             self._note = self._note or self._visit.workspace.new_note()

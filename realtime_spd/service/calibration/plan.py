@@ -1,10 +1,8 @@
 """What one calibration will do, settled before it starts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -15,6 +13,7 @@ from ...errors import UserError, listing
 from ...interface.feed import Stimulus
 from ...interface.settings import REST, DecodingSettings, Settings, is_rest, merged, override
 from ...signal.eeg.trials import FREE_REST, labels_by_marker, marker_key
+from ..config import Config, Task
 from ..stored import StoredModel
 from .protocol import Phase, Protocol
 
@@ -103,27 +102,18 @@ class Plan:
         return msgspec.structs.replace(override(self.settings, {"classes": classes}), names=None)
 
 
-def make_plan(
-    protocol: Protocol,
-    changes: Mapping[str, Any],
-    model_path: Path,
-    options: Options,
-    start: StoredModel | None,
-    classifier: object = None,
-) -> Plan:
-    """`changes` are the service's settings. The protocol's paradigm, targets and grid win over them."""
+def make_plan(protocol: Protocol, config: Config, path: Path, options: Options, start: StoredModel | None) -> Plan:
+    """The protocol's paradigm, targets and grid win over the start model's, and those over the user's."""
     if protocol.feedback and start is None:
         raise UserError("Feedback needs a model. Load one, or name one to start from.")
-    if start:
-        changes = merged(changes, stimulus_changes(start.model.settings))
+    task, defaults = merged(config.task, task_of(start.model.settings) if start else {}), {}
     if start and paradigm_of(start.model.settings).starts_from_others:
         # The start model's classes can be carried over only in its own bands.
-        theirs = start.model.settings.signal
-        changes = merged({"signal": {"band": theirs.band}}, changes)
-    if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(changes)):
-        changes = {name: value for name, value in changes.items() if name not in ("paradigm", "targets")}
-    settings = settings_from(merged(changes, protocol.changes()), classifier)
-    if settings.decoder == _OWN_CLASSIFIER and classifier is None:
+        defaults = {"signal": {"band": start.model.settings.signal.band}}
+    if protocol.targets or protocol.paradigm not in ("auto", paradigm_in(task)):
+        task = {name: value for name, value in task.items() if name not in ("paradigm", "targets")}
+    settings = config.for_task(merged(task, protocol.task()), defaults).training_settings
+    if settings.decoder == _OWN_CLASSIFIER and config.classifier is None:
         raise UserError("The decoder `custom` is a classifier of your own. Name it with --classifier.")
     stimulus = paradigm_of(settings).task.stimulus(settings) or Stimulus()
     if _selects(stimulus):
@@ -138,19 +128,19 @@ def make_plan(
         protocol.check_fits(settings)
     if start:
         _check_start(start.model, settings, () if _selects(stimulus) else protocol.class_names)
-    return Plan(protocol, settings, model_path, options, start)
+    return Plan(protocol, settings, path, options, start)
 
 
-def stimulus_changes(settings: DecodingSettings) -> dict[str, Any]:
+def task_of(settings: DecodingSettings) -> Task:
     """The settings that say what the participant is shown."""
     return {"paradigm": settings.paradigm, "targets": settings.targets, "selection": {"grid": settings.selection.grid}}
 
 
-def paradigm_in(changes: Mapping[str, Any]) -> str:
+def paradigm_in(task: Task) -> str:
     """Asked before a protocol has added the targets without which the settings would be refused."""
-    if "paradigm" in changes:
-        return override(Settings(), {"paradigm": changes["paradigm"]}).paradigm
-    return settings_from({"targets": changes.get("targets")}).paradigm
+    if "paradigm" in task:
+        return override(Settings(), {"paradigm": task["paradigm"]}).paradigm
+    return settings_from({"targets": task.get("targets")}).paradigm
 
 
 def _selects(stimulus: Stimulus | None) -> bool:

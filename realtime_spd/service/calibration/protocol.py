@@ -90,7 +90,7 @@ class Protocol(Table, frozen=True):
     def class_markers(self) -> dict[str, tuple[str, ...]]:
         return class_markers({name: self.markers.get(name, name) for name in self.class_names})
 
-    def changes(self) -> dict[str, Any]:
+    def task(self) -> dict[str, Any]:
         """The settings that it implies."""
         given = {"paradigm": self.paradigm, "targets": self.targets, "selection": self.grid and {"grid": self.grid}}
         return {name: value for name, value in given.items() if value and value != "auto"}

@@ -1,8 +1,6 @@
 """Finding a protocol by its name: in the data folder, or else among those that are shipped."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -11,8 +9,9 @@ from ...engine.registry import paradigm_named
 from ...errors import UserError, listing
 from ...interface.settings import merged, override
 from ...io.files.toml_file import read_toml
+from ..config import Task
 from ..workspace import Workspace
-from .plan import paradigm_in, stimulus_changes
+from .plan import paradigm_in, task_of
 from .protocol import Protocol
 
 DEFAULT = "default"
@@ -26,27 +25,27 @@ def protocol_names(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys([DEFAULT, *sorted(path.stem for path in files)]))
 
 
-def named_protocol(workspace: Workspace, name: str, changes: Mapping[str, Any], like: Model | None) -> Protocol:
-    """The default one is that of the paradigm in the user's `changes`, or else in the model that it is `like`."""
+def named_protocol(workspace: Workspace, name: str, task: Task, like: Model | None) -> Protocol:
+    """The default one is that of the paradigm in the user's `task`, or else in the model that it is `like`."""
     own = workspace.protocol_path(name)
     for path in (own, _SHIPPED / own.name):
         if path.is_file():
             return read_toml(path, Protocol())
     if name != DEFAULT:
         raise UserError(f"There is no protocol named {name}. Protocols: {listing(protocol_names(workspace), 30)}.")
-    if like and not {"paradigm", "targets"} & set(changes):
-        changes = merged(stimulus_changes(like.settings), changes)
-    return _default(changes)
+    if like and not {"paradigm", "targets"} & set(task):
+        task = merged(task_of(like.settings), task)
+    return _default(task)
 
 
-def _default(changes: Mapping[str, Any]) -> Protocol:
-    paradigm = paradigm_in(changes)
+def _default(task: Task) -> Protocol:
+    paradigm = paradigm_in(task)
     if not (path := _SHIPPED / f"{paradigm_named(paradigm).task.protocol}.toml").is_file():
-        classes = changes.get("classes") or None  # Another package's paradigm.
+        classes = task.get("classes") or None  # Another package's paradigm.
         return override(Protocol(), {"paradigm": paradigm, "classes": classes and list(classes), "markers": classes})
     protocol = read_toml(path, Protocol())
-    protocol = override(protocol, {"targets": changes.get("targets") or None})
-    if protocol.text and (grid := changes.get("selection", {}).get("grid")):
+    protocol = override(protocol, {"targets": task.get("targets") or None})
+    if protocol.text and (grid := task.get("selection", {}).get("grid")):
         protocol = override(protocol, {"grid": grid})
         if not set(protocol.text) <= {item for row in grid for item in row}:
             return msgspec.structs.replace(protocol, text=(), trials=len(protocol.text))
