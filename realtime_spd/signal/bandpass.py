@@ -11,6 +11,7 @@ from ..geometry import Array
 from .framing import Framing
 
 _NOTCH_WIDTH_HZ = 2.0
+_butterworth = lru_cache(signal.butter)  # Cross-validation designs the same filters again and again.
 
 
 class Band(NamedTuple):
@@ -20,7 +21,7 @@ class Band(NamedTuple):
     notches: tuple[float, ...] = ()
 
     def sections(self, rate: float) -> Array:
-        passed = signal.butter(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
+        passed = _butterworth(self.order, (self.low, self.high), "bandpass", fs=rate, output="sos")
         notches = (signal.iirnotch(hertz, hertz / _NOTCH_WIDTH_HZ, rate) for hertz in self.notches if hertz < rate / 2)
         return np.vstack([passed, *(np.r_[each] for each in notches)])
 

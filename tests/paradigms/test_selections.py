@@ -19,6 +19,7 @@ from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.paradigms.cvep.codes import gold_codes
+from realtime_spd.paradigms.cvep.decoder import CodeDecoder
 from realtime_spd.signal.eeg.recording import Recording
 from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -208,6 +209,15 @@ def test_cvep_decides_the_same_however_the_samples_are_cut(size):
         found += pipeline.push(Chunk(recording.samples[start : start + size], recording.times[start : start + size]))
     expected = [step.decision for step in steps(speller("cvep"), recording) if step.decision]
     assert [(each.sample, each.label) for each in found] == [(each.sample, each.label) for each in expected]
+
+
+def test_cvep_learns_the_same_from_joined_stretches_as_from_each_by_itself(monkeypatch):
+    def learned():
+        return streamed(speller("cvep"), word("cvep"))[0].adapted_model().decoder.arrays()["products"]
+
+    before, joined = speller("cvep").decoder.arrays()["products"], learned()
+    monkeypatch.setattr(CodeDecoder, "joined", lambda _, views: views)
+    assert 0 < np.linalg.norm(joined - learned()) < 0.02 * np.linalg.norm(joined - before)
 
 
 def test_cvep_goes_on_with_a_dead_electrode_and_learns_nothing_from_noise():

@@ -1,16 +1,18 @@
 """Which item's code the EEG follows."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ...classifiers.decoder import Episode, Examples, Weights
 from ...geometry import Array
+from ...signal.observation import View
 from ...signal.setup import Setup
 from ..selection.decoder import SelectionDecoder
 from ..selection.extractor import Showing
 from ..selection.tally import Comparison
-from .edges import RESPONSE_ROWS, ROW_RATE, START, WHITENING_ORDER
+from .edges import LONGEST_STRETCH, RESPONSE_ROWS, ROW_RATE, START, WHITENING_ORDER
 from .reconvolution import Reconvolution, with_past
 from .stretches import RULES, CodeShowing
 
@@ -25,7 +27,7 @@ def _shared_edges(showing: CodeShowing) -> Array:
     Those are the items' own codes, inverted and delayed by whole periods of their clock.
     """
     rows, count, _ = showing.edges.shape
-    mean = showing.edges.sum(axis=1) / max(count, 1)
+    mean = np.full(count, 1 / max(count, 1)) @ showing.edges
     if count >= _ENOUGH_CODES:
         return mean
     first = max(0, RESPONSE_ROWS - 1 - showing.earlier)
@@ -88,6 +90,23 @@ class CodeDecoder(SelectionDecoder):
         observed, predicted = self._compare(samples, edges)
         shared = predicted[:, -1]
         return Comparison(observed, predicted[:, :-1] - shared[:, None], shared, showing.earlier < RESPONSE_ROWS)
+
+    def joined(self, views: list[View]) -> list[View]:
+        """A stretch's samples and edges begin with the end of the one before."""
+        joined = views[:1]
+        for view in views[1:]:
+            last, shown = joined[-1], view.stimulus
+            before, rows = last.stimulus, last.stimulus.rows
+            assert last.samples is not None and view.samples is not None
+            follows = (shown.earlier, shown.items, shown.cut) == (before.earlier + rows, before.items, before.cut)
+            if follows and rows + shown.rows <= LONGEST_STRETCH:
+                both = replace(before, edges=np.concatenate([before.edges[:rows], shown.edges]))
+                joined[-1] = replace(
+                    last, samples=np.concatenate([last.samples[: 2 * rows], view.samples]), stimulus=both
+                )
+            else:
+                joined.append(view)
+        return joined
 
     def partial_fit(self, episode: Episode, weights: Weights) -> None:
         item, model = max(weights.of, key=weights.of.__getitem__), self._model

@@ -13,6 +13,7 @@ ROW_RATE = 120.0  # In Hz. The signal is read at twice this rate, so a step of l
 RESPONSE_ROWS = 48
 WHITENING_ORDER = 5
 NOTCHES = (50.0, 60.0)
+_EACH_EVENT = np.ones(len(EVENTS))
 
 
 class Edges:
@@ -54,10 +55,10 @@ class Edges:
     def take(self, rows: int) -> Array:
         """(rows, items, events), after the earlier rows whose responses reach into these."""
         taken = self._rows[: self._past + rows]
-        if (changing := np.asarray(taken.any(axis=(0, 2)))).any():
+        if np.count_nonzero(changing := taken.sum(axis=0).dot(_EACH_EVENT) > 0):
             self.changing = changing
         self.done += rows
-        self._rows = np.concatenate([self._rows[rows:], np.zeros_like(taken[:rows])])
+        self._rows = np.concatenate([self._rows[rows:], np.zeros((rows, *taken.shape[1:]))])
         return taken
 
     def _make_room(self, new: int) -> None:

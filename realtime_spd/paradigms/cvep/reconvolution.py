@@ -1,6 +1,5 @@
 """The EEG as a sum of short responses to the edges of the attended item's code (Thielen et al. 2015, 2021)."""
 
-from copy import copy
 from functools import cache
 from itertools import product
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry import Array
-from .edges import EVENTS, RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER
+from .edges import EVENTS, LONGEST_STRETCH, RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER
 
 _COMPONENTS = 3
 _RESPONSE_BAND = (2.0, 55.0)  # The prior expects a response within these frequencies,
@@ -42,6 +41,15 @@ def _prior_covariance(peak: float, size: float) -> Array:
     return np.kron(np.eye(len(EVENTS)), smoothness * envelope * envelope[:, None])
 
 
+def _convolution(responses: Array) -> Array:
+    """The matrix from the longest stretch's edges to its components. A shorter one takes the top left corner."""
+    backwards = responses.reshape(len(EVENTS), RESPONSE_ROWS, -1)[:, ::-1].T
+    matrix = np.zeros((LONGEST_STRETCH, len(backwards), RESPONSE_ROWS - 1 + LONGEST_STRETCH, len(EVENTS)))
+    for row in range(LONGEST_STRETCH):
+        matrix[row, :, row : row + RESPONSE_ROWS] = backwards
+    return matrix.reshape(LONGEST_STRETCH * len(backwards), -1)
+
+
 class Reconvolution:
     """Solved from one matrix of mean `products` over so many `rows`, so learning is adding to that matrix.
 
@@ -51,9 +59,6 @@ class Reconvolution:
 
     def __init__(self) -> None:
         self.products, self.rows, self.prior = np.zeros((0, 0)), 0.0, PRIORS[0]
-
-    def __deepcopy__(self, memo: dict) -> "Reconvolution":
-        return copy(self)  # Its arrays are replaced and never changed, and its convolutions are large.
 
     def products_of(self, stretches: list[tuple[Array, Array]]) -> tuple[Array, int]:
         """The mean products and the number of rows, for stretches of samples with the attended item's edges."""
@@ -74,11 +79,8 @@ class Reconvolution:
 
     def predicted(self, edges: Array) -> Array:
         """(rows * components, items) from (taps - 1 + rows, items, events), as one product."""
-        if (size := len(edges)) not in self._convolutions:
-            impulses = np.eye(size * len(EVENTS)).reshape(-1, size, len(EVENTS)).swapaxes(0, 1)
-            responses = regressors(impulses, RESPONSE_ROWS) @ self.responses
-            self._convolutions[size] = responses.mT.reshape(-1, responses.shape[1])
-        return self._convolutions[size].dot(edges.mT.reshape(-1, edges.shape[1]))
+        rows, columns = (len(edges) - RESPONSE_ROWS + 1) * self.responses.shape[1], len(edges) * len(EVENTS)
+        return self._convolution[:rows, :columns] @ edges.mT.reshape(columns, -1)
 
     def clipped(self, samples: Array) -> Array:
         """Recentered samples have a spread near one, so a fixed limit keeps a blink from outweighing the rest."""
@@ -106,5 +108,5 @@ class Reconvolution:
         responses = np.linalg.solve(system, covariance @ crossed)
         explained, components = (each[..., -_COMPONENTS:] for each in np.linalg.eigh(responses.T @ crossed))
         self.filters, self.responses = whitening @ components, responses @ components
-        self._convolutions: dict[int, Array] = {}
+        self._convolution = _convolution(self.responses)
         return float(explained[-1] - np.linalg.slogdet(system)[1]) / 2

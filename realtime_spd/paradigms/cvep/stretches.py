@@ -16,7 +16,7 @@ from ..selection.extractor import LockedExtractor, Showing
 from ..selection.lag import LagBelief
 from ..selection.log import Selection
 from ..selection.rules import Rules
-from .edges import LONGEST_STRETCH, NOTCHES, ROW_RATE, WHITENING_ORDER, Edges
+from .edges import LONGEST_STRETCH, NOTCHES, RESPONSE_ROWS, ROW_RATE, WHITENING_ORDER, Edges
 
 RULES = Rules(
     LIGHT,
@@ -40,6 +40,10 @@ class CodeShowing(Showing):
 
     edges: Array
     earlier: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.edges) - RESPONSE_ROWS + 1
 
 
 class CodeStretches(LockedExtractor):
@@ -108,12 +112,13 @@ class CodeStretches(LockedExtractor):
         wanted = time + steps * lag.step
         size, delay, taken = rows / ROW_RATE, hop.time - wanted[-1], edges.take(rows)
         items = tuple(compress(selection.items, edges.changing))
-        showing = CodeShowing(selection, time, items, cut, size, delay, None, taken[:, edges.changing], earlier)
-        after = history.times.searchsorted(wanted).clip(max=len(history.times) - 1)
+        changing = taken if len(items) == taken.shape[1] else taken[:, edges.changing]
+        showing = CodeShowing(selection, time, items, cut, size, delay, None, changing, earlier)
+        after = np.minimum(history.times.searchsorted(wanted), len(history.times) - 1)
         if not after[0] or (end := int(after[-1]) + 1) < self._window:
             return Observation(hop.time, hop.sample, None, {}, history.reason, stimulus=showing)
         before, later = history.times[after - 1], history.times[after]
-        share = ((wanted - before) / np.maximum(later - before, 1e-9)).clip(0, 1)[:, None]
+        share = np.minimum((wanted - before) / np.maximum(later - before, 1e-9), 1)[:, None]
         samples = cut.sign * ((1 - share) * history.samples[after - 1] + share * history.samples[after])
         window = history.samples[end - self._window : end]
         covariance, cued = window.T @ window / len(window), None

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...classifiers.decoder import Decoder, Episode
 from ...geometry import Array
+from ...signal.observation import View
 from ...signal.setup import Setup
 from .extractor import Showing
 from .lag import Cut, LagBelief
@@ -35,6 +36,10 @@ class SelectionDecoder(Decoder):
     def probabilities(self, compared: Comparison) -> list[float] | None:
         """Those of the model's classes at the middle lag, if one stimulus has a class."""
         return None
+
+    def joined(self, views: list[View]) -> list[View]:
+        """A selection's views at one lag, as few as they can be made, since learning pays for each."""
+        return views
 
     def score(self, episode: Episode) -> float | None:
         """Its confidence in the cued item or, with none, in its own choice. The stimulus is the check on both."""

@@ -123,7 +123,7 @@ class StimulusLog:
         for item in items:
             if item not in selection.items and len(selection.items) < limits.ITEMS:
                 selection.items[item] = len(selection.items)
-        if self._repeats(time, (frozenset(items), label)):
+        if self._rules.repeats_within and self._repeats(time, (frozenset(items), label)):
             return None
         return Lit(time, items, selection, label)
 

@@ -90,6 +90,12 @@ class SelectionPolicy(Policy):
         self._lapsed: Selection | None = None
         self._attention = Attention()
 
+    @property
+    def _decoder(self) -> SelectionDecoder:
+        decoder = self._learner.decoder
+        assert isinstance(decoder, SelectionDecoder)
+        return decoder
+
     def reset(self) -> None:
         self._attention = Attention()
 
@@ -99,8 +105,7 @@ class SelectionPolicy(Policy):
         if isinstance(stimulus, Stopped):
             return self._stop(stimulus.selection, may_command and not late)
         self._say(MARKERS_LATE() if late else None, MARKERS_LATE.code)
-        decoder, turn = self._learner.decoder, self._turn_of(stimulus)
-        assert isinstance(decoder, SelectionDecoder)
+        decoder, turn = self._decoder, self._turn_of(stimulus)
         view, compared = None if observation.skipped else view, None
         if view and view.samples is not None and (decoder.classifies_stimuli or not turn.answered):
             compared = decoder.compare(view.samples, stimulus)
@@ -240,7 +245,7 @@ class SelectionPolicy(Policy):
         guess = {item: standing.weight * share for item, share in choice.shares.items()} if choice else {}
         # An oddball has no items, and its flashes are its cues.
         truth = (selection.attended if selection.attended in selection.items else None) if selection.items else TARGET
-        return [Episode(views, guess, truth)]
+        return [Episode(self._decoder.joined(views), guess, truth)]
 
     def named(self, text: str, episode: Episode) -> str | None:
         return episode.views[0].stimulus.selection.item_named(text)
