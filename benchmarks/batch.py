@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 import mne
 import pandas as pd
@@ -14,6 +16,8 @@ from tables import print_table
 
 from realtime_spd.io.xdf import container
 from realtime_spd.io.xdf.stream_xml import stream_header
+from realtime_spd.service.calibration.job import TrainingJob
+from realtime_spd.service.calibration.trainer import Trainer
 from realtime_spd.signal.eeg.channels import names_of
 from realtime_spd.signal.eeg.stream import Channel, Source
 from realtime_spd.simulation.participant import SimulatedParticipant
@@ -91,6 +95,23 @@ def speller_training():
         {"4 min of P300": [seconds, sum(os.times()[2:4]) - before]},
         ".1f",
     )
+
+
+def to_play():
+    """From the last trial of a c-VEP calibration until the service has the model, its verdict and its report."""
+    participant, settings = person("cvep", 8, selection={"seconds": 4.2})
+    rows = {}
+    for trials in (3, 5):
+        recording, seconds = record_trials(participant, "HELLO", trials), []
+        for _ in range(3):
+            with closing(Trainer()) as trainer:
+                time.sleep(8)  # A calibration lasts longer than this.
+                started = time.perf_counter()
+                trainer.train(TrainingJob(settings, "p1", "cvep.npz"), lambda recording=recording: recording)
+                assert trainer.result.result()[1].report
+                seconds.append(time.perf_counter() - started)
+        rows[f"{trials} trials"] = [median(seconds)]
+    print_table("c-VEP, from the calibration's end", ["Seconds to play"], rows, ".1f")
 
 
 def long_files():

@@ -13,7 +13,7 @@ from pathlib import Path
 # Before NumPy loads, and inherited by every process: one BLAS thread for all sides.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from batch import files, long_files, speller_training
+from batch import files, long_files, speller_training, to_play
 from cost import decision, endurance, paradigms, window
 from live import code_latency, latency, load, soak, startup
 
@@ -30,6 +30,7 @@ if __name__ == "__main__":
         startup,
         files,
         speller_training,
+        to_play,
         long_files,
         endurance,
         soak,
