@@ -3,7 +3,6 @@
 import doctest
 import inspect
 import json
-import shutil
 import sys
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from signals import as_raw, cli, commands, saved, unpacked
 from sklearn.svm import LinearSVC
 
 import realtime_spd
-from realtime_spd import UserError, geometry, load_model
+from realtime_spd import UserError, geometry, load_model, save_model
 from realtime_spd.engine.portable import untrained_model
 from realtime_spd.engine.registry import settings_from
 from realtime_spd.io.files.model_file import model_to_bytes
@@ -30,9 +29,9 @@ PUBLIC += [function for name, function in inspect.getmembers(geometry, inspect.i
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, model_path, run):
+def folder(tmp_path_factory, coarse_model, run):
     path = tmp_path_factory.mktemp("examples")
-    shutil.copy(model_path, path / "model.npz")
+    save_model(coarse_model, path / "model.npz")
     saved(run, path / "run1_raw.fif")
     return path
 
@@ -62,8 +61,8 @@ def test_an_mne_object_trains_and_scores_as_its_file_does(small, tmp_path):
     assert [(row["file"], row["trials"]) for row in scores["by_file"]] == [("a_raw.fif", 16)]
 
 
-def test_evaluate_with_a_model_scores_it_and_trains_nothing(model_path, run, tmp_path):
-    path = saved(run, tmp_path / "a_raw.fif")
+def test_evaluate_with_a_model_scores_it_and_trains_nothing(folder):
+    path, model_path = folder / "run1_raw.fif", folder / "model.npz"
     right = json.loads(cli("evaluate", path, "--model", model_path, "--json"))["accuracy"]
     swapped = realtime_spd.evaluate(path, {"left": "right", "right": "left"}, model=model_path)["accuracy"]
     assert right > 0.8 and swapped == pytest.approx(1 - right)
@@ -71,7 +70,9 @@ def test_evaluate_with_a_model_scores_it_and_trains_nothing(model_path, run, tmp
 
 @pytest.mark.parametrize("classifier", [MDM(), LinearSVC()], ids=["on matrices", "on vectors"])
 def test_a_classifier_of_one_s_own_is_never_in_the_file(small, tmp_path, classifier):
-    model = realtime_spd.train(as_raw(small), classifier=classifier, output=tmp_path / "m.npz", signal={"hop": 0.5})
+    model = realtime_spd.train(
+        as_raw(small), classifier=classifier, output=tmp_path / "m.npz", signal={"hop": 0.5, "bank": []}
+    )
     assert model.info.verdict.accuracy > 0.55
     assert type(classifier).__name__.encode("utf-32-le") not in (tmp_path / "m.npz").read_bytes()
     with pytest.raises(UserError, match="--classifier"):
@@ -84,7 +85,7 @@ def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, mo
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "my_lab.py").write_text("from pyriemann.classification import MDM\n\ndef make():\n    return MDM()\n")
     saved(small, tmp_path / "a_raw.fif")
-    (tmp_path / "coarse.toml").write_text("signal.hop = 0.5")
+    (tmp_path / "coarse.toml").write_text("signal.hop = 0.5\nsignal.bank = []")
     assert "custom model" in cli(
         "train", "a_raw.fif", "--config", "coarse.toml", "--classifier", "my_lab:make", "-o", "m.npz"
     )
@@ -93,7 +94,7 @@ def test_the_operator_names_a_classifier_on_the_command_line(small, tmp_path, mo
 
 def test_the_service_s_own_recording_gets_its_live_score_first(tmp_path):
     path = unpacked("release-1/session.xdf.gz", tmp_path / "session.xdf")
-    (coarse := tmp_path / "coarse.toml").write_text("signal.hop = 0.25")
+    (coarse := tmp_path / "coarse.toml").write_text("signal.hop = 0.5\nsignal.bank = []")
     first, *rest = cli("evaluate", path, "--config", coarse).splitlines()
     assert first.startswith("Live score of session.xdf") and "Retrained and cross-validated" in rest[1]
     scores = realtime_spd.evaluate(path, classes={"a": "no such marker", "b": "left"})
@@ -111,18 +112,18 @@ def flickering(**targets):
     return untrained_model(settings_from({"targets": targets}))
 
 
-def test_recordings_of_different_tasks_are_not_mixed(model, tmp_path):
+def test_recordings_of_different_tasks_are_not_mixed(coarse_model, tmp_path):
     first = recorded_with(flickering(a=13, b=17), tmp_path / "a.xdf")
     assert with_recorded_task([first, recorded_with(flickering(b=17, a=13), tmp_path / "b.xdf")], {})["targets"]
-    for other, task in ((model, "imagery"), (flickering(a=17, b=13), "ssvep a=17 b=13")):
+    for other, task in ((coarse_model, "imagery"), (flickering(a=17, b=13), "ssvep a=17 b=13")):
         with pytest.raises(UserError, match=f"a.xdf holds ssvep a=13 b=17; .* holds {task}"):
             realtime_spd.evaluate([first, recorded_with(other, tmp_path / f"{task}.xdf")])
 
 
-def test_a_pool_leaves_out_recordings_of_another_paradigm(run, tmp_path, caplog):
+def test_a_pool_leaves_out_recordings_of_another_paradigm(small, tmp_path, caplog):
     folders = [tmp_path / "p1", tmp_path / "p2"]
     for folder in folders:
-        saved(run, folder / "run_raw.fif")
+        saved(small, folder / "run_raw.fif")
     recorded_with(flickering(a=13, b=17), folders[0] / "a.xdf")
     assert len(pooled_dataset(folders, settings_from({}))[0].runs) == 2
     assert "a.xdf is left out: it holds ssvep, and this pool is for imagery" in caplog.text

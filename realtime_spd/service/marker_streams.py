@@ -6,6 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..errors import UserError, listing
@@ -27,6 +28,7 @@ _MOST_HELD = 10_000
 _FOR_A_DECODER = re.compile(r"(flash|light|attend|prior|meant|patch):|p300,|(select|trying|trial started)$")
 _CODE = re.compile(r"(?:stimulus/)?[a-z]? ?(\d{1,9})")
 _FEWEST_TRIALS, _MOST_KINDS_OF_CUES = 4, 24
+_is_amplifiers_own = lru_cache(maxsize=256)(is_amplifiers_own)  # It is asked on every turn.
 
 Task = Literal["none", "following", "own"]
 """The service has no model, or follows cues that the user may have described wrongly, or knows its cues."""
@@ -182,7 +184,7 @@ class MarkerStreams:
         return markers
 
     def _is_own(self, stream: MarkerStream) -> bool:
-        return self.amplifier is not None and is_amplifiers_own(stream.inlet.listing, self.amplifier)
+        return self.amplifier is not None and _is_amplifiers_own(stream.inlet.listing, self.amplifier)
 
     def _belongs(self, stream: MarkerStream, text: str, task: Task) -> bool:
         code = _CODE.fullmatch(key := marker_key(text))

@@ -16,10 +16,14 @@ from realtime_spd.io.xdf.writer import Recorder
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import names_of
+from realtime_spd.simulation.participant import SimulatedParticipant
+from realtime_spd.simulation.schedules import record_trials
 
 
 @pytest.fixture(scope="module")
-def rows(run):
+def rows():
+    (person := SimulatedParticipant(channels=9)).response.skill = 1
+    run = record_trials(person, ("left", "right"), 12, seed=1)
     frame = pd.DataFrame(run.samples, columns=names_of(run.source)).assign(time=run.times, marker="")
     for marker in run.markers:
         frame.loc[run.index_at(marker.time), "marker"] = marker.text
@@ -33,7 +37,7 @@ def table(programs, rows):
 
 
 def test_demo(programs):
-    result = programs.run("demo", "--seconds", "11", afresh=True)
+    result = programs.run("demo", "--seconds", "11")
     assert result.returncode == 0, result.stderr
     assert re.search(r"Command left .*meant left", result.stdout) and "Latency" in result.stdout
     assert not list(programs.folder.iterdir())
@@ -54,9 +58,8 @@ def test_train_evaluate_and_replay(programs, table, monkeypatch):
     assert (model.settings.decoder, model.settings.signal.window, model.channels) == ("mdrm", 1.5, ["C3", "Cz", "C4"])
 
     (programs.folder / "coarse.toml").write_text("[signal]\nhop = 0.5\nbank = []")
-    scores = json.loads(
-        cli("evaluate", table, "--config", "coarse.toml", "--json", "--adapt", "off,self", "--report", "r.html")
-    )
+    options = ("--config", "coarse.toml", "--json", "--adapt", "off,self", "--report", "r.html", "--jobs", 1)
+    scores = json.loads(cli("evaluate", table, *options))
     assert 0.5 < scores["accuracy"] == scores["results"][0]["accuracy"] and len(scores["results"]) == 2
     assert "Confusion matrix" in (programs.folder / "r.html").read_text("utf-8")
 
@@ -128,9 +131,8 @@ def test_play_ends_with_its_file(programs, table):
 
 def test_real_eeg_from_play_through_serve_to_listen(programs, data):
     runs = [data / f"eegmmidb/S001/S001R{number:02}.edf" for number in (6, 10, 14)]
-    dataset = build_dataset(
-        list(map(read_recording, runs[:2])), settings_from({"classes": {"fists": "T1", "feet": "T2"}})
-    )
+    settings = settings_from({"classes": {"fists": "T1", "feet": "T2"}, "signal": {"bank": []}})
+    dataset = build_dataset(list(map(read_recording, runs[:2])), settings)
     save_model(train(dataset)[0], programs.folder / "m.npz")
     service = programs.serve("m.npz", "--no-record")
     with (programs.folder / "heard.txt").open("w") as output:

@@ -22,11 +22,11 @@ def calibrate(operator):
 
 def test_imagery_from_calibration_to_feedback(programs, visit):
     write_protocol(programs, 'classes = ["left", "right"]\ntrials = 6')
-    amplifier = programs.simulate("--speed", 10, "--skill", 1, "--no-cues")
+    amplifier = programs.simulate("--speed", 10, "--channels", 8, "--skill", 1, "--no-cues")
     service = programs.serve_here(signal={"bank": [], "hop": 0.16})
     with console_of(service) as url:
         operator, participant = visit(url), visit(url + "participant")
-        expect(operator.locator("#head .electrode")).to_have_count(22)
+        expect(operator.locator("#head .electrode")).to_have_count(8)
         operator.get_by_label("Participant", exact=True).fill("p1")
         calibrate(operator)
         expect(participant.locator("#text")).to_contain_text("Without moving")

@@ -47,9 +47,8 @@ def test_calibrate_cues_the_simulator_and_gives_a_verdict(programs):
     )
     (programs.folder / "s.toml").write_text("[signal]\nhop = 0.25\nbank = []")
     programs.simulate("--speed", "12", "--no-cues", "--channels", 6, "--skill", 1)
-    result = programs.run(
-        "calibrate", "p.toml", "--trials", 8, "--participant", "p 1", "-o", "m.npz", "--config", "s.toml", *ANY_PORTS
-    )
+    files = ("-o", "m.npz", "--config", "s.toml")
+    result = programs.run("calibrate", "p.toml", "--trials", 8, "--participant", "p 1", *files, *ANY_PORTS, afresh=True)
     assert result.returncode == 0 and "Trial 16/16" in result.stderr, result.stderr
     model = load_model(programs.folder / "m.npz")
     assert model.classes == ["left", "right"] and (programs.folder / "m.html").is_file()

@@ -12,9 +12,21 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.reduction import DupFd
 
+from joblib.externals import loky
+
 CAN_FORK = sys.platform == "linux"
-_LIBRARIES = ["__main__", __name__, "typer", "zmq.asyncio", "aiohttp.web", "jinja2", "matplotlib.figure", "mne.io"]
+_LIBRARIES = ["pytest", "typer", "zmq.asyncio", "aiohttp.web", "jinja2", "matplotlib.figure", "mne.io"]
 _LIBRARIES += ["scipy.signal", "scipy.io", "sklearn.cluster", "sklearn.covariance", "sklearn.frozen", "rich.table"]
+
+
+class Threads(ThreadPoolExecutor):
+    """In place of the trainer's process, which would load all the libraries once more."""
+
+    def __init__(self, workers, **_):
+        super().__init__(workers)
+
+    def shutdown(self, wait, kill_workers):
+        super().shutdown(wait, cancel_futures=True)
 
 
 class _Descriptor(int):
@@ -37,6 +49,7 @@ def _run(arguments, folder, environment, outputs):
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    loky.ProcessPoolExecutor = Threads
     sys.argv[1:] = arguments
     runpy.run_module("realtime_spd", run_name="__main__")
 

@@ -8,13 +8,13 @@ import sys
 import threading
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from unittest.mock import patch
 
 import psutil
-from forked import CAN_FORK, Forked
+from forked import CAN_FORK, Forked, Threads
 from odd_amplifier import Headset
+from simulated_service import without_figures
 
 from realtime_spd.io.zmq.feed import Subscription, request
 from realtime_spd.service.calibration import trainer
@@ -35,16 +35,6 @@ def wait_for(condition, what, timeout=40.0):
 def ask_to_stop(process):
     """On Windows, terminate() kills a process, and its exit code is then 1."""
     process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM))
-
-
-class _Threads(ThreadPoolExecutor):
-    """In place of a pool of processes."""
-
-    def __init__(self, workers, **_):
-        super().__init__(workers)
-
-    def shutdown(self, wait, kill_workers):
-        super().shutdown(wait, cancel_futures=True)
 
 
 class Programs:
@@ -78,7 +68,7 @@ class Programs:
         return process
 
     def start(self, *arguments, afresh=False, **options):
-        """With `afresh` it has an interpreter of its own from start to exit, which costs two seconds."""
+        """With `afresh` it and its trainer each have an interpreter of their own, which costs seconds."""
         if afresh or not CAN_FORK:
             return self.spawn(sys.executable, "-m", "realtime_spd", *arguments, **options)
         self._started.append(process := Forked(arguments, self.folder, **options))
@@ -107,7 +97,8 @@ class Programs:
         """With real sockets and LSL, but in a thread, and so is its trainer. That saves starting two processes."""
         sockets = {"pub": ANY_PORT, "control": ANY_PORT, "data_dir": str(self.folder / "calibration"), "record": False}
         changes, stop, addresses = {**changes, "service": sockets | dict(service)}, threading.Event(), []
-        self._closing.enter_context(patch.object(trainer, "ProcessPoolExecutor", _Threads))
+        self._closing.enter_context(patch.object(trainer, "ProcessPoolExecutor", Threads))
+        self._closing.enter_context(without_figures())
 
         def serve():
             with launch(Config(changes), model) as launched:

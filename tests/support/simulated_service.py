@@ -12,7 +12,7 @@ import jsonschema
 import msgspec
 import numpy as np
 import pytest
-from simulated_lab import CAP, RATE, Amplifier, Lab, Person
+from simulated_lab import CAP, RATE, TICK, Amplifier, Lab, Person
 
 from realtime_spd import UserError, load_model, save_model
 from realtime_spd.engine.registry import paradigm_of, settings_from
@@ -70,6 +70,11 @@ def check_against_release(topic, message):
         _accepted.add(shape)
 
 
+def without_figures():
+    """A report's figures take longer to draw than its model to train."""
+    return patch("realtime_spd.offline.report.page.draw_figures", return_value=[])
+
+
 class _AtOnce(Executor):
     def submit(self, work, *arguments):
         future = Future()
@@ -124,7 +129,7 @@ class SimulatedService:
         self.numbering, self._requests, self._replies = Numbering(), deque(), []
         folder.mkdir(exist_ok=True)
         (folder / "quick.toml").write_text(QUICK)
-        changes = merged({"service": {"data_dir": str(folder)}}, changes)
+        changes = merged({"service": {"data_dir": str(folder)}, "signal": {"hop": 2 * TICK}}, changes)
         supervisor = StreamSupervisor(lab, lab.clock, settings_from(changes))
         lab.each_tick.append(supervisor.search)
         self._leave = lambda: lab.each_tick.remove(supervisor.search)
@@ -159,7 +164,7 @@ class SimulatedService:
     def run_training(self, job, trials, classifier):
         self.trained.append((job, recording := trials()))
         if self.verdict is None:
-            with patch("realtime_spd.offline.report.page.render_report", return_value=b"Slow to draw."):
+            with without_figures():
                 outcome = run_job(job, recording, classifier)
         else:
             save_model(

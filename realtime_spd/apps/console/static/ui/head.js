@@ -1,6 +1,6 @@
 // The picture of the cap, and the list of electrodes that need attention.
 
-import { html, svg } from "./view.js";
+import { html, setChildren, svg } from "./view.js";
 
 export function drawHead(picture, list, electrodes, positions) {
   const placed = electrodes.filter(({ name }) => Object.hasOwn(positions, name));
@@ -18,7 +18,8 @@ export function drawHead(picture, list, electrodes, positions) {
       svg("text", { "font-size": radius * (fault ? 1.4 : 0.76) }, label),
     );
   });
-  picture.replaceChildren(
+  setChildren(
+    picture,
     svg("path", { class: "outline", d: "M-9 -102 L0 -112 L9 -102" }),
     svg("circle", { class: "outline", r: 102 }),
     ...marks,
@@ -30,5 +31,5 @@ export function drawHead(picture, list, electrodes, positions) {
     return hums ? html("li", { class: "hums" }, `~ ${name} ${mains} µV of mains hum`) : html("li", {}, `✓ ${name} ${amplitude} µV`);
   });
   const summary = electrodes.length ? `✓ All ${electrodes.length} electrodes look good` : "No signal to inspect";
-  list.replaceChildren(...(items.length ? items : [html("li", {}, summary)]));
+  setChildren(list, ...(items.length ? items : [html("li", {}, summary)]));
 }

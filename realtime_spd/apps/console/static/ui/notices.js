@@ -1,7 +1,7 @@
 // Notices: a list for the operator, and one steady sentence for the participant.
 // A notice has a `severity`, a `text` and perhaps a `remedy`. It has `plain` words if it concerns the participant.
 
-import { html } from "./view.js";
+import { html, setChildren } from "./view.js";
 
 const SIGNS = { error: "✕", warning: "⚠", info: "ℹ", good: "✓" };
 const STEADY_MS = 3000;
@@ -21,13 +21,11 @@ export function noticesOf({ status, trouble }, ...own) {
   return [first, ...others, ...alerts.filter((alert) => alert !== same)].filter(Boolean).sort((a, b) => rank(a) - rank(b));
 }
 
-/** Leaves an unchanged list alone, so that screen readers do not repeat it. */
 export function showNotices(list, notices) {
-  const worded = notices.filter(({ text }) => text).map(({ severity, text, remedy = "" }) => [severity, text, remedy]);
-  if (list.dataset.shown === JSON.stringify(worded)) return;
-  list.dataset.shown = JSON.stringify(worded);
-  list.replaceChildren(
-    ...worded.map(([severity, text, remedy]) =>
+  const worded = notices.filter(({ text }) => text);
+  setChildren(
+    list,
+    ...worded.map(({ severity, text, remedy = "" }) =>
       html("li", { class: severity, "data-sign": SIGNS[severity] }, text, " ", html("span", { class: "remedy" }, remedy)),
     ),
   );

@@ -29,6 +29,7 @@ export class Traces {
 
   #draw({ channels = [], frequencies, seconds }) {
     const canvas = this.#canvas;
+    if (!channels.length && canvas.dataset.channels === "0") return;
     const rowHeight = Math.max(LOWEST_ROW, Math.min(HIGHEST_ROW, Math.floor(USUAL_HEIGHT / channels.length)));
     const [width, height] = [canvas.clientWidth, Math.max(2, channels.length) * rowHeight + AXIS_HEIGHT];
     canvas.style.height = `${height}px`;

@@ -30,6 +30,13 @@ export function setText(target, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Leaves unchanged children alone, so that the page is not drawn again and screen readers do not repeat them. */
+export function setChildren(element, ...children) {
+  const shown = element.childNodes;
+  const same = shown.length === children.length && children.every((child, at) => child.isEqualNode(shown[at]));
+  if (!same) element.replaceChildren(...children);
+}
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 /** Bars for the classes. Where there are too many, as in a speller, for the likeliest few. */
@@ -37,7 +44,8 @@ export function showProbabilities(container, classes, probabilities) {
   const names = probabilities ? Object.keys(probabilities) : classes;
   const shown = names.every((name) => classes.includes(name)) && names.length <= COLOURS.length;
   const likeliest = () => [...names].sort((a, b) => probabilities?.[b] - probabilities?.[a]).slice(0, 4);
-  container.replaceChildren(
+  setChildren(
+    container,
     ...(shown ? classes : likeliest()).map((name) => {
       const { colour, symbol } = styleOf(Math.max(0, classes.indexOf(name)));
       const share = probabilities?.[name];
