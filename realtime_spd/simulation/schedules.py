@@ -13,11 +13,6 @@ from .participant import SimulatedParticipant
 _TRIALS_BETWEEN_RESTS = 10
 
 
-def endless_trials(classes: Sequence[str], seed: int = 0) -> Schedule:
-    """Cues of motor imagery."""
-    return SimulatedParticipant(channels=2).response.trials(classes, seed)
-
-
 def first_trials(schedule: Schedule, trials: int, free_rest: float = 0.0) -> Iterator[tuple[str, float]]:
     """Up to the pause after so many trials, with `free_rest` seconds of it after every tenth."""
     pauses = 0

@@ -50,7 +50,8 @@ def test_the_help_begins_with_the_five_main_commands():
 
 def test_train_evaluate_and_replay(programs, table, monkeypatch):
     monkeypatch.chdir(programs.folder)
-    (programs.folder / "settings.toml").write_text('decoder = "fgmdrm"\nchannels = "C3,Cz,C4"\n[signal]\nwindow = 1.5')
+    settings = 'decoder = "fgmdrm"\nchannels = "C3,Cz,C4"\n[signal]\nwindow = 1.5\nhop = 0.25'
+    (programs.folder / "settings.toml").write_text(settings)
     Recorder(programs.folder / "empty.xdf").close(wait=10)
     trained = programs.run("train", table, "empty.xdf", "-o", "m.npz", "--config", "settings.toml", "--decoder", "mdrm")
     assert "held-out" in trained.stdout and "empty.xdf holds no usable EEG" in trained.stderr
@@ -64,7 +65,7 @@ def test_train_evaluate_and_replay(programs, table, monkeypatch):
     assert "Confusion matrix" in (programs.folder / "r.html").read_text("utf-8")
 
     decisions = [json.loads(line) for line in cli("replay", table, "--model", "m.npz").splitlines()]
-    assert [decision["sample"] for decision in decisions] == list(range(12, 20126, 12))
+    assert [decision["sample"] for decision in decisions] == list(range(62, 20126, 62))
     assert list(decisions[-1]) == "v seq time sample state label probabilities bad_channels reason model axis".split()  # noqa: SIM905
 
 

@@ -14,7 +14,7 @@ from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.simulation.participant import SimulatedParticipant
-from realtime_spd.simulation.schedules import endless_trials, record
+from realtime_spd.simulation.schedules import record
 
 
 def test_decodes_another_day_with_one_decision_a_hop(model, run):
@@ -90,8 +90,9 @@ def test_holding_one_class_for_30_s_does_not_flip_the_output(coarsest_model, set
     shares = {"off": [], "recenter": []}
     for day in range(25, 49):
         label = ("left", "right")[day % 2]
-        schedule = [*islice(endless_trials(("left", "right"), day), 2 * settled), (label, 32)]
-        held = record(SimulatedParticipant(session=day), schedule)
+        person = SimulatedParticipant(session=day)
+        schedule = [*islice(person.response.trials(("left", "right"), day), 2 * settled), (label, 32)]
+        held = record(person, schedule)
         for mode, own in shares.items():
             late = between(decode(coarsest_model, held.samples, adapt=mode), held.times[-1] - 15)
             own.append(np.mean([decision.label == label for decision in late]))
@@ -100,7 +101,8 @@ def test_holding_one_class_for_30_s_does_not_flip_the_output(coarsest_model, set
 
 def test_accuracy_after_an_hour_of_drift_is_as_good_as_at_its_start(coarsest_model):
     """The same five minutes twelve times over, so that the drift is all that differs."""
-    part = record(SimulatedParticipant(session=3, drift=0), islice(endless_trials(("left", "right")), 93))
+    person = SimulatedParticipant(session=3, drift=0)
+    part = record(person, islice(person.response.trials(("left", "right"), 0), 93))
     growth, seconds = np.random.default_rng(0).normal(0, 0.3, 22) / 3600, len(part.times) / RATE
     pipeline, scores = Pipeline(coarsest_model), []
     for start in np.arange(12) * seconds:

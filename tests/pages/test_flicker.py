@@ -156,19 +156,15 @@ def test_targets_sit_by_meaning_show_their_evidence_and_make_a_game(service, pag
     expect(page.locator(".light").first).to_be_hidden()
 
 
-def test_only_the_tab_that_was_accepted_last_stimulates(url, page, visit):
-    accept(page)
-    accept(visit(url + "participant"), start=False)
-    expect(page.get_by_role("alertdialog")).to_be_visible()
-
-
-def test_after_the_warning_the_instruction_is_shown_and_play_then_begins_by_itself(page):
+def test_after_the_warning_play_begins_by_itself_and_only_in_the_tab_that_was_accepted_last(url, page, visit):
     page.evaluate("""() => { const later = setTimeout;
         window.setTimeout = (act, ms) => (ms > 5000 ? void (window.timeUp = act) : later(act, ms)) }""")
     accept(page, start=False)
     expect(page.locator("#text")).to_contain_text("Look at the target with the star")
     page.evaluate("timeUp()")
     expect(page.locator(".light").first).to_be_visible()
+    accept(visit(url + "participant"), start=False)
+    expect(page.get_by_role("alertdialog")).to_be_visible()
 
 
 def test_with_autoplay_the_simulated_person_is_sent_to_the_star(service, url, visit):

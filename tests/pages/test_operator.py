@@ -90,7 +90,7 @@ def test_a_model_at_chance_is_asked_about_and_its_warning_stays_with_it(service,
     expect(page.locator("#model-verdict")).to_have_text("✕ No better than guessing.")
 
 
-def test_a_pooled_model_can_be_started_from_and_loaded(service, page):
+def test_the_boxes_offer_pooled_models_have_room_for_a_name_and_show_the_services_mode_after_a_refusal(service, page):
     service.replies["list"]["shared"] = ["lab-pool"]
     page.get_by_label("Start from").select_option("lab-pool")
     press(page, "Calibrate")
@@ -99,10 +99,9 @@ def test_a_pooled_model_can_be_started_from_and_loaded(service, page):
     page.locator("#models").select_option("lab-pool")
     press(page, "Load")
     service.wait_for("load", name="lab-pool")
+    page.set_viewport_size({"width": 1100, "height": 700})
+    assert page.locator("#models").bounding_box()["width"] > 300
 
-
-def test_the_adaptation_box_shows_the_services_mode_also_after_a_refusal(service, page):
-    unfold(page, "Models")
     expect(page.locator("#mode")).to_have_value("off")
     service.replies["adapt"] = {"ok": False, "error": "This decoder cannot learn."}
     page.locator("#mode").select_option("supervised")
@@ -232,12 +231,6 @@ def test_the_signal_the_notices_and_the_last_commands_come_first_also_on_a_page_
         expect(page.locator(name)).to_be_in_viewport(ratio=1)
     service.wait_for("traces")
     assert page.locator("section:visible").count() == 4 and not service.asked("learning")
-
-
-def test_the_list_of_models_has_room_for_a_whole_name(page):
-    page.set_viewport_size({"width": 1100, "height": 700})
-    unfold(page, "earlier visits")
-    assert page.locator("#models").bounding_box()["width"] > 300
 
 
 def test_the_page_asks_about_another_person_and_goes_back_to_an_earlier_visit(service, page):
