@@ -36,6 +36,7 @@ def test_a_calibration_trains_the_user_s_classifier_on_windows_and_the_next_star
 
 @pytest.mark.parametrize("seconds", [0.4, 1.5])
 def test_a_decoder_that_is_too_slow_skips_decisions_says_so_and_replays_exactly(bench, monkeypatch, seconds):
+    bench.lab.tick = TICK
     service = bench.serve(lab_model(), record=True)
     session = service.loop.service.visit.session
     push = session.push

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
-from simulated_lab import Amplifier
+from simulated_lab import TICK, Amplifier
 from simulated_service import SimulatedService, lab_model
 from visits import Player
 
@@ -183,6 +183,7 @@ def test_renaming_keeps_another_player_s_names_and_a_file_that_cannot_be_read(be
 
 
 def test_any_channel_s_raw_samples_come_with_the_screen_s_markers(bench):
+    bench.lab.tick = TICK
     bench.replace_amplifier(channels=("C3", "C4", "Analog 1"))
     bench.person.level = 500
     service = bench.serve(settle=6)

@@ -3,6 +3,7 @@
 They are forked from a server that has only imported those libraries. The package itself is imported afresh in each.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -41,6 +42,7 @@ def _detached(duplicate):
 
 
 def _run(arguments, folder, environment, outputs):
+    gc.freeze()  # Collecting would copy every page of the server.
     for number, output in enumerate(outputs, 1):
         os.dup2(output, number)
         os.close(output)

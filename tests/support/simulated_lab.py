@@ -114,7 +114,9 @@ class Inlet(inlet.Inlet):
         lab = self._outlet.lab
         deadline = lab.now + timeout
         while self._outlet.alive and not self.waiting and lab.now < deadline:
-            lab.advance(min(TICK, deadline - lab.now))
+            # An amplifier that is sending takes a whole tick to do so, even if the reader would not wait that long.
+            is_sending = not (self._outlet.mute or self._outlet.holding)
+            lab.advance(lab.tick if is_sending else min(lab.tick, deadline - lab.now))
         if not self._outlet.alive:
             raise RuntimeError("lost")
         blocks = []
@@ -135,11 +137,14 @@ class Inlet(inlet.Inlet):
 
 
 class Lab:
-    """Time passes only in `advance`. Each of `each_tick` stands for something that runs beside the live loop."""
+    """Time passes only in `advance`. Each of `each_tick` stands for something that runs beside the live loop.
+
+    The loop turns once a `tick`, and turns are what these tests cost. A test of fine timing sets it to `TICK`.
+    """
 
     def __init__(self):
         self.now, self.outlets, self.each_tick = 1000.0, [], []
-        self.stop = threading.Event()
+        self.tick, self.stop = 2 * TICK, threading.Event()
 
     def clock(self):
         return self.now
@@ -147,7 +152,7 @@ class Lab:
     def advance(self, seconds):
         end = self.now + seconds
         while self.now < end:
-            self.now = min(end, self.now + TICK)
+            self.now = min(end, self.now + self.tick)
             for amplifier in self.outlets:
                 if isinstance(amplifier, Amplifier) and amplifier.alive:
                     amplifier.tick()
