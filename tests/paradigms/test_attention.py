@@ -54,6 +54,14 @@ def test_real_cvep_is_as_good_after_looking_away_as_before(data):
     assert np.mean([each.right for each in after]) >= np.mean([each.right for each in before]) - 0.05 > 0.75
 
 
+def test_a_strong_response_to_a_code_that_is_not_offered_starts_no_run_of_false_commands(data):
+    """Each false command makes the person seem present again, so the first empty turns must count heavily."""
+    path, usual = data / "cvep/sub-01.npz", settings_from({"paradigm": "cvep"})
+    pipeline = LivePipeline(train(build_dataset([code_run(path, CALIBRATION, CALIBRATION_SECONDS)], usual))[0])
+    assert len(fired(pipeline, code_run(path, slice(20, 45), TEST_SECONDS))) == 25
+    assert not fired(pipeline, later(code_run(path, slice(10), TEST_SECONDS, 19, away=True), 1000))
+
+
 def test_real_idle_selections_give_no_command(data):
     settings = settings_from({"paradigm": "p300", "signal": {"hop": 0.2}})
     first = seven_items(data / "seven/A2-1.mat")

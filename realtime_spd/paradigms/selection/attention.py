@@ -3,7 +3,12 @@
 import math
 
 IN_A_TURN, AT_ANY_MOMENT = 0.5, 0.25
-"""The probability that someone who is present attends to an item: from the start of a turn, and from any other time."""
+"""The probability that someone who is present attends to an item: from the start of a turn, and from any other time.
+
+The first is set low, since a false command costs more than a slow one. In truth they use most of their turns, so a turn
+that they let pass is a strong sign that they have left.
+"""
+_USED_TURNS = 0.9
 # How long a person stays, and how long they are away, on average. The unit is a selection that runs to its limit.
 _STAYS, _IS_AWAY = 20.0, 50.0
 
@@ -11,7 +16,7 @@ _STAYS, _IS_AWAY = 20.0, 50.0
 class Attention:
     """A hidden Markov model with two states. Someone who is `present` often attends, and anyone else never does.
 
-    So one empty selection costs the next almost nothing, while after a dozen an item needs far more evidence.
+    So one empty selection costs the next little, while after three an item needs far more evidence.
     """
 
     def __init__(self) -> None:
@@ -23,7 +28,9 @@ class Attention:
 
     def update(self, attending: float, attended: float, selections: float) -> None:
         """Take the stimulus of so many `selections`, after which an item was `attended` with that probability."""
-        present_but_not_attending = self.present * (1 - attending) / (1 - self.present * attending)
-        present = attended + (1 - attended) * present_but_not_attending
+        if_attending, if_not = attended * self.away_odds(attending), 1 - attended  # The likelihoods, without the prior.
+        share = _USED_TURNS if attending == IN_A_TURN else attending
+        here = self.present * (share * if_attending + (1 - share) * if_not)
+        present = here / (here + (1 - self.present) * if_not)
         leaves, returns = (1 - math.exp(-selections / each) for each in (_STAYS, _IS_AWAY))
         self.present = present * (1 - leaves) + (1 - present) * returns
