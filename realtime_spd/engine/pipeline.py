@@ -15,6 +15,7 @@ from ..interface.numbering import Numbering
 from ..interface.settings import Settings, override
 from ..signal.eeg.channels import ChannelMap
 from ..signal.eeg.stream import Channel, Chunk, Marker, Source
+from ..signal.framing import Framing
 from ..signal.hops import HopStream
 from ..signal.observation import Observation
 from ..signal.rate import RateWatch
@@ -89,7 +90,8 @@ class Pipeline:
         self.commands: list[Command] = []
         """The commands that the latest `push` gave."""
         paradigm = paradigm_of(model.settings)
-        self._hops = HopStream(model.info.setup())
+        self._hops = HopStream(setup := model.info.setup())
+        self._framing = setup.framing
         learner = Learner(model.decoder, model.calibration, model.settings.adaptation.centroid_half_life)
         self._extractor, self._policy, others = paradigm.parts(model, learner)
         self._aligner = Aligner(model, self._extractor.pace, self._hops.recent)
@@ -204,6 +206,10 @@ class LivePipeline(Pipeline):
     @property
     def mode(self) -> AdaptMode:
         return self._adaptation.mode
+
+    @property
+    def framing(self) -> Framing:
+        return self._framing
 
     @property
     def samples_needed(self) -> int:

@@ -6,6 +6,7 @@ from collections import deque
 from ..engine.session import Skipping
 from ..interface.notices import Notice
 from ..interface.notices.service import DECODER_SLOW
+from ..signal.framing import Framing
 
 _SLOW_SHARE = 0.9
 _OLDEST_SECONDS = 0.5
@@ -23,9 +24,11 @@ class Pace:
         if decisions:
             self._costs.append(seconds / decisions)
 
-    def skipping(self, oldest: float, newest: float, due: float, hop: float, now: float) -> Skipping:
+    def skipping(self, oldest: float, newest: float, due: float, framing: Framing, now: float) -> Skipping:
         """For samples stamped from `oldest` to `newest`. One that came on time now would be stamped `due`."""
-        before = max(newest, due - _OLDEST_SECONDS) - hop
+        hop = framing.hop_seconds
+        # The half sample leaves one window, and not two, in a chunk that ends exactly on a hop.
+        before = max(newest, due - _OLDEST_SECONDS) - hop + 0.5 / framing.rate
         if min(self._costs) < _SLOW_SHARE * hop or before <= oldest:
             return Skipping()
         self._skipped = now

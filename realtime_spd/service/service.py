@@ -153,8 +153,8 @@ class Service:
 
     def _skip_if_slow(self, times: Array, now: float) -> None:
         if pipeline := self.visit.session.pipeline:
-            due, hop = now - self._acquisition.signal_clock.usual_age, pipeline.model.settings.signal.hop
-            skipping = self.pace.skipping(float(times[0]), float(times[-1]), due, hop, now)
+            due = now - self._acquisition.signal_clock.usual_age
+            skipping = self.pace.skipping(float(times[0]), float(times[-1]), due, pipeline.framing, now)
             if skipping != self.visit.session.skipping:
                 self.visit.recorded.apply(skipping)
 

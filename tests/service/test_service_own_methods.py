@@ -34,9 +34,9 @@ def test_a_calibration_trains_the_user_s_classifier_on_windows_and_the_next_star
     assert "--classifier" in bench.serve(settle=0).notices
 
 
-@pytest.mark.parametrize("seconds", [0.4, 1.5])
-def test_a_decoder_that_is_too_slow_skips_decisions_says_so_and_replays_exactly(bench, monkeypatch, seconds):
-    bench.lab.tick = TICK
+@pytest.mark.parametrize(("seconds", "chunk"), [(0.4, TICK), (1.5, TICK), (1.5, 0.16)])
+def test_a_decoder_that_is_too_slow_skips_decisions_says_so_and_replays_exactly(bench, monkeypatch, seconds, chunk):
+    bench.lab.tick = chunk
     service = bench.serve(lab_model(), record=True)
     session = service.loop.service.visit.session
     push = session.push
