@@ -50,6 +50,10 @@ class Reset(_Event, frozen=True):
     pass
 
 
+class Unloaded(_Event, frozen=True):
+    """The model was given up, with no other to take its place."""
+
+
 class Paused(_Event, frozen=True):
     paused: bool
 
@@ -77,7 +81,7 @@ class Shown(_Event, frozen=True):
     screen: DisplayStatus | None
 
 
-Event = Held | Skipping | Shown | Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Paused
+Event = Held | Skipping | Shown | Connected | Interrupted | ClockOffset | Marked | Adapting | Reset | Unloaded | Paused
 
 
 class Session:
@@ -115,6 +119,8 @@ class Session:
                 self.skipping = event
             case Shown(screen):
                 self.screen = screen
+            case Unloaded():
+                self.load(None)
         if self.pipeline is None:
             return
         match event:

@@ -8,7 +8,7 @@ from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, Step
 from ..engine.portable import fitted_to, map_to_model
 from ..engine.registry import with_overrides
-from ..engine.session import Adapting, Connected, Session
+from ..engine.session import Adapting, Connected, Session, Unloaded
 from ..errors import UserError
 from ..interface.feed import AdaptMode, Command, Decision
 from ..interface.numbering import Numbering
@@ -107,6 +107,8 @@ def replay_session(
                 if model is None:
                     session.load(in_mode(loaded.read(classifier)))
             case journal.Entry(_, Adapting()) if adapt:
+                pass
+            case journal.Entry(_, Unloaded()) if model:
                 pass
             case journal.Entry(_, event) if not isinstance(event, journal.Began | journal.Loaded):
                 session.apply(event)

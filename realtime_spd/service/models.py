@@ -8,7 +8,7 @@ from ..engine.model import Model
 from ..engine.pipeline import LivePipeline, check_mode
 from ..engine.portable import fitted_to, map_to_model
 from ..engine.registry import paradigm_of
-from ..engine.session import Adapting, Reset
+from ..engine.session import Adapting, Reset, Unloaded
 from ..errors import UserError
 from ..interface.feed import AdaptMode, ModelStatus, Stimulus
 from ..interface.notices import Notice
@@ -56,6 +56,8 @@ class Models:
             stored = replace(stored, model=self._config.prepared(stored.model), stored_settings=stored.own_settings)
             if checked and self._acquisition.flowing and (eeg := self._acquisition.eeg):
                 map_to_model(eeg.source, fitted_to(stored.model, eeg.source, self._channels))
+        elif self._visit.session.pipeline:
+            self._visit.recorded.apply(Unloaded())
         self._describe(stored)
         self.loaded = stored
         kind = _stimulus(stored.model).kind if stored else ""

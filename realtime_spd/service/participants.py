@@ -100,7 +100,7 @@ class Participants:
         workspace, loaded = self._visit.workspace, self._models.loaded
         if not (loaded and self._memory.is_real) or workspace.simulated or self._calibrations.active:
             return
-        if loaded.model.info.simulated and loaded.path != self._chosen and workspace.is_named:
+        if loaded.model.info.simulated and loaded.path != self._chosen:
             self.resume(*self.last_model(workspace))
         elif self._memory.rehearsed:
             self.resume(loaded)
@@ -119,8 +119,6 @@ class Participants:
         """Begin with this model, or with none. If `checked`, one that does not fit the amplifier is refused."""
         if (plan := self._calibrations.plan) and plan.start:
             raise UserError("A calibration is giving feedback from the model in use. Finish or cancel it first.")
-        if stored is None and self._visit.session.pipeline:  # A session cannot give up its model.
-            self._begin_recording(self._visit.workspace)
         self._models.use(stored, checked)
         self._unreadable = unreadable, self._models.loaded
         self.remember()
@@ -143,7 +141,11 @@ class Participants:
         """A recording replays only from its start, so the model goes on in a new pipeline."""
         kept, pipeline = self._models.in_use, self._visit.session.pipeline
         self._begin_recording(self._visit.workspace, calibrating)
-        self._models.use(replace(kept, model=pipeline.adapted_model()) if kept and pipeline else kept, checked=False)
+        if kept and pipeline:
+            if self._memory.rehearsed and not kept.model.info.simulated:
+                self._chosen = None  # What was chosen is not what the simulator has made of it.
+            kept = replace(kept, model=self._memory.signed(pipeline.adapted_model(), self._visit.workspace))
+        self._models.use(kept, checked=False)
         self._memory.carry_on(self._visit.session.pipeline)
 
     def remember(self) -> None:

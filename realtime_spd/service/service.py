@@ -110,6 +110,7 @@ class Service:
         if not self.participants.follow_amplifier():
             self.visit.recorded.connect(inlet)
             self.models.fit()
+            self.calibrations.follow_amplifier()
             self.participants.drop_rehearsal()
         if (channels := eeg_names(inlet.source)) != self.channels:
             self.channels = channels
@@ -162,6 +163,7 @@ class Service:
         if differs(self.visit.session.screen, screen := self.screen.status):
             self.visit.recorded.apply(Shown(screen))
         self.calibrations.step()
+        self.participants.drop_rehearsal()  # It may have had to wait for a calibration, or that may have made one.
         if not self.calibrations.plan:
             self.visit.keep_private()
         self.participants.remember()

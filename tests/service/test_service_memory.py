@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from signals import assert_replays_as_it_ran
 from simulated_service import CHANCE, SimulatedService, lab_model
 from visits import TARGETS, Player, recorded
 
@@ -302,6 +303,57 @@ def test_nor_with_a_model_that_it_calibrated_unless_that_is_loaded_by_name(bench
     bench.replace_amplifier()
     service.run(4)
     assert service.status["state"] == "running"
+
+
+def rehearsing(bench, **options):
+    """A service with a model that a simulator on LSL has just calibrated."""
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    service = bench.serve(**options)
+    service.do("calibrate", protocol="quick", name="rehearsal")
+    service.next("cue", phase="cue")
+    service.do("finish")
+    service.run(3)
+    assert service.status["in_use"]
+    return service
+
+
+@pytest.mark.parametrize("participant", ["p1", None])
+def test_giving_up_such_a_model_keeps_the_chosen_recording_and_the_pause(bench, participant):
+    service = rehearsing(bench, participant=participant, record=str(path := bench.folder.with_name("chosen.xdf")))
+    service.do("pause")
+    bench.replace_amplifier()
+    service.run(4)
+    assert (service.status["in_use"], service.status["recording"]["path"]) == (None, str(path))
+    assert service.loop.service.visit.paused
+    service.do("resume")
+    service.run(4)
+    service.close()
+    assert_replays_as_it_ran(path)
+
+
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_a_calibration_is_the_person_s_only_if_all_of_its_trials_are(bench, has_begun):
+    service = rehearsing(bench)
+    service.do("calibrate", protocol="quick", name="real", wait=not has_begun)
+    service.run(6)
+    bench.replace_amplifier()
+    service.run(4)
+    if has_begun:
+        assert (service.calibration["state"], service.status["in_use"]) == ("cancelled", None)
+    else:
+        service.do("start")
+        assert not load_model(service.outcome()["model"]).info.simulated and service.status["in_use"]["name"] == "real"
+
+
+def test_what_a_simulator_taught_keeps_its_mark_through_a_new_recording(bench, calibrated):
+    bench.replace_amplifier(source_id=f"{SIMULATED_ID_PREFIX}-1")
+    service = bench.serve(calibrated, record=True, adaptation={"mode": "supervised"}, config={"talk": True})
+    teach(bench, service, 2)
+    service.do("calibrate", protocol="quick")
+    service.do("cancel")
+    bench.replace_amplifier()
+    service.run(4)
+    assert service.status["model"] == lab_model().id
 
 
 def test_nor_with_what_it_has_taught_since_the_service_started(bench, calibrated):

@@ -48,7 +48,8 @@ def train_with(trainer, tmp_path):
 
 def test_the_process_is_ready_before_the_trials_are_and_a_saved_model_survives_its_death(trainer, train_with, tmp_path):
     is_loaded = "'realtime_spd.offline.report.page' in __import__('sys').modules"
-    wait_for(lambda: trainer.pool.submit(eval, is_loaded, {}).result(60), "the libraries to load")
+    assert trainer.submit(os._exit, 9).exception(60)  # One that dies while the cues are given is replaced.
+    wait_for(lambda: trainer.submit(eval, is_loaded, {}).result(60), "the libraries to load")
     save_model(lab_model(), saved := tmp_path / "saved.npz")
     train_with(exec, f"import os; os.rename({str(saved)!r}, {str(tmp_path / 'm.npz')!r}); os._exit(9)")
     model, outcome = trainer.result.result(60)

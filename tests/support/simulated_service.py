@@ -85,13 +85,13 @@ class _AtOnce(Executor):
         return future
 
 
-class _Trainer:
+class _Trainer(_AtOnce):
     def __init__(self, service):
-        self.pool, self.result, self._service = _AtOnce(), Future(), service
+        self.result, self._service = Future(), service
 
     def train(self, job, trials, classifier):
         if self._service.training_ends:
-            self.result = self.pool.submit(self._service.run_training, job, trials, classifier)
+            self.result = self.submit(self._service.run_training, job, trials, classifier)
 
     def close(self):
         pass

@@ -1,7 +1,6 @@
 """Ending a calibration of selections as soon as its trials give a good enough model."""
 
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import suppress
+from concurrent.futures import Executor, Future
 
 from ...interface.feed import Cue
 from ...interface.settings import Settings
@@ -25,8 +24,7 @@ class EarlyEnd:
         wanted = within and cue.phase == "cue" and cue.trial > _FEWEST_TRIALS and not self._plan.start
         if wanted and collected and (self._check is None or self._check.done()):
             settings = self._plan.training_settings()
-            with suppress(BrokenExecutor):  # Training will name the problem.
-                self._check = self._worker.submit(_is_enough, collected.recording(), settings, self._classifier, within)
+            self._check = self._worker.submit(_is_enough, collected.recording(), settings, self._classifier, within)
 
     @property
     def is_due(self) -> bool:

@@ -66,6 +66,11 @@ class CalibrationManager:
         """That of the calibration whose trials are still to come."""
         return self._run.plan if self._run else None
 
+    @property
+    def _is_simulated(self) -> bool:
+        eeg = self._acquisition.eeg
+        return self._visit.workspace.simulated or (eeg is not None and eeg.listing.is_simulated)
+
     def refuse_if_active(self) -> None:
         if self.active:
             raise UserError("A calibration is running. Finish or cancel it first.")
@@ -82,23 +87,31 @@ class CalibrationManager:
         self.progress = CalibrationProgress(status, plan)
         self._run = CalibrationRun(plan, self.progress, self._acquisition, self._signal)
         self._trainer = self._world.new_trainer()
-        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._trainer.pool, self._classifier)
+        self._early_end = None if plan.options.follow else EarlyEnd(plan, self._trainer, self._classifier)
         # A selection's markers show whether its stimulus is there. Only the screen can tell of flicker.
         self._screen.expect(plan.options.needs_screen and not plan.selects)
         start = str(stored.path.absolute()) if (stored := plan.head_start) and stored.path else plan.options.start_word
-        rehearses = self._acquisition.eeg is not None and self._acquisition.eeg.listing.is_simulated
         self._job = TrainingJob(
             plan.training_settings(),
             self._visit.participant,
             str(plan.model_path),
             start,
-            simulated=self._visit.workspace.simulated or rehearses,
+            simulated=self._is_simulated,
         )
         self._noted_trials = 0
         self._acquisition.markers.forget_cue_givers()
         self._visit.set_paused(False)
         self.step()
         return self.progress
+
+    def follow_amplifier(self) -> None:
+        """One model must not mix a simulator's trials with a person's."""
+        if not (self._run and self._job) or self._job.simulated == self._is_simulated:
+            return
+        if self._run.collection:
+            self.close()
+        else:
+            self._job = replace(self._job, simulated=self._is_simulated)
 
     def recover(self, offer: Offer) -> CalibrationProgress:
         self.offers.remove(offer)
@@ -158,7 +171,7 @@ class CalibrationManager:
         self._conclude(state="cancelled")
 
     def close(self) -> None:
-        """The service stops. The note stays, so that its next start offers the trials so far."""
+        """The note stays, so that the service's next start offers the trials so far."""
         if self.active:
             self._note = None
             self._conclude(state="cancelled")
@@ -219,7 +232,7 @@ class CalibrationManager:
 
     def _keep_note(self, progress: CalibrationProgress, stop: int | None = None) -> None:
         self._noted_trials = progress.status.trial
-        # The next start may have a real person in the chair, who must not be offered the simulator's trials.
+        # The next start may have a real person in the chair, who must not be offered a simulated visit's trials.
         if (job := self._job) and job.excerpt and not self._visit.workspace.simulated:
             model_path = str(Path(job.model_path).absolute())
             job = replace(job, model_path=model_path, excerpt=replace(job.excerpt, stop=stop))

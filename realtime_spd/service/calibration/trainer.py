@@ -3,9 +3,10 @@
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
@@ -18,10 +19,10 @@ from .job import TrainingJob, TrainingResult, run_job
 
 Trials = Callable[[], Recording]
 
-_ORPHAN_SECONDS = 10  # If the service is killed, its process finishes the model and then ends by itself.
+_ORPHAN_SECONDS = 10  # With no work for this long the process ends by itself, as it must if the service is killed.
 
 
-class Trainer:
+class Trainer(Executor):
     """One calibration's process. It starts with the calibration, since loading its libraries outlasts most training.
 
     After `train`, `result` gives the saved model and its outcome, or raises `UserError`.
@@ -30,21 +31,32 @@ class Trainer:
 
     def __init__(self) -> None:
         self.result: Future[tuple[Model, TrainingResult]] = Future()
-        self.pool = ProcessPoolExecutor(1, timeout=_ORPHAN_SECONDS, initializer=_prepare_process)
-        self._is_closed = threading.Event()
+        self._pool, self._lock, self._is_closed = _new_pool(), threading.Lock(), threading.Event()
         threading.Thread(target=self._keep_ready, name="trainer", daemon=True).start()
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        """A process that has died while it waited is replaced."""
+        with self._lock:
+            if self._is_closed.is_set():
+                raise RuntimeError("The calibration is over.")
+            try:
+                return self._pool.submit(work, *arguments, **keywords)
+            except BrokenExecutor:
+                self._pool = _new_pool()
+                return self._pool.submit(work, *arguments, **keywords)
 
     def train(self, job: TrainingJob, trials: Trials, classifier: object = None) -> None:
         threading.Thread(target=self._supervise, args=(job, trials, classifier), name="trainer", daemon=True).start()
 
     def close(self) -> None:
-        self._is_closed.set()
-        self.pool.shutdown(wait=False, kill_workers=True)
+        with self._lock:
+            self._is_closed.set()
+            self._pool.shutdown(wait=False, kill_workers=True)
 
     def _keep_ready(self) -> None:
-        with suppress(RuntimeError):  # The pool has been closed, or its process has died.
+        with suppress(RuntimeError):  # It was closed just now.
             while not self._is_closed.is_set():
-                self.pool.submit(_load_libraries)
+                self.submit(_load_libraries)
                 self._is_closed.wait(_ORPHAN_SECONDS / 2)
 
     def _supervise(self, job: TrainingJob, trials: Trials, classifier: object) -> None:
@@ -52,7 +64,7 @@ class Trainer:
         try:
             before = _written(path)
             try:
-                outcome = self.pool.submit(run_job, job, trials(), classifier).result()
+                outcome = self.submit(run_job, job, trials(), classifier).result()
             except Exception as error:  # The process may die, and a user's classifier can raise anything.
                 why = str(error) if isinstance(error, UserError) else f"The training ended unexpectedly: {error!r:.300}"
                 if _written(path) == before:
@@ -61,6 +73,10 @@ class Trainer:
             self.result.set_result((load_model(path, classifier), outcome))
         except (UserError, OSError) as error:
             self.result.set_exception(UserError(str(error)))
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, timeout=_ORPHAN_SECONDS, initializer=_prepare_process)
 
 
 def _prepare_process() -> None:
