@@ -33,7 +33,7 @@ def export(
     from ..signal.eeg.recording import GAP_NOTE
 
     exporting.check_target(output, bids)
-    settings = flags.settings()
+    exporting.check_source(file, settings := flags.settings())
     (recording,) = read_all([file], settings)
     recording = replace(recording, participant=participant or recording.participant)
     session = read_live_session(file)

@@ -205,6 +205,23 @@ def test_a_wrong_unit_is_refused_and_can_be_corrected(tmp_path, monkeypatch):
         read(Path("volts.EDF"), unit="amperes")
 
 
+@pytest.mark.parametrize("kind", ["fif", "vhdr", "edf", "csv", "xdf"])
+def test_too_large_a_recording_is_refused_before_it_is_read(tmp_path, monkeypatch, kind):
+    path = tmp_path / f"out.{kind}"
+    if kind == "csv":
+        pd.DataFrame(EEG, columns=NAMES).assign(time=TIMES).to_csv(path, index=False)
+    elif kind == "xdf":
+        path.write_bytes((Path(__file__).parents[1] / "fixtures/recording-v1.xdf").read_bytes())
+    else:
+        written(RECORDING, tmp_path, kind)
+    size = export.on_a_grid(read(path)).values.size
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size * 1.01)
+    export.check_source(path, settings_from({}))
+    monkeypatch.setattr(limits, "EXPORT_VALUES", size // 3)
+    with pytest.raises(UserError, match="Values to export"):
+        export.check_source(path, settings_from({}))
+
+
 def test_too_large_a_recording_is_refused_before_its_samples_are_gathered(monkeypatch):
     monkeypatch.setattr(limits, "EXPORT_VALUES", size := export.on_a_grid(RECORDING).values.size)
     export.on_a_grid(RECORDING)

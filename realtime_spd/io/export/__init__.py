@@ -8,14 +8,26 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ... import limits
 from ...errors import UserError, listing
+from ...interface.settings import Settings
 from ..files.writing import move_into_place, scratch_folder
+from ..readers.size import least_size
 from .bids import write_bids
 from .formats import WRITERS
-from .grid import Grid, on_a_grid, require_likely_unit
+from .grid import Grid, on_a_grid, require_exportable, require_likely_unit
 from .privacy import without_text
 
-__all__ = ["Grid", "check_target", "on_a_grid", "require_likely_unit", "without_text", "write_file", "write_into_bids"]
+__all__ = [
+    "Grid",
+    "check_source",
+    "check_target",
+    "on_a_grid",
+    "require_likely_unit",
+    "without_text",
+    "write_file",
+    "write_into_bids",
+]
 
 _LIBRARIES = {".vhdr": ("pybv",), ".edf": ("edfio",), "BIDS": ("mne_bids", "pybv")}
 
@@ -34,6 +46,17 @@ def check_target(output: Path, bids: bool) -> None:
     for path in [] if bids else [output, *map(output.with_suffix, WRITERS[kind][1])]:
         if path.exists():
             raise UserError(f"{path} exists, and an export never replaces a file. Choose another name.")
+
+
+def check_source(path: Path, settings: Settings) -> None:
+    """Refuse a recording that is too large, before it is read."""
+    whole = path.suffix.lower() not in (".vhdr", ".set", ".gz") and path.is_file()
+    if whole and path.stat().st_size < limits.EXPORT_VALUES:  # Each value takes a byte or more.
+        return
+    samples, channels = least_size(path, settings.stream, settings.encoding)
+    if names := settings.names:
+        channels = sum(name.strip() != "-" for name in (names.split(",") if isinstance(names, str) else names))
+    require_exportable(samples * channels)
 
 
 def write_file(grid: Grid, output: Path) -> Path:

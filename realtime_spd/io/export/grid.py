@@ -73,9 +73,7 @@ def on_a_grid(recording: Recording, bad_spans: Sequence[tuple[float, float]] = (
         raise UserError(f"{source.name} has more than one channel named {listing(doubled)}. Rename them with --names.")
     places = _places(recording.times, source.rate)
     size = int(places[-1]) + 1
-    limits.require_at_most(
-        size * len(picks), limits.EXPORT_VALUES, "Values to export", "Leave channels out with --names."
-    )
+    require_exportable(size * len(picks))
 
     scales = [
         microvolts_per_unit(source.channels[at]) if kind in _VOLTAGES else 1.0
@@ -104,6 +102,10 @@ def on_a_grid(recording: Recording, bad_spans: Sequence[tuple[float, float]] = (
     notes.sort(key=lambda note: note.start)
     bad = [name for name, at in zip(names, picks, strict=True) if source.channels[at].kind == MARKED_BAD]
     return Grid(names, kinds, source.rate, values, notes, recording.started, recording.participant, bad)
+
+
+def require_exportable(values: int) -> None:
+    limits.require_at_most(values, limits.EXPORT_VALUES, "Values to export", "Leave channels out with --names.")
 
 
 def require_likely_unit(grid: Grid) -> None:

@@ -21,7 +21,7 @@ from .cues import NoSuchCues, with_channel_cues, with_likely_cues
 from .side_files import EVENT_SUFFIXES, named_side_cues, with_notes, with_side_files
 from .speller_cues import with_speller_markers
 
-_MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set", ".dat")
+MNE_SUFFIXES = (".edf", ".bdf", ".gdf", ".fif", ".fif.gz", ".vhdr", ".set", ".dat")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _COMPANIONS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".dat": ".vhdr", ".fdt": ".set"}
 _SHORTEST_SECONDS = 1.0
@@ -49,7 +49,7 @@ def looks_like_a_recording(path: Path) -> bool:
     name = path.name.lower()
     if name.startswith(".") or name.endswith(EVENT_SUFFIXES) or not path.is_file():
         return False
-    return is_bci2000(path) if name.endswith(".dat") else name.endswith((*_MNE_SUFFIXES, *XDF_SUFFIXES, ".csv"))
+    return is_bci2000(path) if name.endswith(".dat") else name.endswith((*MNE_SUFFIXES, *XDF_SUFFIXES, ".csv"))
 
 
 def _with_all_beside(path: Path, settings: Settings) -> Recording:
@@ -90,11 +90,11 @@ def _read(path: Path, settings: Settings, markers: str | None, encoding: str) ->
         from .csv_file import read_csv
 
         return read_csv(path, markers, settings.rate, encoding, settings.stream)
-    if name.endswith(_MNE_SUFFIXES):
+    if name.endswith(MNE_SUFFIXES):
         from .mne_file import read_with_mne
 
         return read_with_mne(path, markers, encoding.removesuffix("-sig"))
-    known = listing((*_MNE_SUFFIXES, *XDF_SUFFIXES, *_TABLE_SUFFIXES))
+    known = listing((*MNE_SUFFIXES, *XDF_SUFFIXES, *_TABLE_SUFFIXES))
     raise UserError(f"{path} is not a kind of recording that can be read. The kinds are {known}.")
 
 
