@@ -1,6 +1,7 @@
 """Looking away, coming back, and stimuli that mislead, in P300 and c-VEP."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,11 @@ from realtime_spd.engine.registry import settings_from, with_overrides
 from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
+from realtime_spd.paradigms.cvep.stretches import RULES
 from realtime_spd.paradigms.selection.attention import IN_A_TURN, Attention
+from realtime_spd.paradigms.selection.lag import LagBelief
+from realtime_spd.paradigms.selection.policy import Standing
+from realtime_spd.paradigms.selection.tally import Choice
 from realtime_spd.signal.eeg.stream import Marker
 
 both = pytest.mark.parametrize("paradigm", ["p300", "cvep"])
@@ -39,6 +44,21 @@ def test_eight_hours_asleep_give_few_commands_and_teach_almost_nothing():
         false, taught = false + fires, taught + fires * attention.present
         attention.update(IN_A_TURN, attended if fires else at_the_end, 1.0)
     assert false <= 48 and taught < 4
+
+
+@pytest.mark.parametrize(("selections", "lag"), [(3, 0), (6, 15)])
+def test_a_lag_that_only_a_short_stay_has_shown_is_given_up_once_the_person_has_left(selections, lag):
+    belief, joint = LagBelief(RULES, 1 / 240), np.eye(2 * RULES.lag_reach + 1)[None, None]
+
+    def conclude(at, weight, present):
+        best = Choice("A", 1, 1, {}, belief.cut, joint[:, :, RULES.lag_reach + at - belief.cut.lag])
+        belief.learn(SimpleNamespace(outcome=Standing(None, best, best, (), weight, present=present)))
+
+    for _ in range(selections):
+        conclude(15, 0.9, 0.95)
+    assert belief.cut.lag == 15
+    conclude(15, 0.001, 0.05)
+    assert belief.cut.lag == lag
 
 
 def test_real_cvep_is_as_good_after_looking_away_as_before(data):

@@ -15,6 +15,8 @@ _LONGEST_LAG = 2.0  # In seconds.
 # On a new connection, the probability that the lag is another, and that the signal is upside down.
 _NEW_LAG, _NEW_SIGN = 0.5, 0.02
 _RULED_OUT = 1e-6
+_ABSENT = 0.1  # The probability of presence under which the person has left.
+_LONG_STAY = 5.0  # In selections that were attended.
 _JUMPS_WITH_SHIFTED_CODES = 0.0002  # With more, no lag could become sure enough to tell neighbours apart.
 
 
@@ -29,7 +31,8 @@ class LagBelief(AdaptivePart):
     """A probability for each sign and lag. The signal is `cut` at the likeliest. A step of lag lasts `step` seconds.
 
     Each selection weighs the lags within `reach` of the cut, and moves the belief as far as someone attended to it.
-    So a drifting clock is followed far beyond the reach, and looking away moves nothing.
+    So a drifting clock is followed far beyond the reach, and looking away moves nothing. A few false commands in a row
+    could still move it, so when the person has left, it goes back to where their last long stay had put it.
     """
 
     name = "lag"
@@ -45,6 +48,7 @@ class LagBelief(AdaptivePart):
         self.cut, self._belief = cut, np.zeros((2, 2 * (self._furthest + self.reach) + 1))
         near = _NEW_LAG / (2 * self.reach + 1) + (1 - _NEW_LAG) * (np.arange(2 * self.reach + 1) == self.reach)
         self._about(cut)[:] = np.outer([1 - _NEW_SIGN, _NEW_SIGN], near)
+        self._stay, self._trusted = 0.0, (cut, self._belief)
 
     def _about(self, cut: Cut) -> Array:
         """A view of the belief in the lags within reach, with the cut's sign first."""
@@ -61,13 +65,19 @@ class LagBelief(AdaptivePart):
     def learn(self, step: Step) -> None:
         if step.outcome is None or not (weight := step.outcome.weight):
             return
+        if step.outcome.present < _ABSENT:
+            self._stay, (self.cut, self._belief) = 0.0, self._trusted
+            return
         best = step.outcome.best
-        self._belief *= 1 - weight
+        self._belief = self._belief * (1 - weight)
         self._about(best.cut)[: len(best.by_lag)] += weight * best.by_lag
         sign, index = np.unravel_index(self._belief.argmax(), self._belief.shape)
         lag = np.clip(index - self._furthest - self.reach, -self._furthest, self._furthest)
         self.cut = Cut(int(lag), 1 - 2 * int(sign))
         self.has_seen_shifts |= step.outcome.is_ambiguous
+        self._stay += weight
+        if self._stay >= _LONG_STAY:
+            self._trusted = self.cut, self._belief
 
     def reset(self, saved: dict[str, Array]) -> None:
         self.has_seen_shifts = False

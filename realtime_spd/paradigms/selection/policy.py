@@ -32,7 +32,7 @@ class Standing(NamedTuple):
     """Where a selection stands after a step. `choice` is the `best` item, if that is likely enough to choose.
 
     At the one step that concludes it, it has the `views` to learn from. They count by their `weight`: the probability
-    that the person was present, and attended to an item.
+    that the person was `present` before it, and attended to an item.
     """
 
     selection: Selection
@@ -41,6 +41,7 @@ class Standing(NamedTuple):
     views: tuple[View, ...] = ()
     weight: float = 0.0
     is_ambiguous: bool = False
+    present: float = 1.0
 
 
 @dataclass
@@ -205,7 +206,8 @@ class SelectionPolicy(Policy):
             self.notice, weight = CODES_AMBIGUOUS(), weight * turn.look.tally.saw_onset
         # While nobody is there, no decoder has anything to be scored on.
         is_empty = present < 0.5 and not standing.choice and not turn.selection.attended
-        return standing._replace(views=() if is_empty else tuple(turn.views), weight=weight, is_ambiguous=is_ambiguous)
+        views = () if is_empty else tuple(turn.views)
+        return standing._replace(views=views, weight=weight, is_ambiguous=is_ambiguous, present=present)
 
     def _stop(self, selection: Selection, may_command: bool) -> Belief:
         """The turn stays open, as markers that were only held up may yet go on with it."""
