@@ -9,6 +9,7 @@ The first is set low, since a false command costs more than a slow one. In truth
 that they let pass is a strong sign that they have left.
 """
 _USED_TURNS = 0.9
+_MOST_EVIDENCE = 50.0  # For presence, from one selection. So one false command does not open the way for the next.
 # How long a person stays, and how long they are away, on average. The unit is a selection that runs to its limit.
 _STAYS, _IS_AWAY = 20.0, 50.0
 
@@ -29,6 +30,7 @@ class Attention:
     def update(self, attending: float, attended: float, selections: float) -> None:
         """Take the stimulus of so many `selections`, after which an item was `attended` with that probability."""
         if_attending, if_not = attended * self.away_odds(attending), 1 - attended  # The likelihoods, without the prior.
+        if_not = max(if_not, if_attending / _MOST_EVIDENCE)
         share = _USED_TURNS if attending == IN_A_TURN else attending
         here = self.present * (share * if_attending + (1 - share) * if_not)
         present = here / (here + (1 - self.present) * if_not)
