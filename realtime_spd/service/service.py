@@ -114,7 +114,7 @@ class Service:
             self.participants.drop_rehearsal()
         if (channels := eeg_names(inlet.source)) != self.channels:
             self.channels = channels
-            for line in advice_on(channels):
+            for line in advice_on(channels) if self.memory.is_real else ():
                 log.info("%s", line)
 
     def rename(self, names: Mapping[str, str]) -> None:

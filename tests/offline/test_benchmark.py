@@ -69,13 +69,15 @@ def scores_of(table):
     return table.drop(columns=["cpu_seconds", "train_cpu_seconds"])
 
 
-def test_a_row_equals_train_and_evaluate_by_hand(data):
+def test_a_row_equals_train_and_evaluate_by_hand(data, tmp_path):
     runs = [data / f"eegmmidb21/S006/S006R{number:02}.edf" for number in (4, 8, 12)]
     classes, settings = (
         {"left": "T1", "right": "T2", "rest": "T0"},
         {"signal": {"hop": 0.5, "bank": []}, "channels": "C3,Cz,C4"},
     )
-    (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, train_on=1, cache=False, **settings).itertuples()
+    options = {"train_on": 1, "cache": False, "report": tmp_path / "a.html", **settings}
+    (row,) = benchmark({"S006": runs}, {"ours": "mdrm"}, classes, **options).itertuples()
+    assert "starter was made from S006R04" in row.warning and "starter was made" in options["report"].read_text("utf-8")
     scores = evaluate(runs[1:], model=train(runs[:1], classes, decoder="mdrm", **settings), in_order=True)
     assert (row.person, row.method, row.adapt, row.trials) == ("S006", "ours", "self", scores.trials)
     assert (row.accuracy, row.trial_accuracy) == (scores.accuracy, scores.trial_accuracy)

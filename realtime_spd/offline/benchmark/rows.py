@@ -35,7 +35,7 @@ SCORES = (
     *("hit_rate", "wrong_rate", "early_rate", "false_per_minute", "rest_seconds", "delay", "bits_per_minute"),
     *("seconds", "rounds", "cpu_seconds", "train_cpu_seconds"),
 )
-COLUMNS = ("person", "method", "adapt", *SCORES, "error")
+COLUMNS = ("person", "method", "adapt", *SCORES, "warning", "error")
 _MOST_OTHERS = 20  # So that the time and memory of a pool do not follow the size of the data set.
 
 Row = dict[str, Any]
@@ -74,18 +74,17 @@ def digest_of(person: Person, reading: Mapping[str, Any]) -> str:
 def rows_of(job: Job) -> dict[AdaptMode | None, Row]:
     with threadpool_limits(1):
         runs, began = job.person.read(job.method.changes, job.method.classifier), time.thread_time()
-        model, calibration = _model(job, runs)
+        model, calibration, warning = _model(job, runs)
         training = time.thread_time() - began
         model, dataset = model_dataset(model, runs.recordings[calibration:], {}, runs.settings.channels)
-        require_unseen(model, dataset.runs)
+        warning = require_unseen(model, dataset.runs) or warning
         if job.method.hide_cues and not sustained(model.info):
             raise UserError(f"{dataset.paradigm.title} needs its markers, so its cues cannot be hidden.")
         rows = {}
         for mode in job.modes:
             try:
-                rows[mode] = _row(model, dataset.runs, mode, job.method, runs.settings) | {
-                    "train_cpu_seconds": training
-                }
+                row = _row(model, dataset.runs, mode, job.method, runs.settings)
+                rows[mode] = row | {"train_cpu_seconds": training, "warning": warning}
             except Exception as error:  # An estimator of the user's can raise anything.
                 rows |= failed(replace(job, modes=[mode]), error)
         return rows
@@ -95,8 +94,8 @@ def failed(job: Job, error: Exception) -> dict[AdaptMode | None, Row]:
     return {mode: {"adapt": mode, "error": why(error)} for mode in job.modes}
 
 
-def _model(job: Job, runs: Runs) -> tuple[Model, int]:
-    """The model to stream with, and how many of the person's runs it has used."""
+def _model(job: Job, runs: Runs) -> tuple[Model, int, str | None]:
+    """The model to stream with, how many of the person's runs it has used, and why its scores may be too high."""
     method, settings = job.method, runs.settings
     count = 0 if method.train_on == OTHERS else runs.calibration if method.train_on is None else int(method.train_on)
     if len(runs.recordings) <= count + method.warm_up:
@@ -106,15 +105,15 @@ def _model(job: Job, runs: Runs) -> tuple[Model, int]:
     if OTHERS in (method.train_on, str(method.start_from)) and not job.others:
         raise UserError("Training on the others needs two or more people.")
     if job.others and not count:
-        return _trained(*_pool(job, settings)), 0
+        return _trained(*_pool(job, settings)), 0, None
     start = fitted(_pool(job, settings)[0])[0] if job.others else start_of(method.start_from, method.classifier)
     if count:
-        check_samples(dataset := build_dataset(runs.recordings[:count], settings, method.classifier, start))
-        return _trained(dataset), count
+        warning = check_samples(dataset := build_dataset(runs.recordings[:count], settings, method.classifier, start))
+        return _trained(dataset), count, warning
     untrained = untrained_model if start == "nothing" else without_calibration
     if (model := with_overrides(start, method.changes) if isinstance(start, Model) else untrained(settings)) is None:
         raise UserError("With no run to train on, this method needs a model to start from.")
-    return model_dataset(model, runs.recordings, settings.classes, settings.channels)[0], 0
+    return model_dataset(model, runs.recordings, settings.classes, settings.channels)[0], 0, None
 
 
 def _pool(job: Job, settings: Settings) -> tuple[Dataset, list[list[Span]]]:

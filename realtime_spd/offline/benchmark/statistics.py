@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
         return cls(float(mean), float(low), float(high), len(known))
 
     def in_words(self, sign: str = "") -> str:
-        style = f"{sign}.{3 if abs(self.mean) < 1 else 2 if abs(self.mean) < 10 else 0}f"
+        style = f"{sign}z.{3 if abs(self.mean) < 1 else 2 if abs(self.mean) < 10 else 0}f"
         interval = f" ({self.low:{style}} to {self.high:{style}})" if self.people > 1 else ""
         return f"{self.mean:{style}}{interval}" if self.people else "-"
 

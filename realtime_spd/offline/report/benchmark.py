@@ -23,7 +23,8 @@ def as_page(table: pd.DataFrame) -> bytes:
             sections.append((title, list(map(as_svg, images)), pairs))
     header, rows = summary(table)
     failures = table[table.error.notna()].fillna({"adapt": ""}).to_dict("records")
-    about = {"people": table.person.nunique(), "version": __version__}
+    warned = table[table.warning.notna()].drop_duplicates(["person", "method"]).to_dict("records")
+    about = {"people": table.person.nunique(), "warned": warned, "version": __version__}
     return filled("benchmark.html", header=header, rows=rows, sections=sections, failures=failures, **about)
 
 

@@ -30,7 +30,6 @@ _MOST_CHANNELS = 8
 _KEPT_PER_SECOND = 2
 _MOST_KEPT = 3000
 _ENOUGH_MATCHES = 2
-_IN_STARTER = "The starter was made from %s among others, so scores with it are too high. Try --start-from nothing."
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -43,15 +42,21 @@ def fingerprints(dataset: Dataset, channels: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*(f"{each:012x}" for each in hashes[:count].tolist()), *inherited]))
 
 
-def require_unseen(model: Model, runs: Sequence[Span]) -> None:
-    """A person is so small a part of the starter that its score is given, with a warning."""
+def require_unseen(model: Model, runs: Sequence[Span]) -> str | None:
+    """A person is so small a part of the starter that its score is given, with a warning, which is also returned."""
     if (name := _first_seen(model, runs)) and not model.info.people:
-        log.warning(_IN_STARTER, name)
-    elif name:
+        warning = (
+            f"The starter was made from {name} among others, so scores with it are too high. "
+            'Try --start-from nothing (in Python, start_from="nothing").'
+        )
+        log.warning("%s", warning)
+        return warning
+    if name:
         raise UserError(
             f"This model was trained on the EEG in {name}, so its score there would be too high. "
             "Score it on other recordings, or leave out --model (in Python, model=) to cross-validate."
         )
+    return None
 
 
 def _first_seen(model: Model, runs: Sequence[Span]) -> str | None:
@@ -60,8 +65,11 @@ def _first_seen(model: Model, runs: Sequence[Span]) -> str | None:
     return next((run.recording.source.name for run in seen), None)
 
 
-def check_samples(dataset: Dataset) -> None:
-    """Before cross-validation: no run may share samples with another, or with the model that training starts from."""
+def check_samples(dataset: Dataset) -> str | None:
+    """Before cross-validation: no run may share samples with another, or with the model that training starts from.
+
+    Gives the warning of `require_unseen`, if there is one.
+    """
     start = dataset.start_from
     if isinstance(start, Model) and start.info.people and (name := _first_seen(start, dataset.runs)):
         raise UserError(
@@ -70,8 +78,7 @@ def check_samples(dataset: Dataset) -> None:
         )
     sides = {name.casefold().partition("_")[0] for name in dataset.classes} >= {"left", "right"}
     is_alone = dataset.estimator is not None or dataset.people > 1  # Neither of these gets the starter.
-    if sides and dataset.paradigm.starts_from_others and start in (None, "starter") and not is_alone:
-        require_unseen(load_starter(), dataset.runs)
+    has_starter = sides and dataset.paradigm.starts_from_others and start in (None, "starter") and not is_alone
     hashes = {run: _hashes(run, dataset.channels) for run in dataset.runs if len(dataset.runs) > 1}
     for first, second in combinations(hashes, 2):
         if _overlap(hashes[first], hashes[second], _ENOUGH_MATCHES * _MOST_CHANNELS):
@@ -79,6 +86,7 @@ def check_samples(dataset: Dataset) -> None:
                 f"{first.recording.source.name} and {second.recording.source.name} hold the same recording, or a part "
                 "of it, which would be tested on itself. Give only one of them."
             )
+    return require_unseen(load_starter(), dataset.runs) if has_starter else None
 
 
 def _overlap(first: Array, second: Array, enough: int = _ENOUGH_MATCHES) -> bool:
