@@ -5,14 +5,14 @@ That page says what DATA holds.
 
 import argparse
 from dataclasses import replace
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import timing_faults as faults
 from accuracy_peers import filter_bank_cca, pyntbci_scores
-from code_runs import CALIBRATION, CALIBRATION_SECONDS, TEST, TEST_SECONDS, code_run
+from code_runs import CALIBRATION, CALIBRATION_SECONDS, PERIOD, TEST, TEST_SECONDS, code_run, with_eeg_moved
 from public_runs import a09_days, graz_day, menu_run
 from pyriemann.classification import MDM, FgMDM
 from pyriemann.estimation import XdawnCovariances
@@ -100,6 +100,25 @@ def cvep_use(data):
     columns = [f"{items} items: {name}" for items in (4, 2) for name in ("right", "wrong", "seconds")]
     columns += ["No turns: looks that fire", "wrong", "looking away", "False in 200", "Right before", "Right after"]
     print_table("c-VEP in use", columns, rows, ".2f")
+
+
+def cvep_night(data):
+    """Eight hours with no look at any item. It is slow, and so runs only when it is named."""
+    rows = {}
+    for path in sorted(data.glob("cvep/*.npz"))[: EXTRA["people"]]:
+        model = train(code_run(path, CALIBRATION, CALIBRATION_SECONDS), paradigm="cvep", signal=COARSE)
+        pipeline, rng = LivePipeline(model), np.random.default_rng(0)
+        away = code_run(path, slice(100), TEST_SECONDS, 19, away=True)
+        evening, morning = (code_run(path, trials, TEST_SECONDS) for trials in (slice(20, 45), slice(80, 100)))
+        # The EEG is moved by whole periods of the codes, and then further than any lag, so that it follows no item.
+        shifts = (int(rng.integers(60, PERIOD - 60)) + PERIOD * int(rng.integers(300)) for _ in range(46))
+        runs = chain([evening], (with_eeg_moved(away, shift) for shift in shifts), [morning])
+        before, *night, after = (
+            faults.answers(model, faults.later(run, 1000 * at), pipeline=pipeline) for at, run in enumerate(runs)
+        )
+        false = sum(answer.right or answer.wrong for own in night for answer in own)
+        rows[path.stem] = [str(false), *(np.mean([answer.right for answer in own]) for own in (before, after))]
+    print_table("c-VEP over a night", ["False commands", "Right before", "Right after"], rows, ".2f")
 
 
 def without_turns(model, path):
@@ -263,12 +282,14 @@ TABLES = {
     each.__name__: each
     for each in (cvep, cvep_peer, ssvep, ssvep_peer, quiet, muse, p300, p300_timing, imagery, days, a09)
 }
-SLOW_TABLES = {"cvep_use": cvep_use}
+SLOW_TABLES = {"cvep_use": cvep_use, "cvep_night": cvep_night}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: those. Also cvep_use")
+    parser.add_argument(
+        "tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: those. Also {', '.join(SLOW_TABLES)}"
+    )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--people", type=int, help="only the first few, for a quick look")
     arguments = parser.parse_args()

@@ -1,5 +1,6 @@
 """The public c-VEP recordings, as the product's own recordings."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from realtime_spd.signal.eeg.stream import Channel, Marker, Source
 CHANNELS = ("Fpz", "T7", "O1", "POz", "Oz", "Iz", "O2", "T8")
 ITEMS = np.array(list("ABCDEFGHIJKLMNOPQRST"))
 RATE, FRAMES_PER_SECOND = 240, 60
+PERIOD = 504  # Of the codes, in samples.
 CALIBRATION, CALIBRATION_SECONDS = slice(5), 4.2
 TEST, TEST_SECONDS = slice(20, 100), 6.3
 
@@ -33,3 +35,10 @@ def code_run(path: Path, trials: slice, seconds: float, items: int = 20, away: b
     joined = np.hstack([eeg[-1, :, -2 * RATE :], *eeg[trials, :, : round(RATE * seconds)], eeg[-1, :, -RATE:]])
     source = Source(path.stem, float(RATE), tuple(Channel(name, "EEG", "microvolts") for name in CHANNELS))
     return Recording(source, np.ascontiguousarray(joined.T), np.arange(joined.shape[1]) / RATE, markers)
+
+
+def with_eeg_moved(run: Recording, shift: int) -> Recording:
+    """The trials' EEG comes so many samples later, and wraps around."""
+    samples = run.samples.copy()
+    samples[2 * RATE : -RATE] = np.roll(samples[2 * RATE : -RATE], shift, axis=0)
+    return replace(run, samples=samples)

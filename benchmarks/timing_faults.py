@@ -60,6 +60,11 @@ def interrupted(recording, after=24):
     return _with_markers(recording, [*first, *second[:after], *third[after:], *(m for own in others for m in own)])
 
 
+def later(recording, seconds):
+    markers = [Marker(each.time + seconds, each.text, each.duration) for each in recording.markers]
+    return replace(recording, times=recording.times + seconds, markers=markers)
+
+
 class Answer(NamedTuple):
     """One selection's first command, if any. Without one, `seconds` is the selection's whole length."""
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.io import loadmat
-from signals import labelled_matrices, later, said
+from signals import labelled_matrices, said
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from timing_faults import later
 
 from realtime_spd import MDRM, RJDRDL, TSLDA, Adaptive, FgMDRM, load_model, save_model
 from realtime_spd.classifiers.bands import BandDecoder

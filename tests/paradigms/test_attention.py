@@ -8,7 +8,8 @@ import pytest
 import timing_faults as faults
 from code_runs import CALIBRATION, CALIBRATION_SECONDS, TEST_SECONDS, code_run
 from selecting import seven_items, spelled, speller, word
-from signals import commands, later, said
+from signals import commands, said
+from timing_faults import later
 
 from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.engine.registry import settings_from, with_overrides
@@ -57,8 +58,15 @@ def test_a_lag_that_only_a_short_stay_has_shown_is_given_up_once_the_person_has_
     for _ in range(selections):
         conclude(15, 0.9, 0.95)
     assert belief.cut.lag == 15
-    conclude(15, 0.001, 0.05)
+    conclude(15, 0, 0.05)
     assert belief.cut.lag == lag
+
+
+def test_after_an_absence_one_command_neither_teaches_nor_proves_that_the_person_is_back():
+    pipeline = LivePipeline(speller("cvep"))
+    seen = list(stream_recording(pipeline, spelled("cvep", ["rest"] * 6 + list("FAKE"), 1)))
+    weights = [step.outcome.weight for step in seen if step.command]
+    assert len(weights) == 4 and weights[:2] == [0, 0] and weights[3] > 0.9
 
 
 def test_real_cvep_is_as_good_after_looking_away_as_before(data):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -23,7 +22,6 @@ from realtime_spd.offline.replay import replay_recording, replay_session, stream
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.channels import names_of
-from realtime_spd.signal.eeg.stream import Marker
 from realtime_spd.signal.setup import Setup
 from realtime_spd.simulation.participant import SimulatedParticipant
 from realtime_spd.simulation.schedules import record_trials
@@ -139,11 +137,6 @@ def labelled_matrices(rng, classes=3, count=30, size=6, noise=0.15):
     centres = symmetrize(np.random.default_rng(0).normal(0, 0.3, (classes, size, size)))
     labels = np.tile(np.arange(classes), count)
     return symmetrize(expm(centres[labels] + symmetrize(rng.normal(0, noise, (len(labels), size, size))))), labels
-
-
-def later(recording, seconds):
-    markers = [Marker(each.time + seconds, each.text, each.duration) for each in recording.markers]
-    return replace(recording, times=recording.times + seconds, markers=markers)
 
 
 def said(pipeline):

@@ -63,10 +63,9 @@ class LagBelief(AdaptivePart):
         return prior if prior[1].sum() > _RULED_OUT else prior[:1]
 
     def learn(self, step: Step) -> None:
-        if step.outcome is None or not (weight := step.outcome.weight):
-            return
-        if step.outcome.present < _ABSENT:
+        if step.outcome and step.outcome.present < _ABSENT:
             self._stay, (self.cut, self._belief) = 0.0, self._trusted
+        if step.outcome is None or not (weight := step.outcome.weight):
             return
         best = step.outcome.best
         self._belief = self._belief * (1 - weight)

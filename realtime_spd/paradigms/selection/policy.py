@@ -25,14 +25,15 @@ _LATE_AFTER = 2.0  # No command is sent on a stimulus that is decoded this much 
 _GIVES_UP_AT = 5.0  # A new look is weighed once one that begins only now is this many times likelier.
 _OVERRUN = 5.0  # An announced selection lapses when its stimulus has run on for this long past its limit.
 _RIVAL_SHARES = (0.0025, 0.0002)  # The most that is allowed, before and after shifted codes have been seen.
+_TEACHES_FROM = 0.7  # Of presence. Lessons from a night's false commands would breed more of them.
 _SURE = 0.99  # That some item is attended.
 
 
 class Standing(NamedTuple):
     """Where a selection stands after a step. `choice` is the `best` item, if that is likely enough to choose.
 
-    At the one step that concludes it, it has the `views` to learn from. They count by their `weight`: the probability
-    that the person was `present` before it, and attended to an item.
+    At the one step that concludes it, it has the `views` to learn from. They count by their `weight`, which says how
+    surely the person was `present` before it, and attended to an item.
     """
 
     selection: Selection
@@ -201,7 +202,7 @@ class SelectionPolicy(Policy):
     def _conclude(self, turn: _Turn, standing: Standing) -> Standing:
         turn.concluded, best, present = True, standing.best, turn.look.present
         self._note_attention(turn)
-        weight, is_ambiguous = present * best.attended if best else 0.0, False
+        weight, is_ambiguous = present * best.attended if best and present > _TEACHES_FROM else 0.0, False
         if best and best.attended > _SURE and (is_ambiguous := self._is_ambiguous(best)):
             self.notice, weight = CODES_AMBIGUOUS(), weight * turn.look.tally.saw_onset
         # While nobody is there, no decoder has anything to be scored on.
