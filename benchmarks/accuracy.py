@@ -288,7 +288,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument(
-        "tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: those. Also {', '.join(SLOW_TABLES)}"
+        "tables", nargs="*", help=f"default: {', '.join(TABLES)}. Also {', '.join(SLOW_TABLES)}"
     )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--people", type=int, help="only the first few, for a quick look")
