@@ -287,9 +287,7 @@ SLOW_TABLES = {"cvep_use": cvep_use, "cvep_night": cvep_night}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "tables", nargs="*", help=f"default: {', '.join(TABLES)}. Also {', '.join(SLOW_TABLES)}"
-    )
+    parser.add_argument("tables", nargs="*", help=f"default: {', '.join(TABLES)}. Also {', '.join(SLOW_TABLES)}")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--people", type=int, help="only the first few, for a quick look")
     arguments = parser.parse_args()
