@@ -1,5 +1,7 @@
 """The contract that every decoder keeps."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -157,3 +159,13 @@ def test_the_decision_function_is_the_log_odds_and_a_wrong_label_can_be_weighed_
     fitted = clone(classifier).fit(doubled, lies, sample_weight=np.repeat([1, 0.01], len(labels)))
     assert expit(fitted.decision_function(matrices)) == pytest.approx(fitted.predict_proba(matrices)[:, 1])
     assert fitted.score(matrices, labels) > 0.85
+
+
+def test_a_copy_of_tslda_shares_its_large_axes_and_learns_without_changing_the_original():
+    original = TSLDA(centered=True).fit(*TRAIN)
+    before, twin = deepcopy(original.to_arrays()), deepcopy(original)
+    assert twin.axes_ is original.axes_
+    twin.learn_scatter(logm(TEST[0][:5]), 0, 0.5)
+    twin.move_centroids(logm(TEST[0][:3]), np.full(3, 0.5))
+    assert not np.allclose(twin.predict_proba(TEST[0]), original.predict_proba(TEST[0]))
+    assert all((array == before[name]).all() for name, array in original.to_arrays().items())
