@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from copy import copy, deepcopy
 from typing import ClassVar, Self
 
 import numpy as np
@@ -22,11 +23,18 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """
 
     stored: ClassVar[tuple[str, ...]]
+    shared: ClassVar[tuple[str, ...]] = ()  # Large attributes that are replaced but never changed in place.
     banks: ClassVar[bool] = True  # Whether it is quick enough to fit once for each band.
     folds: ClassVar[int] = 5
 
     centroids_: Array
     step: float
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        """The learner copies its decoder in the live loop, so what is `shared` is not copied."""
+        memo[id(self)] = twin = copy(self)
+        twin.__dict__.update(deepcopy({name: own for name, own in vars(self).items() if name not in self.shared}, memo))
+        return twin
 
     @property
     def adapts(self) -> bool:

@@ -1,7 +1,6 @@
 """The user's own estimator in the place of a classifier."""
 
 from collections.abc import Callable
-from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -58,6 +57,7 @@ class Custom(Classifier):
     """
 
     stored = ("matrices_", "labels_", "batches_", "colour_", "centroids_")
+    shared = ("estimator", "colour", *stored)
     banks = False
     folds = 3
 
@@ -65,12 +65,6 @@ class Custom(Classifier):
         self.estimator = estimator
         self.takes = takes
         self.colour = colour
-
-    def __deepcopy__(self, memo: dict) -> "Custom":
-        twin = copy(self)  # Its arrays are large, and are replaced but never changed.
-        if hasattr(self, "fitted"):
-            twin.fitted = deepcopy(self.fitted, memo)
-        return twin
 
     @property
     def adapts(self) -> bool:

@@ -1,6 +1,5 @@
 """Linear discriminant analysis in the tangent space."""
 
-from copy import copy, deepcopy
 from typing import Self
 
 import numpy as np
@@ -25,14 +24,7 @@ class TSLDA(TangentClassifier):
     """
 
     stored = ("reference_", "shrinkage_", "sharpen_", "means_", "deviations_", "axes_", "variances_")
-
-    def __deepcopy__(self, memo: dict) -> Self:
-        """The learner copies its decoder in the live loop. The axes are large, and are replaced but never changed."""
-        if hasattr(self, "axes_"):
-            memo[id(self.axes_)] = self.axes_
-        twin = copy(self)
-        twin.__dict__ = deepcopy(self.__dict__, memo)
-        return twin
+    shared = ("axes_",)
 
     def _fit_vectors(
         self, vectors: Array, labels: Array, means: Array, scatter: Scatter, weights: Array | None
