@@ -245,3 +245,12 @@ def test_the_page_asks_about_another_person_and_goes_back_to_an_earlier_visit(se
     press(page, "Go back")
     service.wait_for("revert", visit="v4")
     expect(page.locator("#reply")).to_contain_text("2031")
+
+
+def test_no_button_can_be_pressed_before_the_page_is_connected(service, url, context):
+    service.hung = True
+    with context.new_page() as page:
+        page.add_init_script("window.setInterval = () => {}")  # The page stays as it was when it had just loaded.
+        page.goto(url)
+        usable = "[...document.querySelectorAll('button:enabled')].filter((each) => each.checkVisibility())"
+        assert page.evaluate(f"{usable}.map((each) => each.textContent)") == []

@@ -13,12 +13,12 @@ from ...signal.eeg.positions import positions_of
 
 _MOST_UNSENT_EVENTS = 64
 _COMMAND_STALE_SECONDS = 1.0
-_EVENTS = ("command", "score")
+_EVENTS = ("command", "score", "play")
 _KEPT_FOR_NEW_TABS = ("positions", "cue")
 
 
 class Tab:
-    """Holds a few commands and scores, and the newest message of other topics, so a slow tab is not queued for.
+    """Holds a few events, which follow the newest message of each other topic, so a slow tab is not queued for.
 
     A `paced` page asks for each batch. Otherwise the kernel's and the browser's buffers would be the queue.
     """

@@ -51,7 +51,7 @@ export class Controls {
     this.#followStatus(status);
     const enabled = {
       switch: status && !calibrating,
-      calibrate: status && !calibrating,
+      calibrate: status && !calibrating && byId("protocols").value,
       finish: status?.calibration?.state === "cueing" && !status.calibration.awaits_start,
       cancel: calibrating,
       load: status && byId("models").value,

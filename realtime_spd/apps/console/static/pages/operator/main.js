@@ -48,6 +48,7 @@ function render() {
   drawHead(byId("head"), byId("electrodes"), electrodes, link.newest("positions") ?? {});
 }
 
+render(); // Or the buttons could be pressed before there is a connection to carry their requests.
 setInterval(render, 100);
 // The participant's page promises help only while someone is here to give it.
 setInterval(() => document.hidden || link.request({ cmd: "watching" }), WATCHING_EVERY_MS);
