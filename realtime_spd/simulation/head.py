@@ -21,19 +21,28 @@ def cap(count: int, first: Sequence[str], layout: Sequence[str] = ()) -> list[st
 
 
 class Noise:
-    """Filtered white noise of unit variance, the same whatever the block size."""
+    """Independent sources of filtered white noise, of unit variance, the same whatever the block size.
 
-    def __init__(self, rng: np.random.Generator, sections: Array, count: int, rate: float) -> None:
-        self._rng, self._sections, self._count = rng, sections, count
+    With a `mixing` (sources, electrodes), it is what they add up to at each electrode.
+    """
+
+    def __init__(
+        self, rng: np.random.Generator, sections: Array, count: int, rate: float, mixing: Array | None = None
+    ) -> None:
+        self._rng, self._sections, self._least = rng, sections, round(2 * rate)
         impulse = signal.sosfilt(sections, signal.unit_impulse(round(20 * rate)))
-        self._scale = 1 / np.linalg.norm(impulse)
-        self._state = np.zeros((len(sections), 2, count))
-        self.next(round(2 * rate))
+        self._mixing = (np.eye(count) if mixing is None else mixing).T / np.linalg.norm(impulse)
+        self._state = np.zeros((len(sections), len(self._mixing), 2))
+        self._ahead = np.zeros((0, len(self._mixing)))
+        self.next(self._least)
 
     def next(self, size: int) -> Array:
-        white = self._rng.standard_normal((size, self._count))
-        output, self._state = signal.sosfilt(self._sections, white, axis=0, zi=self._state)
-        return output * self._scale
+        if size > len(self._ahead):  # A flicker asks for a few samples at a time, and a call to the filter is costly.
+            white = self._rng.standard_normal((max(size - len(self._ahead), self._least), self._mixing.shape[1]))
+            fresh, self._state = signal.sosfilt(self._sections, self._mixing @ white.T, zi=self._state)
+            self._ahead = np.concatenate([self._ahead, fresh.T])
+        given, self._ahead = self._ahead[:size], self._ahead[size:]
+        return given
 
 
 def pink(rate: float) -> Array:

@@ -12,7 +12,7 @@ from ..signal.eeg.stream import Channel, Source
 from .head import Noise, cap, pink
 
 _BACKGROUND_SOURCES = 40
-_DRIFT_PERIODS = (400.0, 1100.0, 3100.0)
+_DRIFT_PERIODS = np.array([400.0, 1100.0, 3100.0])
 _PATTERN_SHIFT = 0.2  # From one electrode of the 10-10 system to the next.
 
 
@@ -46,18 +46,18 @@ class SimulatedParticipant:
         shifts = change * _PATTERN_SHIFT * np.c_[np.cos(angles), np.sin(angles)]
         areas = places(RHYTHM_SITES) + shifts[1:]
         self._motor_mixing = spread(areas + head.normal(0, 0.03, areas.shape), electrodes, 0.2)
-        self._background_mixing = 9 * spread(head.uniform(-0.9, 0.9, (_BACKGROUND_SOURCES, 2)), electrodes, 0.3)
-        self._alpha_mixing = 9 * spread(places(["po3", "po4"]), electrodes, 0.35)
+        background_mixing = 9 * spread(head.uniform(-0.9, 0.9, (_BACKGROUND_SOURCES, 2)), electrodes, 0.3)
+        alpha_mixing = 9 * spread(places(["po3", "po4"]), electrodes, 0.35)
         self._offsets = head.normal(0, 200, len(names))
-        self._drift_phases = trial_rng.uniform(0, 2 * np.pi, (len(_DRIFT_PERIODS), len(names)))
-        self._drift = 0.05 * drift
+        phases = trial_rng.uniform(0, 2 * np.pi, (len(_DRIFT_PERIODS), len(names)))
+        self._drift = 0.05 * drift * np.exp(1j * phases)
 
         def band(low: float, high: float) -> Array:
             return signal.butter(2, (low, high), "bandpass", fs=rate, output="sos")
 
         mu = head.uniform(9.5, 11.5)
-        self._background = Noise(rngs[0], pink(rate), _BACKGROUND_SOURCES, rate)
-        self._alpha = Noise(rngs[1], band(8.5, 11.5), 2, rate)
+        self._background = Noise(rngs[0], pink(rate), _BACKGROUND_SOURCES, rate, background_mixing)
+        self._alpha = Noise(rngs[1], band(8.5, 11.5), 2, rate, alpha_mixing)
         self._mu = Noise(rngs[2], band(mu - 1.5, mu + 1.5), len(areas), rate)
         self._beta = Noise(rngs[3], band(17, 25), len(areas), rate)
         self._waxing = Noise(rngs[4], signal.butter(1, 0.2, fs=rate, output="sos"), len(areas), rate)
@@ -81,12 +81,9 @@ class SimulatedParticipant:
         seconds = (self.samples + np.arange(size))[:, None] / self.source.rate
         self.samples += size
         rhythms = (7 * self._mu.next(size) + 4 * self._beta.next(size)) * np.exp(0.18 * self._waxing.next(size))
-        brain = self._alpha.next(size) @ self._alpha_mixing + self._background.next(size) @ self._background_mixing
+        brain = self._alpha.next(size) + self._background.next(size)
         rhythms = self.response.add_to(brain, rhythms, seconds[:, 0])
         brain += rhythms @ self._motor_mixing
-        slow = sum(
-            np.sin(2 * np.pi * seconds / period + phases)
-            for period, phases in zip(_DRIFT_PERIODS, self._drift_phases, strict=True)
-        )
+        gains = np.exp((np.exp(2j * np.pi * seconds / _DRIFT_PERIODS) @ self._drift).imag)
         sensors = self._sensor_rng.normal(0, 2.0, brain.shape) + 2 * np.sin(2 * np.pi * 50 * seconds)
-        return (brain * np.exp(self._drift * slow) + sensors + self._offsets).astype(np.float32)
+        return (brain * gains + sensors + self._offsets).astype(np.float32)
