@@ -2,9 +2,12 @@
 
 import re
 import tomllib
+from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import UserError
 
@@ -12,6 +15,13 @@ from ...errors import UserError
 WORD = re.compile(r"""[^\s\d.,;:!?"()/+=*&%#@<>_\-¿¡«»…।。、]+""")
 _RULES = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
 _ONLY_OWN = "so only words that were written before are offered"
+
+
+class Completions(NamedTuple):
+    """The words that begin alike, commonest first, and their frequency by next letter. "" is the word's end."""
+
+    ranked: list[str]
+    following: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,25 @@ class Vocabulary:
         if not capitals:
             return re.sub("σ$", "ς", word)
         return "ß".join(map(str.upper, (word.replace("i", "İ") if self._has_two_is else word).split("ß")))
+
+    def beginning_with(self, begun: str) -> Completions:
+        # The list is long, and each new word asks for all of it.
+        return self._completions(begun) if begun else self._every_word
+
+    def _completions(self, begun: str) -> Completions:
+        first, last = (bisect_left(self._spellings, begun + end) for end in ("", "\U0010ffff"))
+        following: defaultdict[str, float] = defaultdict(float)
+        for word in (words := self._spellings[first:last]):
+            following[word[len(begun) : len(begun) + 1]] += self.frequencies[word]
+        return Completions(sorted(words, key=self.frequencies.__getitem__, reverse=True), following)
+
+    @cached_property
+    def _every_word(self) -> Completions:
+        return self._completions("")
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return sorted(self.frequencies)
 
     @property
     def _has_two_is(self) -> bool:

@@ -2,9 +2,9 @@
 
 import heapq
 import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import islice
 
 from .vocabulary import WORD, Vocabulary
 
@@ -14,6 +14,7 @@ _CONTEXT_CHARACTERS = 100
 _OWN_WORDS_FOR_HALF = 200
 # What has followed the word before counts for half once it has been seen this often.
 _PAIRS_FOR_HALF, _MOST_PAIR_SHARE = 4, 0.6
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Predictor:
     """Words are kept in their vocabulary's `folded` form."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self._spellings = vocabulary, sorted(vocabulary.frequencies)
+        self.vocabulary = vocabulary
         self._own: Counter[str] = Counter()
         self._after: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
@@ -49,29 +50,34 @@ class Predictor:
     def guess(self, text: str, offered: int) -> Guess:
         begun = word_begun(text := self.vocabulary.folded(text[-_CONTEXT_CHARACTERS:]))
         before = [".", *_tokens(text.removesuffix(begun))][-1]
-        weights = self._weights(begun, self._after.get(before, Counter()))
-        total = sum(weights.values())
-        unwanted = {begun, *self.vocabulary.withheld.difference(self._own)}
-        words = heapq.nlargest(offered, (word for word in weights if word not in unwanted), key=weights.__getitem__)
-        shares = {word: weights.pop(word) / total for word in words}
-        letters: defaultdict[str, float] = defaultdict(float)
-        for word, weight in weights.items():
-            letters[word[len(begun) : len(begun) + 1]] += weight / total
-        return Guess(shares, dict(letters))
+        share, own = self._own_weights(begun, self._after.get(before, Counter()))
+        ranked, following = self.vocabulary.beginning_with(begun)
+        letters = defaultdict(float, {letter: share * frequency for letter, frequency in following.items()})
+        for word, weight in own.items():
+            letters[word[len(begun) : len(begun) + 1]] += weight
+        total, unwanted = sum(letters.values()), {begun, *self.vocabulary.withheld.difference(self._own)}
+        candidates = (*islice((word for word in ranked if word not in unwanted), offered), *own)
+        frequencies = self.vocabulary.frequencies
+        weights = {word: share * frequencies.get(word, 0) + own.get(word, 0) for word in candidates if word != begun}
+        words = heapq.nlargest(offered, weights, key=weights.__getitem__)
+        for word in words:
+            letters[word[len(begun)]] -= weights[word]
+        return Guess(
+            {word: weights[word] / total for word in words},
+            {letter: weight / total for letter, weight in letters.items() if weight > _ROUNDING * total},
+        )
 
-    def _weights(self, begun: str, followers: Counter[str]) -> dict[str, float]:
-        """The probability of each word that begins so."""
+    def _own_weights(self, begun: str, followers: Counter[str]) -> tuple[float, dict[str, float]]:
+        """The share that is left to the language, and what the person's writing adds to each word that begins so."""
         paired = min(_MOST_PAIR_SHARE, followers.total() / (followers.total() + _PAIRS_FOR_HALF))
         own = (1 - paired) * min(0.5, self._own.total() / (self._own.total() + _OWN_WORDS_FOR_HALF))
-        first, last = (bisect_left(self._spellings, begun + end) for end in ("", "\U0010ffff"))
-        common = self.vocabulary.frequencies
-        weights = {word: (1 - paired - own) * common[word] for word in self._spellings[first:last]}
+        weights: dict[str, float] = {}
         for share, counts in ((own, self._own), (paired, followers)):
             total = counts.total()
             for word, count in counts.items():
                 if word.startswith(begun):
                     weights[word] = weights.get(word, 0.0) + share * count / total
-        return weights
+        return 1 - paired - own, weights
 
 
 def _tokens(text: str) -> list[str]:
