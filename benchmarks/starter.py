@@ -5,6 +5,7 @@ any number of people will do. The starter keeps only their mean patterns, with n
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ from realtime_spd.offline.training.fingerprints import fingerprints
 from realtime_spd.offline.training.observations import collect
 from realtime_spd.offline.training.reading import read_all
 from realtime_spd.offline.training.screening import screen
-from realtime_spd.paradigms.imagery.others import from_patterns
+from realtime_spd.paradigms.imagery.others import from_patterns, temperatures_of
 
 CHANNELS = [f"{row}{column}" for row in ("FC", "C", "CP") for column in "531z246"]
 MIRRORED = np.arange(len(CHANNELS)).reshape(3, -1)[:, ::-1].ravel()
@@ -83,10 +84,10 @@ def starter_of(people: list[Person]) -> Model:
     hands, idleness = [], []
     for person in people:
         others = from_patterns(info, reference, patterns_of([each for each in people if each is not person]), (1, 1))
-        for scores, part in (hands, others.decoder.classes), (idleness, others.decoder.idleness):
-            forms = [each.linear_form() for each in part.classifiers.values()]
-            weights, intercepts = np.stack([each[0] for each in forms], 1), sum(each[1] for each in forms)
-            scores.append(np.tensordot(person.logarithms, weights, ((1, 2, 3), (1, 2, 3))) + intercepts)
+        rows, (weights, intercepts) = person.logarithms.reshape(len(person.labels), -1), others.decoder.classes.linear
+        hands.append(rows @ weights.T + intercepts)
+        odds = rows @ others.decoder.idleness.weights + others.decoder.idleness.intercept
+        idleness.append(np.column_stack([np.zeros_like(odds), odds]))
     labels = np.concatenate([each.labels for each in people])
     trials = np.concatenate([each.trials * len(people) + number for number, each in enumerate(people)])
     temperatures = (
@@ -98,7 +99,7 @@ def starter_of(people: list[Person]) -> Model:
 
 def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -> Model:
     """What each threshold gives, with every person decoded by the patterns of the others."""
-    temperatures = [part.classifiers[0].temperature_ for part in (starter.decoder.classes, starter.decoder.idleness)]
+    temperatures = temperatures_of(starter)
     tables = []
     for folder, person in zip(folders, people, strict=True):
         dataset = dataset_of(folder, IMAGINED)
@@ -109,9 +110,13 @@ def with_thresholds(starter: Model, folders: list[Path], people: list[Person]) -
         tables += stream(others, dataset.runs, "recenter")
     runs = [run for folder in folders for run in dataset_of(folder, IMAGINED + EXECUTED).runs]
     print(f"Leaving each of {len(people)} people out: {score([tables]).accuracy:.3f} of the windows are right.")
-    return starter.with_info(
-        curve=tuple(within_budget([tables], LEAST_THRESHOLD)[2]), fingerprints=fingerprints(runs, CHANNELS)
-    )
+    curve = tuple(within_budget([tables], LEAST_THRESHOLD)[2])
+    return starter.with_info(curve=curve, fingerprints=fingerprints(replace(dataset, runs=runs), CHANNELS))
+
+
+def build(folders: list[Path]) -> Model:
+    people = [person_in(folder) for folder in folders]
+    return with_thresholds(starter_of(people), folders, people)
 
 
 if __name__ == "__main__":
@@ -122,5 +127,4 @@ if __name__ == "__main__":
     if len(arguments.folders) < 3:
         parser.error("give three or more people")
     threadpool_limits(1)
-    everyone = [person_in(folder) for folder in arguments.folders]
-    save_model(with_thresholds(starter_of(everyone), arguments.folders, everyone), arguments.output)
+    save_model(build(arguments.folders), arguments.output)

@@ -32,7 +32,7 @@ class BandDecoder(ClassDecoder):
         self._classes, self.classifiers, self._settings = list(classes), dict(classifiers), settings
         self._bands, self._first = list(classifiers), next(iter(classifiers.values()))
         self._takes_windows = getattr(self._first, "takes", None) == "windows"
-        self._linear: tuple[Array, Array] | None = None
+        self.linear: tuple[Array, Array] | None = None  # Weights on all bands' logarithms, and intercepts.
         self._counts = np.zeros(0)  # The trials behind each class's centroid.
         self._anchors = np.zeros(0)  # The centroids' logarithms as trials of a known class left them.
 
@@ -100,8 +100,8 @@ class BandDecoder(ClassDecoder):
         return self
 
     def evidence(self, view: View) -> list[float]:
-        if self._linear:
-            return (self._linear[0].dot(view.logarithms.ravel()) + self._linear[1]).tolist()
+        if self.linear:
+            return (self.linear[0].dot(view.logarithms.ravel()) + self.linear[1]).tolist()
         scores = (
             each.window_scores(self._input(view, band), view.logarithms[band]) / each.temperature_
             for band, each in self.classifiers.items()
@@ -115,7 +115,7 @@ class BandDecoder(ClassDecoder):
         if self._takes_windows:
             view = episode.views[len(episode.views) // 2]
         else:
-            view = View(episode.logarithms if self._linear else expm(episode.logarithms), episode.logarithms)
+            view = View(episode.logarithms if self.linear else expm(episode.logarithms), episode.logarithms)
         shares = dict(zip(self._classes, probabilities_of(self.evidence(view)), strict=False))
         return shares.get(episode.truth) if episode.truth else max(shares.values())
 
@@ -176,4 +176,4 @@ class BandDecoder(ClassDecoder):
         if forms := [form for each in self.classifiers.values() if (form := each.linear_form())]:
             weights = np.zeros((len(forms[0][0]), max(self._bands) + 1, *forms[0][0].shape[1:]))
             weights[:, self._bands] = np.stack([own for own, _ in forms], axis=1)
-            self._linear = weights.reshape(len(weights), -1), np.sum([own for _, own in forms], axis=0)
+            self.linear = weights.reshape(len(weights), -1), np.sum([own for _, own in forms], axis=0)

@@ -50,7 +50,7 @@ class TSLDA(TangentClassifier):
 
     @property
     def centroids_(self) -> Array:  # type: ignore[override]
-        return from_tangent_vectors(self.means_, self.reference_)
+        return expm(from_upper(self.means_)) if self.centered else from_tangent_vectors(self.means_, self.reference_)
 
     def scores(self, matrices: Array) -> Array:
         return tangent_vectors(matrices, self.reference_) @ self.coef_.T + self.intercept_

@@ -13,6 +13,7 @@ from realtime_spd.io.files.starter import STARTER, load_starter
 from realtime_spd.offline.evaluation.cross_validation import evaluate_model
 from realtime_spd.offline.evaluation.workflow import train_and_score
 from realtime_spd.offline.training.dataset import build_dataset
+from realtime_spd.offline.training.fingerprints import require_unseen
 from realtime_spd.offline.training.fitting import train
 from realtime_spd.signal.eeg.recording import Recording
 from realtime_spd.signal.eeg.stream import Channel, Marker, Source
@@ -75,6 +76,15 @@ def test_the_script_gives_mirrored_hands_for_any_number_of_people():
 
     left, right, _ = building.starter_of([person() for _ in range(3)]).patterns[:, 0].diagonal(axis1=1, axis2=2)
     assert [building.CHANNELS[each.argmin()] for each in (left, right)] == ["C4", "C3"]
+
+
+def test_the_script_builds_a_starter_that_has_thresholds_and_knows_its_people_again(data, monkeypatch):
+    monkeypatch.setattr(building, "IMAGINED", (4,))
+    monkeypatch.setattr(building, "EXECUTED", ())
+    *folders, stranger = sorted(data.glob("eegmmidb21/S*"))[:4]
+    built = building.build(folders)
+    known, unknown = (require_unseen(built, building.dataset_of(each, (4,)).runs) for each in (folders[0], stranger))
+    assert built.info.curve and "S006R04" in known and unknown is None
 
 
 def test_a_model_with_no_rest_class_keeps_its_classes_and_stays_within_twice_its_budget():

@@ -15,6 +15,7 @@ from ...geometry import Array
 from ...interface.settings import DecodingSettings
 from ...signal.eeg.channels import canonical
 from ..sustained.decoder import HeldDecoder
+from ..sustained.idleness import Idleness, trying_or_idle
 
 OTHERS_TRIALS = 40.0
 """How many of a person's own trials of each class the other people are worth together."""
@@ -28,15 +29,23 @@ def suits(others: Model, channels: Sequence[str]) -> bool:
 
 def from_patterns(info: ModelInfo, reference: Array, patterns: Array, temperatures: Sequence[float]) -> Model:
     """`patterns` end with that of being idle. `temperatures` are those of the classes and of the idleness."""
-    decoder = HeldDecoder(info.setup())
-    decoder.idleness = decoder.new_idleness()
-    by_part = patterns[:-1], np.array([patterns[:-1].mean(axis=0), patterns[-1]])
-    for part, own, temperature in zip((decoder.classes, decoder.idleness), by_part, temperatures, strict=True):
-        for band, classifier in part.classifiers.items():
-            assert isinstance(classifier, TSLDA)
-            classifier.set_patterns(own[:, band], temperature)
-        part.begin_with(np.full(len(own), OTHERS_TRIALS))
+    decoder, both = HeldDecoder(info.setup()), np.array([patterns[:-1].mean(axis=0), patterns[-1]])
+    _set_patterns(decoder.classes, patterns[:-1], temperatures[0])
+    decoder.idleness = Idleness.of(_set_patterns(trying_or_idle(info.setup()), both, 1.0), temperatures[1])
     return Model(replace(info, idles=True), reference, patterns, decoder)
+
+
+def _set_patterns(part: BandDecoder, patterns: Array, temperature: float) -> BandDecoder:
+    for band, classifier in part.classifiers.items():
+        assert isinstance(classifier, TSLDA)
+        classifier.set_patterns(patterns[:, band], temperature)
+    return part.begin_with(np.full(len(patterns), OTHERS_TRIALS))
+
+
+def temperatures_of(others: Model) -> tuple[float, float]:
+    decoder = others.decoder
+    assert isinstance(decoder, HeldDecoder) and decoder.idleness
+    return decoder.classes.classifiers[0].temperature_, decoder.idleness.temperature
 
 
 def on_montage(others: Model, settings: DecodingSettings, channels: Sequence[str], rate: float) -> Model:
@@ -45,18 +54,10 @@ def on_montage(others: Model, settings: DecodingSettings, channels: Sequence[str
             "Imagery with no calibration needs an electrode over each side of the motor cortex, such as C3 and C4. "
             f"These are at {listing(channels)}. Move them, or calibrate."
         )
-    decoder = others.decoder
-    assert isinstance(decoder, HeldDecoder) and decoder.idleness
     info = replace(
         uncalibrated_info(settings, channels, rate, others.classes),
         curve=others.info.curve,
         class_markers=others.info.class_markers,
     )
     reference, patterns = carried(others, channels)
-    return from_patterns(
-        info, reference, np.nan_to_num(patterns), list(map(_temperature, (decoder.classes, decoder.idleness)))
-    )
-
-
-def _temperature(part: BandDecoder) -> float:
-    return part.classifiers[0].temperature_
+    return from_patterns(info, reference, np.nan_to_num(patterns), temperatures_of(others))

@@ -1,21 +1,14 @@
 """Which class is held and, where the user named no rest class, whether any is."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ...classifiers import TSLDA
 from ...classifiers.bands import BandDecoder
-from ...classifiers.decoder import ClassDecoder, Episode, Examples, Prior, Weights, prefixed, probabilities_of, under
-from ...classifiers.discriminant import usual_regularisation
+from ...classifiers.decoder import ClassDecoder, Episode, Examples, Weights, prefixed, probabilities_of, under
 from ...geometry import Array
 from ...signal.observation import View
 from ...signal.setup import Setup
-
-_SUREST_ODDS = 30.0  # As a logarithm. It keeps the classes' shares defined.
+from .idleness import Idleness
 
 
 class HeldDecoder(ClassDecoder):
@@ -29,14 +22,7 @@ class HeldDecoder(ClassDecoder):
     def __init__(self, setup: Setup) -> None:
         self._setup, self._count = setup, len(setup.classes)
         self.classes = BandDecoder.of(setup, range(len(setup.bands)))
-        self.idleness: BandDecoder | None = None
-
-    def new_idleness(self) -> BandDecoder:
-        classifiers = {
-            band: TSLDA(*usual_regularisation(self._setup.channels), centered=True)
-            for band in range(len(self._setup.bands))
-        }
-        return BandDecoder(("trying", "idle"), classifiers, self._setup.settings.adaptation)
+        self.idleness: Idleness | None = None
 
     @property
     def adapts(self) -> bool:
@@ -52,21 +38,7 @@ class HeldDecoder(ClassDecoder):
 
     def fit(self, examples: Examples) -> None:
         self.classes.fit(examples)
-        if idle := examples.idle:
-            prior = examples.prior
-            known = (
-                prior
-                and prior.idle is not None
-                and Prior(np.array([_mean_of_known(prior.patterns), prior.idle]), prior.trials)
-            )
-            both = Examples(
-                np.concatenate([examples.whitened, idle.whitened]),
-                np.concatenate([examples.logarithms, idle.logarithms]),
-                np.repeat([0, 1], [len(examples.labels), len(idle.labels)]),
-                np.concatenate([examples.trials, idle.trials + examples.trials.max() + 1]),
-            )
-            self.idleness = self.new_idleness()
-            self.idleness.fit(replace(both, prior=known or None))
+        self.idleness = Idleness.fitted(self._setup, examples, examples.idle) if examples.idle else None
 
     def evidence(self, view: View) -> list[float]:
         return self.classes.evidence(view)
@@ -74,8 +46,7 @@ class HeldDecoder(ClassDecoder):
     def probabilities(self, view: View) -> list[float]:
         shares, trying = probabilities_of(self.classes.evidence(view)), 1.0
         if self.idleness:
-            for_trying, for_idle = self.idleness.evidence(view)
-            trying = 1 / (1 + math.exp(min(for_idle - for_trying, _SUREST_ODDS)))
+            trying = self.idleness.trying(view.logarithms)
             shares = [trying * each for each in shares]
         # A paradigm may end the classes with a rest class that had no trials.
         return shares if len(shares) == self._count else [*shares, 1 - trying]
@@ -92,9 +63,4 @@ class HeldDecoder(ClassDecoder):
     def restore(self, arrays: Mapping[str, Array]) -> None:
         self.classes.restore(arrays)
         if own := under("idleness", arrays):
-            self.idleness = self.new_idleness()
-            self.idleness.restore(own)
-
-
-def _mean_of_known(patterns: Array) -> Array:
-    return patterns[[not np.isnan(each).all() for each in patterns]].mean(axis=0)
+            self.idleness = Idleness.restored(own)
