@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import mne
 import numpy as np
@@ -147,6 +148,27 @@ def test_an_estimators_hash_follows_the_helpers_and_globals_of_a_notebook(edit):
     assert list(code_of(estimator, {})) == before
     exec(edit, cells)
     assert list(code_of(estimator, {})) != before
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import lab_tools.gains; return [lab_tools.gains.scaled(each) for each in x]",
+        "from lab_tools import gains as own; return own.scaled(x)",
+        "from lab_tools.gains import GAIN; return GAIN * x",
+    ],
+)
+def test_an_estimators_hash_follows_a_module_that_it_imports_only_when_it_runs(body, tmp_path, monkeypatch):
+    (tmp_path / "lab_tools").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(f"def step(x): {body}", cells := {"__name__": "notebook"})
+
+    def hashed(gain):
+        (tmp_path / "lab_tools/gains.py").write_text(f"GAIN = {gain}\ndef scaled(x): return GAIN * x")
+        with patch.dict(sys.modules):  # As in a new process.
+            return list(code_of(FunctionTransformer(cells["step"]), {}))
+
+    assert hashed(2) == hashed(2) != hashed(30)
 
 
 def test_a_method_is_what_its_name_says_beside_a_shared_classifier():

@@ -7,7 +7,9 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -56,11 +58,29 @@ def code_of(part: Any, seen: dict[int, Any]) -> Iterator[Any]:
 def _globals_used(code: CodeType, namespace: dict[str, Any]) -> list[Any]:
     """With those that it takes from the user's other modules, as in `my_lab.BAND`."""
     names = [each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    used = [namespace[name] for name in names if name in namespace]
-    for module in [each for each in used if isinstance(each, ModuleType) and _is_own(each.__name__)]:
-        used += [vars(module)[name] for name in code.co_names if name in vars(module)]
+    used = [namespace[name] for name in names if name in namespace] + list(_imported(code, namespace))
+    opened = set()
+    for module in used:  # The list grows on the way, as in `my_lab.filters.BAND`.
+        if isinstance(module, ModuleType) and module not in opened and _is_own(module.__name__):
+            opened.add(module)
+            used += [vars(module)[name] for name in _names_in(code) if name in vars(module)]
     nested = (each for each in code.co_consts if isinstance(each, CodeType))
     return used + [each for inner in nested for each in _globals_used(inner, namespace)]
+
+
+def _names_in(code: CodeType) -> list[str]:
+    """With those of its inner functions and comprehensions, which may use a module that it has imported."""
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*code.co_names, *(name for each in inner for name in _names_in(each))]
+
+
+def _imported(code: CodeType, namespace: dict[str, Any]) -> Iterator[ModuleType]:
+    """The user's modules that the code imports only when it runs."""
+    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME" and (level.argval or _is_own(step.argval.partition(".")[0])):
+            with suppress(ImportError):  # The code may well do without it.
+                yield __import__(step.argval, namespace, None, names.argval or (), level.argval)
 
 
 def _source_of(part: Any) -> bytes:
@@ -73,4 +93,6 @@ def _is_own(module: str | None) -> bool:
     if (module or "").partition(".")[0] in (*sys.stdlib_module_names, "realtime_spd"):
         return False
     file = getattr(sys.modules.get(module or ""), "__file__", None)
+    if module and module not in sys.modules and "." not in module and (spec := find_spec(module)):
+        file = spec.origin
     return not (file and any(map(Path(file).is_relative_to, _INSTALLED)))
