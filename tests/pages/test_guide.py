@@ -56,6 +56,7 @@ def test_on_the_way_to_the_communicator_only_selections_are_offered(service, url
     service.replies["paradigms"] = {"paradigms": offers}
     service.set(signal={"state": "ok"})  # An imagery model is running, which the communicator cannot use.
     page = visit(url + "start?then=talk")
+    expect(page.locator("#steps > li").last).to_have_text("5. Talk")
     press(page, "Go on")
     expect(page.locator("#paradigms h3")).to_have_text(["P300", "c-VEP"])
     expect(page.locator("#paradigms button")).to_have_count(1)

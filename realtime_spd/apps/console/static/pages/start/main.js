@@ -155,6 +155,7 @@ function render() {
   ({ amplifier: showAmplifier, fit: showFit, ready: showReady })[step]?.(status);
 }
 
+if (talks) setText(byId("steps").lastElementChild, "5. Talk");
 byId("simulate").onclick = () => act({ cmd: "simulate" });
 byId("take").onclick = () => act({ cmd: "amplifier" });
 byId("cancel").onclick = () => act({ cmd: "cancel" });
