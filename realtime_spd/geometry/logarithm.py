@@ -15,7 +15,7 @@ from .matrix_functions import Array, logm
 _SPREAD = 32.0  # Eigenvalues within this factor of c, either way, are covered.
 _RADIUS_SQUARED = ((_SPREAD - 1) / (_SPREAD + 1)) ** 2
 _CENTRE_SHARE = 0.6  # Eigenvalues trail further below their mean than above it.
-_MINUS_TWO, _TO_INTERVAL = np.float32(-2), np.float32(2 / _RADIUS_SQUARED)
+_LARGEST_CENTRE = 1e15  # Single precision holds no matrix that is much larger, or smaller.
 
 
 def _ratio(t: Array) -> Array:
@@ -34,15 +34,16 @@ class WindowLogarithm:
     def __init__(self, size: int, order: int, products_from: int) -> None:
         self._by_products_first = size >= products_from
         series = Chebyshev.interpolate(_ratio, order**2 - 1).convert(kind=Polynomial)
-        rows = series.coef.reshape(order, order).astype(np.float32)
-        self._constants, self._coefficients = rows[:, :1], np.ascontiguousarray(rows[:, 1:])
+        coefficients = series.coef.astype(np.float32)
+        coefficients[1::2] *= -1  # The matrix that is at hand is -t.
+        self._coefficients = coefficients.reshape(order, order)
         self._shifted, self._z, self._margin = np.empty((3, size, size), np.float32)
-        self._powers, self._parts = (np.empty((count, size, size), np.float32) for count in (order - 1, order))
-        self._each_power, self._each_part = list(self._powers), list(self._parts)
-        self._flat_powers, self._flat_parts = (each.reshape(len(each), -1) for each in (self._powers, self._parts))
-        self._diagonal = diagonal = slice(None, None, size + 1)
-        matrices = (self._shifted, self._z, self._margin, self._powers[0])
-        self._diagonals = [*(each.reshape(-1)[diagonal] for each in matrices), self._flat_parts[:, diagonal]]
+        powers, parts = np.empty((2, order, size, size), np.float32)
+        powers[0] = np.eye(size)
+        self._powers, self._parts = list(powers), list(parts)
+        self._flat_powers, self._flat_parts = powers.reshape(order, -1), parts.reshape(order, -1)
+        matrices = (self._shifted, self._z, powers[1], self._margin)
+        self._diagonals = [each.reshape(-1)[:: size + 1] for each in matrices]
 
     def __call__(self, stack: Array) -> Array:
         """The logarithm of each of (bands, n, n)."""
@@ -53,37 +54,39 @@ class WindowLogarithm:
         return logarithms
 
     def _by_products(self, matrix: Array, logarithm: Array) -> bool:
-        z, powers, parts = self._z, self._each_power, self._each_part
-        of_shifted, of_z, of_margin, of_t, of_parts = self._diagonals
+        shifted, z, margin, powers, parts = self._shifted, self._z, self._margin, self._powers, self._parts
+        of_shifted, of_z, of_minus_t, of_margin = self._diagonals
         centre = _CENTRE_SHARE * math.fsum(matrix.diagonal().tolist()) / len(matrix)
-        np.multiply(matrix, 1 / centre, out=self._shifted, casting="same_kind")
-        of_shifted += 1
-        factor, failed = lapack.spotrf(self._shifted.T, lower=1, overwrite_a=1)
+        if not 1 / _LARGEST_CENTRE < centre < _LARGEST_CENTRE:
+            return False
+        shifted[:] = matrix
+        of_shifted += centre
+        factor, failed = lapack.spotrf(shifted.T, 1, 1, 1)  # Lower, with the rest zeroed, and in place.
         if failed:
             return False
         inverse_factor, _ = lapack.strtri(factor, lower=1, overwrite_c=1)
-        (inverse_factor.T * _MINUS_TWO).dot(inverse_factor, out=z)
-        of_z += 1
-        t = z.dot(z * _TO_INTERVAL, out=powers[0])
-        # The polynomial holds only if every eigenvalue of t + I is under 2, which Cholesky can tell.
-        np.negative(t, out=self._margin)
-        of_margin += 2
-        if lapack.spotrf(self._margin.T, lower=1, overwrite_a=1, clean=0)[1]:
+        (inverse_factor.T * (-2 * centre)).dot(inverse_factor, z)
+        of_z += 1.0
+        minus_t = z.dot(z * (-2 / _RADIUS_SQUARED), powers[1])
+        of_minus_t += 1.0
+        # The polynomial holds only if every eigenvalue of t is under 1, which Cholesky can tell.
+        margin[:] = minus_t
+        of_margin += 1.0
+        if lapack.spotrf(margin.T, 1, 0, 1)[1]:
             return False
-        of_t -= 1
-        for index in range(1, len(powers)):
-            powers[index - 1].dot(t, out=powers[index])
-        highest = powers[1].dot(powers[len(powers) - 2])
+        for index in range(2, len(powers)):
+            powers[index - 1].dot(minus_t, powers[index])
+        highest = powers[-1].dot(minus_t)
 
-        # Paterson-Stockmeyer: short polynomials in t, joined by Horner's rule in its highest power.
-        self._coefficients.dot(self._flat_powers, out=self._flat_parts)
-        of_parts += self._constants
+        # Paterson-Stockmeyer: short polynomials, joined by Horner's rule in the highest power.
+        self._coefficients.dot(self._flat_powers, self._flat_parts)
         total = parts[-1]
         for part in parts[-2::-1]:
             total = total.dot(highest)
             total += part
-        logarithm[:] = z.dot(total)
-        logarithm.reshape(-1)[self._diagonal] += math.log(centre)
+        z.dot(total, shifted)
+        of_shifted += math.log(centre)
+        logarithm[:] = shifted
         return True
 
 

@@ -1,7 +1,8 @@
 """Faults that show in raw samples: values that are missing, and channels that stand still."""
 
+from operator import eq
+
 import numpy as np
-from scipy.linalg import blas
 
 from ..geometry import Array
 from .faults import LARGEST_SAMPLE, still_fault
@@ -23,7 +24,7 @@ class ContactWatch:
         self._quarantine = framing.hops_in(framing.window_seconds + _FILTER_SETTLING) + 1
         self._jolt_quarantine = max(self._quarantine, framing.hops_in(framing.window_seconds + setup.bank_ringing))
         self._memory = framing.hop / framing.window
-        self._last = np.full(channels, np.nan)
+        self._last = [np.nan] * channels
         self._still_hops = np.zeros(channels, dtype=int)
         self._any_still = False
         self._missing_share = np.zeros(channels)
@@ -34,15 +35,14 @@ class ContactWatch:
     def push(self, hop: Array) -> dict[int, str]:
         """Repair `hop` in place. Returns each faulty channel's fault: missing, flat or railed."""
         self._hops += 1
-        flat, newest = hop.ravel(), hop[-1]
-        # The usual case in three calls: every value is sound, and every channel has moved.
-        sound = blas.ddot(flat, flat) < LARGEST_SAMPLE**2
-        if sound and not (self._any_still or self._faults or np.count_nonzero(newest == self._last)):
-            self._last[:] = newest
+        last, self._last = self._last, hop[-1].tolist()
+        # The usual case, with few calls to NumPy: every value is sound, and every channel has moved.
+        sound = np.vdot(hop, hop) < LARGEST_SAMPLE**2
+        if sound and not (self._any_still or self._faults or any(map(eq, last, self._last))):
             return {}
-        missing = None if np.abs(hop).max() < LARGEST_SAMPLE else self._bridge(hop)
-        moving = (hop != self._last).any(axis=0)
-        self._last[:] = hop[-1]
+        missing = None if np.abs(hop).max() < LARGEST_SAMPLE else self._bridge(hop, last)
+        moving = (hop != last).any(axis=0)
+        self._last = hop[-1].tolist()
         if self._any_still or not moving.all():
             self._still_hops = np.where(moving, 0, self._still_hops + 1)
             self._any_still = not moving.all()
@@ -62,11 +62,11 @@ class ContactWatch:
         quarantine = self._quarantine if fault == "missing" else self._jolt_quarantine
         self._faults[channel] = (fault, self._hops + quarantine)
 
-    def _bridge(self, hop: Array) -> Array:
+    def _bridge(self, hop: Array, last: list[float]) -> Array:
         """Hold each channel's last good value over missing samples."""
         missing = ~(np.abs(hop) < LARGEST_SAMPLE)
         first_good = np.where(missing.all(axis=0), 0.0, hop[missing.argmin(axis=0), np.arange(hop.shape[1])])
-        held = np.vstack([np.where(np.isnan(self._last), first_good, self._last), hop])
+        held = np.vstack([np.where(np.isnan(last), first_good, last), hop])
         rows = np.where(missing, 0, np.arange(1, len(hop) + 1)[:, None])
         hop[:] = np.take_along_axis(held, np.maximum.accumulate(rows, axis=0), axis=0)
 

@@ -51,10 +51,12 @@ class SlidingProduct:
 def shrink(matrices: Array, shrinkage: float, mean_power: Array | None = None) -> Array:
     """Add to each of (count, n, n) a multiple of the identity that follows its power, so that units do not matter."""
     shrunk = matrices.copy()
-    diagonals = shrunk.reshape(len(shrunk), -1)[:, :: shrunk.shape[-1] + 1]
     if mean_power is None and len(shrunk) == 1:  # On so few numbers, Python's sum is the quicker.
-        diagonals += sum(diagonals.tolist()[0]) * shrinkage / shrunk.shape[-1]
-    elif mean_power is None:
+        diagonal = shrunk.reshape(-1)[:: shrunk.shape[-1] + 1]
+        diagonal += sum(diagonal.tolist()) * shrinkage / len(diagonal)
+        return shrunk
+    diagonals = shrunk.reshape(len(shrunk), -1)[:, :: shrunk.shape[-1] + 1]
+    if mean_power is None:
         diagonals += np.add.reduce(diagonals, axis=1, keepdims=True) * (shrinkage / diagonals.shape[1])
     else:
         diagonals += shrinkage * mean_power[:, None]

@@ -1,9 +1,9 @@
 """Whether an observation can be decoded, and with which channels."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from ..geometry import Array
 from ..geometry.logarithm import WindowLogarithm
@@ -21,8 +21,7 @@ _LOGARITHM_ORDER = 3
 _LOGARITHM_PRODUCTS_FROM = 20
 
 
-@dataclass(slots=True)
-class Measured:
+class Measured(Struct):
     """Each band as the decoder sees it: shrunk and repaired, then whitened, then its logarithm."""
 
     matrices: Array
@@ -31,8 +30,7 @@ class Measured:
     distance: float
 
 
-@dataclass(slots=True)
-class Assessment:
+class Assessment(Struct):
     """`measured` is None if too many channels are bad; otherwise `usable` is the artifact gate's verdict."""
 
     faults: dict[int, str]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import listing
-from ...geometry import Array, distance
+from ...geometry import Array, squared_distance_to_identity
 from ...interface.notices import Notice
 from ...interface.notices.decoding import NOT_EEG
 from ...signal.anchoring import Anchoring
@@ -51,7 +51,8 @@ class Aligner(AdaptivePart):
         return {}  # The reference has a place of its own in the model.
 
     def report(self) -> dict[str, Any]:
-        shift = float(distance(self.reference[0], self._model.reference[0])) if self._model.info.people else 0.0
+        loaded = self._recentering.reference.whiten(self._model.reference * self._anchoring.unit_scale)[0]
+        shift = math.sqrt(squared_distance_to_identity(loaded)) if self._model.info.people else 0.0
         return {"reference_shift": round(shift, 6), "reanchors": self._anchoring.count}
 
     @property

@@ -1,8 +1,9 @@
 """The one interface of everything that changes during use, and what it learns from."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
+
+from msgspec import Struct
 
 from ...geometry import Array
 from ...interface.feed import AdaptMode, Command, Decision, DecisionState
@@ -11,13 +12,12 @@ from ...signal.eeg.stream import Marker
 from ...signal.observation import Observation, View
 
 
-@dataclass(slots=True)
-class Aligned:
+class Aligned(Struct):
     """The artifact gate's verdict on an observation. There is a `view` only if `state` is ok or degraded."""
 
     state: DecisionState
     reason: str | None = None
-    bad_channels: list[str] = field(default_factory=list)
+    bad_channels: list[str] = []
     view: View | None = None
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ...classifiers.decoder import Episode
 from ...classifiers.learner import Learner
@@ -94,9 +94,7 @@ class SelectionPolicy(Policy):
 
     @property
     def _decoder(self) -> SelectionDecoder:
-        decoder = self._learner.decoder
-        assert isinstance(decoder, SelectionDecoder)
-        return decoder
+        return cast(SelectionDecoder, self._learner.decoder)
 
     def reset(self) -> None:
         self._attention = Attention()

@@ -1,5 +1,7 @@
 """Deciding on a state that is held: each window is classified, and a class that lasts fires a command."""
 
+from typing import cast
+
 from ...classifiers.decoder import ClassDecoder, Episode
 from ...classifiers.learner import Learner
 from ...engine.adaptation.part import Step
@@ -30,8 +32,7 @@ class HoldingPolicy(Policy):
         self._last: tuple[list[float], list[float]] | None = None
 
     def decide(self, observation: Observation, view: View | None, may_command: bool) -> Belief:
-        decoder = self._learner.decoder
-        assert isinstance(decoder, ClassDecoder)
+        decoder = cast(ClassDecoder, self._learner.decoder)
         if view is None or not observation.skipped:
             own = decoder.probabilities(view) if view else None
             self._last = (own, self._after_rest(own)) if own else None
