@@ -23,9 +23,9 @@ class ModelInfo(Struct, frozen=True):
 
     `people` is how many it was trained on: none, its owner, or a pool. `curve` is what each threshold did on
     held-out data, and `usual_threshold`, or else the paradigm's, stands in if there is none.
-    It is `simulated` if the service's own simulator
-    has taught it. `fingerprints` identify the samples that it was trained on. `kept_ids` gives, for the checksum of
-    a model that was migrated, the id that it had before.
+    It is `simulated` if the service's own simulator has taught it. `fingerprints` identify the samples that it was
+    trained on, and `learned_fingerprints` the newest that it has learned from in use. `kept_ids` gives, for the
+    checksum of a model that was migrated, the id that it had before.
     """
 
     settings: DecodingSettings
@@ -44,6 +44,7 @@ class ModelInfo(Struct, frozen=True):
     idles: bool = False
     kept_ids: dict[str, str] = {}
     usual_threshold: float | None = None
+    learned_fingerprints: tuple[str, ...] = ()
 
     def setup(self, estimator: Any = None) -> Setup:
         return Setup(self.settings, self.rate, len(self.channels), self.class_markers, estimator)

@@ -95,7 +95,8 @@ class Pipeline:
         learner = Learner(model.decoder, model.calibration, model.settings.adaptation.centroid_half_life)
         self._extractor, self._policy, others = paradigm.parts(model, learner)
         self._aligner = Aligner(model, self._extractor.pace, self._hops.recent)
-        self._adaptation = Adaptation(model, self._aligner, Classes(model, learner, self._policy), others)
+        classes = Classes(model, learner, self._policy, self._hops.recent)
+        self._adaptation = Adaptation(model, self._aligner, classes, others)
         self._numbering = Numbering()
         self._unlearned: Step | None = None
         self._screen: DisplayStatus | None = None

@@ -3,21 +3,22 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from ..geometry import Array
-from . import plausibility
+from . import fingerprint, plausibility
 from .contacts import ContactWatch
 from .eeg.stream import Chunk
 from .framing import HopBuffer
 from .gaps import GapDetector
 from .setup import Setup
 
+_RECENT_SECONDS = max(plausibility.SECONDS, fingerprint.ENOUGH_SECONDS)
 
-@dataclass(slots=True)
-class Hop:
+
+class Hop(Struct):
     """Finite samples, valid until the next hop. `time` and `sample` are those of its end.
 
     `faults` are the channels that cannot be trusted in a window that ends here. `jump` is the size in seconds
@@ -39,15 +40,16 @@ class HopStream:
         self._gaps = GapDetector(setup)
         self._contacts = ContactWatch(setup)
         self._time = 0.0
-        self._recent: deque[Array] = deque(maxlen=setup.framing.hops_in(plausibility.SECONDS))
+        self._recent: deque[Array] = deque(maxlen=setup.framing.hops_in(_RECENT_SECONDS))
 
     @property
     def samples_needed(self) -> int:
         return self._buffer.needed
 
-    def recent(self) -> Array:
+    def recent(self, seconds: float = plausibility.SECONDS) -> Array:
         """The last seconds of samples, unfiltered."""
-        return np.concatenate(self._recent) if self._recent else np.zeros((1, self._setup.channels))
+        hops = list(self._recent)[-self._setup.framing.hops_in(seconds) :]
+        return np.concatenate(hops) if hops else np.zeros((1, self._setup.channels))
 
     def restart(self) -> None:
         """The next sample does not follow the last one."""

@@ -5,12 +5,16 @@ from dataclasses import replace
 import mne
 import numpy as np
 import pytest
+import selecting
 from signals import as_raw, saved
 
-from realtime_spd import UserError, evaluate, load_model, train
+from realtime_spd import UserError, evaluate, load_model, save_model, train
 from realtime_spd.api import pool
+from realtime_spd.engine.pipeline import LivePipeline
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.evaluation.workflow import fitted
+from realtime_spd.offline.replay import stream_recording
 from realtime_spd.offline.training.dataset import build_dataset
 from realtime_spd.offline.training.fingerprints import check_samples, require_unseen
 from realtime_spd.offline.training.reading import read_all
@@ -53,6 +57,26 @@ def test_no_other_recording_is_taken_for_them(first_run, data):
     settings = settings_from(REAL)
     require_unseen(first_run[1], build_dataset(read_all(others, settings), settings).runs)
     assert len(others) == 17 and {len(each) for each in first_run[1].info.fingerprints} == {12}
+
+
+def test_a_model_is_not_scored_on_what_it_learned_from_in_use_until_it_is_reset(first_run, data, tmp_path):
+    used, later = (data / f"eegmmidb21/S006/S006R{run}.edf" for run in ("08", "12"))
+    list(stream_recording(pipeline := LivePipeline(first_run[1], "supervised"), read_recording(used)))
+    save_model(pipeline.adapted_model(), tmp_path / "learned.npz")
+    tomorrow = LivePipeline(load_model(tmp_path / "learned.npz")).adapted_model()
+    with pytest.raises(UserError, match=r"has learned from the EEG in S006R08\.edf"):
+        evaluate(mne.io.read_raw(used, verbose="error").crop(30, 70), model=tomorrow)
+    with pytest.raises(UserError, match=r"start from was trained on the EEG in S006R08\.edf"):
+        evaluate(used, start_from=tomorrow, **REAL)
+    pipeline.reset()
+    assert evaluate(later, model=tomorrow).trials == evaluate(used, model=pipeline.adapted_model()).trials == 15
+
+
+def test_selections_that_taught_a_model_are_not_scored_again():
+    used = selecting.spelled("cvep", "FA", 1)
+    list(stream_recording(pipeline := LivePipeline(selecting.speller("cvep")), used))
+    with pytest.raises(UserError, match="has learned from"):
+        evaluate(as_raw(used), model=pipeline.adapted_model())
 
 
 def test_one_recording_in_two_forms_is_not_cross_validated_against_itself(first_run):
