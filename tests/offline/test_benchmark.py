@@ -171,6 +171,14 @@ def test_an_estimators_hash_follows_a_module_that_it_imports_only_when_it_runs(b
     assert hashed(2) == hashed(2) != hashed(30)
 
 
+@pytest.mark.parametrize("failure", ["OSError", "SystemExit"])
+def test_a_module_that_cannot_be_imported_does_not_stop_the_hash(failure, tmp_path, monkeypatch):
+    (tmp_path / "lab_gpu.py").write_text(f"raise {failure}")
+    monkeypatch.syspath_prepend(tmp_path)
+    exec("def step(x):\n if x is None: import lab_gpu", cells := {"__name__": "notebook"})
+    assert list(code_of(FunctionTransformer(cells["step"]), {}))
+
+
 def test_a_method_is_what_its_name_says_beside_a_shared_classifier():
     shared = {"classifier": MDM()}
     assert [each.name for each in methods_of(None, shared)] == ["MDM"]

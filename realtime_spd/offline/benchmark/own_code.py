@@ -79,7 +79,7 @@ def _imported(code: CodeType, namespace: dict[str, Any]) -> Iterator[ModuleType]
     steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
     for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME" and (level.argval or _is_own(step.argval.partition(".")[0])):
-            with suppress(ImportError):  # The code may well do without it.
+            with suppress(Exception, SystemExit):  # The code may well do without a module that cannot be imported.
                 yield __import__(step.argval, namespace, None, names.argval or (), level.argval)
 
 
@@ -92,7 +92,8 @@ def _is_own(module: str | None) -> bool:
     """Installed libraries go by their versions, and this package by its files."""
     if (module or "").partition(".")[0] in (*sys.stdlib_module_names, "realtime_spd"):
         return False
-    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    loaded = sys.modules.get(module or "")
+    file = getattr(loaded, "__file__", None) or next(iter(getattr(loaded, "__path__", ())), None)
     if module and module not in sys.modules and "." not in module and (spec := find_spec(module)):
-        file = spec.origin
+        file = spec.origin or next(iter(spec.submodule_search_locations or ()), None)
     return not (file and any(map(Path(file).is_relative_to, _INSTALLED)))

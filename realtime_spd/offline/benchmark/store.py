@@ -1,6 +1,7 @@
 """Finished rows on disk, each under a hash of all that it depends on, so that a stale one is never found."""
 
 import inspect
+import logging
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,6 +21,8 @@ from ...io.files.model_file import model_to_bytes
 from ...io.files.writing import replace_file, require_writable
 from .own_code import code_of
 from .rows import Job, Row
+
+log = logging.getLogger(__name__)
 
 Keys = dict[AdaptMode | None, str]
 
@@ -42,7 +45,9 @@ class RowStore:
             code = _package_code(), list(code_of(method.classifier, {}))
             # A dictionary's hash ignores its order, which matters for classes.
             key = joblib.hash((data, method, repr(method.changes), code))
-        except Exception:  # Hashing an estimator of the user's can raise anything.
+        except Exception as error:  # Hashing an estimator of the user's can raise anything.
+            if job.person.name in digests:
+                log.info("The rows of %s, %s will not be kept: %r", job.person.name, job.method.name, error)
             return {}
         return {mode: f"{key}-{mode}" for mode in job.modes}
 
