@@ -43,7 +43,7 @@ class BandPass:
         filters = [band.sections(framing.rate) for band in bands]
         if difference:
             filters[0] = np.vstack([filters[0], [1, -1, 0, 1, 0, 0]])
-        self._hop = first = hop = framing.hop
+        first = hop = framing.hop
         size = hop + 2 * sum(map(len, filters))
         basis, outputs, states = np.eye(size), [], []
         for sections in filters:

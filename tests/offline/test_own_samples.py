@@ -11,7 +11,9 @@ from signals import as_raw, saved
 from realtime_spd import UserError, evaluate, load_model, save_model, train
 from realtime_spd.api import pool
 from realtime_spd.engine.pipeline import LivePipeline
+from realtime_spd.engine.portable import fitted_to
 from realtime_spd.engine.registry import settings_from
+from realtime_spd.io.files.starter import load_starter
 from realtime_spd.io.readers import read_recording
 from realtime_spd.offline.evaluation.workflow import fitted
 from realtime_spd.offline.replay import stream_recording
@@ -66,10 +68,18 @@ def test_a_model_is_not_scored_on_what_it_learned_from_in_use_until_it_is_reset(
     tomorrow = LivePipeline(load_model(tmp_path / "learned.npz")).adapted_model()
     with pytest.raises(UserError, match=r"has learned from the EEG in S006R08\.edf"):
         evaluate(mne.io.read_raw(used, verbose="error").crop(30, 70), model=tomorrow)
-    with pytest.raises(UserError, match=r"start from was trained on the EEG in S006R08\.edf"):
+    with pytest.raises(UserError, match=r"start from has learned from the EEG in S006R08\.edf"):
         evaluate(used, start_from=tomorrow, **REAL)
     pipeline.reset()
     assert evaluate(later, model=tomorrow).trials == evaluate(used, model=pipeline.adapted_model()).trials == 15
+
+
+def test_a_starter_that_has_learned_still_knows_those_samples_on_fewer_channels(day):
+    pipeline = LivePipeline(fitted_to(load_starter(), day.source), "supervised")
+    list(stream_recording(pipeline, day))
+    fewer = fitted_to(learned := pipeline.adapted_model(), day.source, learned.channels[:7])
+    with pytest.raises(UserError, match="has learned from"):
+        evaluate(as_raw(day), model=fewer)
 
 
 def test_selections_that_taught_a_model_are_not_scored_again():

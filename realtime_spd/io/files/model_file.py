@@ -67,7 +67,7 @@ def read_model(file: BinaryIO, name: str, classifier: Any = None) -> Model:
     except Exception as error:  # Damaged bytes make zipfile and NumPy raise all sorts.
         detail = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise UserError(
-            f"{name} is damaged or is not a model file ({detail}). `train` makes one from recordings."
+            f"The model {name} is damaged or is not a model file ({detail}). `train` makes one from recordings."
         ) from None
 
 

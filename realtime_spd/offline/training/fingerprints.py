@@ -26,22 +26,14 @@ def fingerprints(dataset: Dataset, channels: Sequence[str]) -> tuple[str, ...]:
     hashes = np.unique(np.concatenate([_hashes(run, channels) for run in dataset.runs]))
     count = min(_MOST_KEPT, round(_KEPT_PER_SECOND * sum(run.seconds for run in dataset.runs)))
     start = dataset.start_from
-    inherited = _own_fingerprints(start)[:_MOST_KEPT] if isinstance(start, Model) else ()
-    return tuple(dict.fromkeys([*as_text(hashes[:count]), *inherited]))
-
-
-def _own_fingerprints(model: Model) -> tuple[str, ...]:
-    """All but those of the starter's people."""
-    return model.info.learned_fingerprints + (model.info.fingerprints if model.info.people else ())
+    learned = start.info.learned_fingerprints if isinstance(start, Model) else ()
+    trained = start.info.fingerprints[:_MOST_KEPT] if isinstance(start, Model) and start.info.people else ()
+    return tuple(dict.fromkeys([*as_text(hashes[:count]), *learned, *trained]))
 
 
 def require_unseen(model: Model, runs: Sequence[Span]) -> str | None:
     """A person is so small a part of the starter that its score is given, with a warning, which is also returned."""
-    if name := _first_seen(model.info.learned_fingerprints, model.channels, runs):
-        raise UserError(
-            f"This model has learned from the EEG in {name} while it was in use, so its score there would be too high. "
-            "Score it on later recordings, or score the model that it began as."
-        )
+    _require_not_learned(model, runs, "This model", "Score it on later recordings, or score")
     if (name := _first_seen(model.info.fingerprints, model.channels, runs)) and not model.info.people:
         warning = (
             f"The starter was made from {name} among others, so scores with it are too high. "
@@ -57,6 +49,14 @@ def require_unseen(model: Model, runs: Sequence[Span]) -> str | None:
     return None
 
 
+def _require_not_learned(model: Model, runs: Sequence[Span], subject: str, remedy: str) -> None:
+    if name := _first_seen(model.info.learned_fingerprints, model.channels, runs):
+        raise UserError(
+            f"{subject} has learned from the EEG in {name} while it was in use, so the score there would be too high. "
+            f"{remedy} the model that it began as."
+        )
+
+
 def _first_seen(fingerprints: Sequence[str], channels: Sequence[str], runs: Sequence[Span]) -> str | None:
     known = np.unique(np.array([int(each, 16) for each in fingerprints], dtype=np.uint64))
     seen = (run for run in runs if len(known) and _overlap(_hashes(run, channels), known))
@@ -69,11 +69,13 @@ def check_samples(dataset: Dataset) -> str | None:
     Gives the warning of `require_unseen`, if there is one.
     """
     start = dataset.start_from
-    if isinstance(start, Model) and (name := _first_seen(_own_fingerprints(start), start.channels, dataset.runs)):
-        raise UserError(
-            f"The model to start from was trained on the EEG in {name}, so the score there would be too high. "
-            "Leave out that recording, or --start-from (in Python, start_from=)."
-        )
+    if isinstance(start, Model):
+        _require_not_learned(start, dataset.runs, "The model to start from", "Leave out that recording, or start from")
+        if start.info.people and (name := _first_seen(start.info.fingerprints, start.channels, dataset.runs)):
+            raise UserError(
+                f"The model to start from was trained on the EEG in {name}, so the score there would be too high. "
+                "Leave out that recording, or --start-from (in Python, start_from=)."
+            )
     sides = {name.casefold().partition("_")[0] for name in dataset.classes} >= {"left", "right"}
     is_alone = dataset.estimator is not None or dataset.people > 1  # Neither of these gets the starter.
     has_starter = sides and dataset.paradigm.starts_from_others and start in (None, "starter") and not is_alone

@@ -58,6 +58,7 @@ def on_montage(others: Model, settings: DecodingSettings, channels: Sequence[str
         uncalibrated_info(settings, channels, rate, others.classes),
         curve=others.info.curve,
         class_markers=others.info.class_markers,
+        learned_fingerprints=others.info.learned_fingerprints,
     )
     reference, patterns = carried(others, channels)
     return from_patterns(info, reference, np.nan_to_num(patterns), temperatures_of(others))
