@@ -21,7 +21,7 @@ from .observations import KeptObservations
 
 _MOST_FAULTY_SHARE = 0.25
 _MIDDLE_POWERS = (0.2, 0.8)  # Quantiles between which the search for a recording's mean begins.
-_TOLERANCE = 0.01  # Of the means. A window's own noise is a hundred times as large.
+_TOLERANCE = 1e-4
 _LEAST_IDLE_STRETCHES = 6
 
 
