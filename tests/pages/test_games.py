@@ -209,13 +209,14 @@ def test_flicker_runs_in_a_page_of_ones_own_behind_the_warning(service, site, vi
         expect(page.locator("#left")).not_to_have_css("background-color", "rgb(188, 188, 188)")
 
 
-def test_two_sets_of_targets_in_one_page_share_one_warning(service, url, visit):
+def test_two_sets_of_targets_in_one_page_share_one_warning_even_if_one_comes_later(service, url, visit):
     service.set(stimulus=STIMULI["codes"] | {"kind": "codes"})
     page = visit(url + "stimulus.js", hz=60)
-    page.evaluate("""async () => {
+    show = """async (names) => {
         const [{ Client }, { showTargets }] = [await import("/realtime-spd.js"), await import("/stimulus.js")];
-        const box = () => document.createElement("div");
-        showTargets(new Client(), { a: box(), b: box() });
-        showTargets(new Client(), { c: box(), d: box() }) }""")
+        showTargets(new Client(), Object.fromEntries([...names].map((name) => [name, document.createElement("div")])));
+        return document.querySelector(".stop").checkVisibility() }"""
+    page.evaluate(show, "ab")
     accept(page, start=False)
+    assert page.evaluate(show, "cd"), "the way to stop the first set was hidden"
     wait_for(lambda: min(map(markers(service).count, ("light:a,b", "light:c,d"))) > 10, "both to flicker")

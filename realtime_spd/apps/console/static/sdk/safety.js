@@ -39,6 +39,8 @@ export const allowedContrast = () => (globalThis.document ? pageSafety().contras
 /** Whether the person has chosen the dim stimulus. */
 export const isDim = () => Boolean(current?.dim);
 
+const storedAs = (participant) => `realtime-spd stimulus of ${participant}`;
+
 /** Gives null where the browser forbids storage, as in some embedded pages. */
 function storage() {
   try {
@@ -144,6 +146,11 @@ export class Safety extends EventTarget {
     this.#show();
   }
 
+  /** Whether it was last reset for this person. A page's sets of targets share it, and each learns who is there. */
+  isFor(participant, visit) {
+    return this.#storedAs === storedAs(participant) && this.#visit === visit;
+  }
+
   /**
    * For the next person, who has accepted nothing. Given their name, it sets the look that they chose last time. The
    * look of someone with no name lasts only for their `visit`.
@@ -153,7 +160,7 @@ export class Safety extends EventTarget {
     this.#allow(false);
     this.#title.textContent = "Warning: flashing light";
     if (participant !== undefined) {
-      [this.#storedAs, this.#visit] = [`realtime-spd stimulus of ${participant}`, visit];
+      [this.#storedAs, this.#visit] = [storedAs(participant), visit];
       const stored = JSON.parse(storage()?.getItem(this.#storedAs) ?? "{}");
       const { contrast = FIRST_CONTRAST, textured = false, dim = false } = stored.visit === visit ? stored : {};
       [this.#slider.value, this.#texture.checked, this.#dim.checked] = [contrast, textured, dim];

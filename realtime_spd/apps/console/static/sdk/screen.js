@@ -48,7 +48,7 @@ export class Screen {
 
   constructor(client, safety = pageSafety()) {
     [this.#client, this.#safety] = [client, safety];
-    safety.offer(null);
+    if (!safety.allowed) safety.offer(null); // Another set of targets may be running, and must keep its controls.
     tabs.addEventListener("message", () => safety.reset());
     safety.addEventListener("change", () => {
       if (safety.allowed) tabs.postMessage("taken");
@@ -120,7 +120,7 @@ export class Screen {
 
   #follow({ participant, named, visit, stimulus }) {
     const person = named ? [participant] : [participant, visit];
-    if (String(person) !== this.#person) this.#safety.reset(...person);
+    if (String(person) !== this.#person && !this.#safety.isFor(...person)) this.#safety.reset(...person);
     this.#person = String(person);
     if (stimulus?.kind !== this.stimulus?.kind) this.#refusal = null;
     this.stimulus = stimulus ?? null;
