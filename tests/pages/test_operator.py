@@ -215,7 +215,9 @@ def test_learning_shows_the_whole_history_with_a_legend_that_does_not_overlap(se
         re.compile("from 70 since.*80%, frozen model 60%.*40 ms.*undone")
     )
     expect(page.locator("#learning-scores .path").first).to_have_attribute("points", "42,38 167,31 292,24")
-    boxes = [entry.bounding_box() for entry in page.locator("#learning-shifts .legend li").all()]
+    boxes = page.evaluate(  # In one step, since the legend is drawn anew every few seconds.
+        "[...document.querySelectorAll('#learning-shifts li')].map((each) => each.getBoundingClientRect().toJSON())"
+    )
     assert len(boxes) == 12
     assert all(b["x"] >= a["x"] + a["width"] or b["y"] >= a["y"] + a["height"] for a, b in pairwise(boxes))
 

@@ -37,7 +37,7 @@ class ScriptedService:
         self.requests = []
         self.replies = {"list": {"participants": ["p1"], "protocols": ["default"], "models": [], "reports": {}}}
         self.replies["clock"] = lambda request: {"time": clock()}
-        self.hung = False
+        self.hung = self.has_console = False
         self._repeated = {"status": RUNNING | status}
         self._outbox = queue.SimpleQueue()
         self._context = zmq.Context()
@@ -115,6 +115,7 @@ class ScriptedService:
             if self._control.poll(20):
                 *envelope, frame = self._control.recv_multipart()
                 self._control.send_multipart([*envelope, msgspec.json.encode(self._answer(frame))])
+            self.has_console = self._feed.is_wanted("cue")
             while not self._outbox.empty():
                 self._publish(*self._outbox.get())
             if time.monotonic() - repeated > 0.1:
@@ -140,13 +141,15 @@ class ScriptedService:
 
 @contextmanager
 def console_of(service, origins=(), port=0):
-    """Gives its address."""
+    """Gives its address, once a scripted service's messages reach it. What is sent before then would be lost."""
     urls, stop = queue.SimpleQueue(), threading.Event()
     arguments = (port, service.pub, service.control, None, False, urls.put)
     thread = threading.Thread(target=run_console, args=arguments, kwargs={"stop": stop, "origins": origins})
     thread.start()
     try:
-        yield urls.get(timeout=30)
+        url = urls.get(timeout=30)
+        wait_for(lambda: not isinstance(service, ScriptedService) or service.has_console, "the console's subscription")
+        yield url
     finally:
         stop.set()
         thread.join()
