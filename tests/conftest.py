@@ -16,7 +16,10 @@ gc.set_threshold(50_000)
 # Before anything touches LSL: loopback only, in a session that no other program or test run shares.
 _lsl_folder = tempfile.TemporaryDirectory()
 _lsl_config = Path(_lsl_folder.name, "lsl_api.cfg")
-_lsl_config.write_text(private_config(f"test-{uuid.uuid4().hex}"))
+# Each worker has ports of its own. Sharing LSL's 32, they run out, and a stream on any other port is never found.
+_port = 17000 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_ports = f"[ports]\nMulticastPort = {_port}\nBasePort = {_port + 1}\n"
+_lsl_config.write_text(private_config(f"test-{uuid.uuid4().hex}").replace("[ports]\n", _ports))
 os.environ["LSLAPICFG"] = str(_lsl_config)
 use_config()
 

@@ -105,9 +105,10 @@ def test_the_lsl_example_stamps_each_flash_with_when_it_was_shown():
         return shown[-1][1]
 
     main.__globals__.update(show=show, ROUNDS=2, FLASH_SECONDS=0, GAP_SECONDS=0, BETWEEN_SECONDS=0.3, READY_SECONDS=0)
-    threading.Thread(target=main, args=("hi",), daemon=True).start()
+    (example := threading.Thread(target=main, args=("hi",), daemon=True)).start()
     inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "Flashes", timeout=30)[0], recover=False)
     markers = [(sample[0], stamp) for sample, stamp in (inlet.pull_sample(30) for _ in range(51))]
+    example.join(30)
     assert [markers[0][0], markers[25][0], markers[50][0]] == ["attend:H", "attend:I", "end"]
     flashes = [(text.removeprefix("flash:").replace(",", ""), stamp) for text, stamp in markers[1:25] + markers[26:50]]
     assert flashes == [each for each in shown if each[0]]
@@ -117,9 +118,10 @@ def test_the_lsl_example_stamps_each_flash_with_when_it_was_shown():
 def test_the_lsl_example_for_codes_marks_each_frame_with_codes_that_differ_at_every_shift():
     main = runpy.run_path(str(EXAMPLES / "lsl_codes.py"))["main"]
     main.__globals__.update(FRAME_SECONDS=0, FRAMES=126, BETWEEN_SECONDS=0.3, READY_SECONDS=0)
-    threading.Thread(target=main, args=("up",), daemon=True).start()
+    (example := threading.Thread(target=main, args=("up",), daemon=True)).start()
     inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "Codes", timeout=30)[0], recover=False)
     first, *frames, dark, last = (inlet.pull_sample(30)[0][0] for _ in range(129))
+    example.join(30)
     assert (first, dark, last) == ("attend:up", "light:", "end")
     lit = [frame.removeprefix("light:").split(",") for frame in frames]
     up, down = (np.array([2 * (item in each) - 1 for each in lit]) for item in ("up", "down"))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import uuid
+import weakref
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -43,10 +44,19 @@ def site(tmp_path, monkeypatch):
     forget_paradigms()
 
 
-def outlet_of(names, rate):
-    info = pylsl.StreamInfo(name := f"amp-{uuid.uuid4().hex[:6]}", "EEG", len(names), rate, "float32", name)
-    info.set_channel_labels(names)
-    return name, pylsl.StreamOutlet(info)
+@pytest.fixture
+def outlet_of():
+    """An outlet closes only when nothing refers to it, and one that lingered would be found by later tests."""
+    outlets = []
+
+    def opened(names, rate):
+        info = pylsl.StreamInfo(name := f"amp-{uuid.uuid4().hex[:6]}", "EEG", len(names), rate, "float32", name)
+        info.set_channel_labels(names)
+        outlets.append(pylsl.StreamOutlet(info))
+        return name, weakref.proxy(outlets[-1])
+
+    yield opened
+    outlets.clear()
 
 
 def free_address():
@@ -62,7 +72,7 @@ def watching(moves, day):
     return replace(run, samples=run.samples + np.outer(wave, [0.2, 0.2, 1, 0.3]))
 
 
-def test_the_example_paradigm_installs_and_goes_from_training_to_a_live_command(site, tmp_path):
+def test_the_example_paradigm_installs_and_goes_from_training_to_a_live_command(site, tmp_path, outlet_of):
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--target", site]
     subprocess.run([*pip, EXAMPLES / "error_potential"], check=True, capture_output=True)
     calibration, later = (saved(watching(["ok", "oops", "ok"] * n, n), tmp_path / f"{n}_raw.fif") for n in (24, 6))
@@ -140,7 +150,7 @@ def test_a_model_with_no_calibration_says_what_it_needs():
         uncalibrated("p300", channels=["Cz", "Pz"])
 
 
-def test_the_frame_loop_example_shows_what_is_looked_at(monkeypatch):
+def test_the_frame_loop_example_shows_what_is_looked_at(monkeypatch, outlet_of):
     settings = registry.settings_from({"targets": {"left": 13, "right": 17}})
     person = SimulatedParticipant(settings=settings, rate=120)
     person.response.skill = 0.9
