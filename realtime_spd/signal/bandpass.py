@@ -67,7 +67,7 @@ class BandPass:
         """(bands, hop, channels), valid until the next call."""
         if self._offset is None:
             # As if the first sample had always been there, so a large offset does not ring.
-            self._offset = np.tile(hop[0], (len(hop), 1))
+            self._offset = np.tile(hop[0], (len(hop), 1))  # Subtracting a whole hop is quicker than broadcasting.
         np.subtract(hop, self._offset, out=self._new)
         self._step.dot(self._input, out=self._result)
         self._state[:] = self._next_state

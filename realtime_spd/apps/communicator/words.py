@@ -14,7 +14,7 @@ _CONTEXT_CHARACTERS = 100
 _OWN_WORDS_FOR_HALF = 200
 # What has followed the word before counts for half once it has been seen this often.
 _PAIRS_FOR_HALF, _MOST_PAIR_SHARE = 4, 0.6
-_ROUNDING = 1e-12
+_ROUNDING = 1e-12  # What rounding may leave of a letter whose words are all offered.
 
 
 @dataclass(frozen=True)

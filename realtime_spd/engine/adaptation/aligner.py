@@ -51,8 +51,11 @@ class Aligner(AdaptivePart):
         return {}  # The reference has a place of its own in the model.
 
     def report(self) -> dict[str, Any]:
-        loaded = self._recentering.reference.whiten(self._model.reference * self._anchoring.unit_scale)[0]
-        shift = math.sqrt(squared_distance_to_identity(loaded)) if self._model.info.people else 0.0
+        shift = 0.0
+        if self._model.info.people:
+            whitener = self._recentering.reference.whitener[0]
+            loaded = self._model.reference[0] * self._anchoring.unit_scale
+            shift = math.sqrt(squared_distance_to_identity(whitener @ loaded @ whitener))
         return {"reference_shift": round(shift, 6), "reanchors": self._anchoring.count}
 
     @property

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from ...classifiers.decoder import prefixed, under
 from ...interface.feed import AdaptationStatus, AdaptMode
 from ...interface.notices import Notice
@@ -45,8 +43,8 @@ class Adaptation:
         learned = {key: array.copy() for part in self._parts for key, array in prefixed(part.name, part.save()).items()}
         model, decoder = self._model, self._classes.learner.decoder
         calibration = model.calibration or (None if decoder is model.decoder else model.decoder)
-        info = replace(model.info, learned_fingerprints=tuple(self._classes.fingerprints))
-        return Model(info, self._aligner.reference, self._classes.patterns.copy(), decoder, learned, calibration)
+        saved = Model(model.info, self._aligner.reference, self._classes.patterns.copy(), decoder, learned, calibration)
+        return saved.with_info(learned_fingerprints=tuple(self._classes.fingerprints))
 
     def report(self) -> AdaptationStatus:
         fields = {name: value for part in self._parts for name, value in part.report().items()}

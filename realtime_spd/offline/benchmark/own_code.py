@@ -59,11 +59,11 @@ def _globals_used(code: CodeType, namespace: dict[str, Any]) -> list[Any]:
     """With those that it takes from the user's other modules, as in `my_lab.BAND`."""
     names = [each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     used = [namespace[name] for name in names if name in namespace] + list(_imported(code, namespace))
-    opened = set()
+    opened, attributes = set(), _names_in(code)
     for module in used:  # The list grows on the way, as in `my_lab.filters.BAND`.
         if isinstance(module, ModuleType) and module not in opened and _is_own(module.__name__):
             opened.add(module)
-            used += [vars(module)[name] for name in _names_in(code) if name in vars(module)]
+            used += [vars(module)[name] for name in attributes if name in vars(module)]
     nested = (each for each in code.co_consts if isinstance(each, CodeType))
     return used + [each for inner in nested for each in _globals_used(inner, namespace)]
 

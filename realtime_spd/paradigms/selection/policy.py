@@ -84,6 +84,7 @@ class SelectionPolicy(Policy):
     """
 
     def __init__(self, model: Model, learner: Learner, lag: LagBelief, limit: float, rules: Rules) -> None:
+        assert isinstance(learner.decoder, SelectionDecoder)
         settings = model.settings.selection
         self._classes, self._learner, self._lag, self._limit, self._rules = model.classes, learner, lag, limit, rules
         self._confidence = settings.confidence

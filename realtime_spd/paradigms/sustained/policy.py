@@ -23,6 +23,7 @@ class HoldingPolicy(Policy):
     commands_are_sure = False
 
     def __init__(self, model: Model, learner: Learner) -> None:
+        assert isinstance(learner.decoder, ClassDecoder)
         setup = model.info.setup()
         self._classes, self._learner, self._labels = model.classes, learner, labels_by_marker(setup.class_markers)
         self._dwell = Dwell(model.settings.commands, model.threshold, setup.framing.hop_seconds, model.classes)
